@@ -1,0 +1,31 @@
+"""The counting engine: from records of what a search could have done to a certificate.
+
+It knows no learner. Hand :func:`certify` a ledger of records and the count of errors.
+"""
+
+from ._appraiser import Appraiser
+from ._certificate import STANDARD_ASSUMPTIONS, Certificate, certify
+from ._lemma import Choice, NamedRows, Shortlist, Weight
+from ._records import Alternatives, ClassTally, DoubtfulRows, Record
+from ._sieve import Sieve, SieveNode, node_number
+from ._tails import lower_limit, upper_limit
+
+__all__ = [
+    "STANDARD_ASSUMPTIONS",
+    "Alternatives",
+    "Appraiser",
+    "Certificate",
+    "Choice",
+    "ClassTally",
+    "DoubtfulRows",
+    "NamedRows",
+    "Record",
+    "Shortlist",
+    "Sieve",
+    "SieveNode",
+    "Weight",
+    "certify",
+    "lower_limit",
+    "node_number",
+    "upper_limit",
+]

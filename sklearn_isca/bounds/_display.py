@@ -1,0 +1,100 @@
+"""A certificate in words, for terminals and for notebooks."""
+
+from __future__ import annotations
+
+import textwrap
+from decimal import ROUND_CEILING, Context, Decimal
+from html import escape
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from ._accountant import Account
+    from ._certificate import Certificate
+
+_WIDTH = 88
+_MOST_ROWS = 60
+
+
+class _Section(NamedTuple):
+    title: str
+    rows: list[tuple[str, str, str]]  # a name, a figure and a remark
+
+
+def rounded_up(limit: float) -> str:
+    """Four significant digits, and never below the limit."""
+    return f"{Context(prec=4, rounding=ROUND_CEILING).create_decimal(repr(limit)):f}"
+
+
+def as_text(certificate: Certificate, account: Account) -> str:
+    lines = [_wrap(sentence) for sentence in _claims(certificate, account)]
+    for title, rows in _sections(certificate, account):
+        name_width, figure_width = (max(len(row[i]) for row in rows) for i in (0, 1))
+        lines += ["", f"{title}:"]
+        lines += [f"  {a:<{name_width}}  {b:>{figure_width}}  {c}".rstrip() for a, b, c in rows]
+    lines += ["", "Assumptions:"]
+    lines += [_wrap(_printable(text), "  - ") for text in certificate.assumptions]
+    return "\n".join(lines)
+
+
+def as_html(certificate: Certificate, account: Account) -> str:
+    claim, *remarks = map(escape, _claims(certificate, account))
+    parts = [f"<p><strong>{claim}</strong></p>", *(f"<p>{remark}</p>" for remark in remarks)]
+    for title, rows in _sections(certificate, account):
+        parts.append(f'<table><tr><th colspan="3" style="text-align:left">{escape(title)}</th></tr>')
+        for row in rows:
+            cells = zip(("left", "right", "left"), map(escape, row), strict=True)
+            tds = "".join(f'<td style="text-align:{side}">{text}</td>' for side, text in cells)
+            parts.append(f"<tr>{tds}</tr>")
+        parts.append("</table>")
+    items = "".join(f"<li>{escape(_printable(text))}</li>" for text in certificate.assumptions)
+    return f"<div>{''.join(parts)}<p>Assumptions:</p><ul>{items}</ul></div>"
+
+
+def _claims(certificate: Certificate, account: Account) -> list[str]:
+    confidence = f"{((1 - Decimal(repr(certificate.delta))) * 100).normalize():f}"
+    claims = [
+        f"With probability at least {confidence}%, the true error rate is at most "
+        f"{rounded_up(certificate.bound)}.",
+        f"Method {certificate.method!r}: {account.title}.",
+        f"Errors: {certificate.n_errors:,} in {certificate.n_samples:,} counted rows "
+        f"({certificate.n_errors / max(certificate.n_samples, 1):.4f}).",
+    ]
+    baseline = certificate.baseline_error
+    if baseline is not None and certificate.bound >= baseline:
+        claims.append(
+            "This bound is no better than always guessing the majority class, "
+            f"which errs on {baseline:.4f} of the counted rows."
+        )
+    elif baseline is not None:
+        claims.append(f"Always guessing the majority class errs on {baseline:.4f} of them.")
+    return claims
+
+
+def _sections(certificate: Certificate, account: Account) -> list[_Section]:
+    ledger = [(line.what, f"{line.nats:,.2f}", line.detail) for line in account.lines]
+    total = ("total", f"{account.complexity:,.2f}", "")
+    sections = [_Section("Where the nats went", [*_shown(ledger), total])]
+    if certificate.class_bounds is not None:
+        classes = [
+            (tally.label, rounded_up(limit), f"{tally.errors:,} missed of {tally.rows:,}")
+            for tally, limit in zip(certificate.class_tallies, certificate.class_bounds, strict=True)
+        ]
+        title = "Limits on each class's miss rate (a second statement, at the same level)"
+        sections.append(_Section(title, _shown(classes)))
+    return sections
+
+
+def _shown(rows: list[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
+    shown = [(_printable(name), figure, remark) for name, figure, remark in rows[:_MOST_ROWS]]
+    if len(rows) > _MOST_ROWS:
+        shown.append((f"and {len(rows) - _MOST_ROWS:,} more", "", ""))
+    return shown
+
+
+def _printable(text: str) -> str:
+    """Users' text must not start a line of its own or steer the terminal."""
+    return text if text.isprintable() else repr(text)
+
+
+def _wrap(text: str, bullet: str = "") -> str:
+    return textwrap.fill(text, _WIDTH, initial_indent=bullet, subsequent_indent=" " * len(bullet))

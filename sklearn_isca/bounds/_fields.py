@@ -1,0 +1,83 @@
+"""Frozen plain data whose fields are checked against their annotations."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from functools import cache
+from numbers import Integral, Real
+from typing import Any, Self, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+MAX_ITEMS = 2_000_000
+MAX_TEXT = 10_000
+MAX_INTEGER_BITS = 1000  # so that every integer converts to a float
+
+
+@dataclasses.dataclass(frozen=True)
+class PlainData:
+    """Fields are text, or non-negative integers or floats, or flat tuples of those."""
+
+    def __post_init__(self) -> None:
+        for name, kind in _annotations(type(self)).items():
+            where = f"{type(self).__name__}.{name}"
+            object.__setattr__(self, name, checked(getattr(self, name), kind, where))
+        self._check()
+
+    def _check(self) -> None:
+        """Raise ``ValueError`` if the fields contradict one another."""
+
+    def _require(self, holds: bool, message: str) -> None:
+        if not holds:
+            raise ValueError(f"{type(self).__name__}: {message}.")
+
+    def _to_json(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in _annotations(type(self))}
+        return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
+
+    @classmethod
+    def _from_json(cls, data: object) -> Self:
+        return cls(**checked_keys(data, set(_annotations(cls)), cls.__name__))
+
+
+@cache
+def _annotations(cls: type) -> dict[str, Any]:
+    hints = get_type_hints(cls)
+    return {field.name: hints[field.name] for field in dataclasses.fields(cls)}
+
+
+def checked_keys(data: object, keys: set[str], where: str) -> dict[str, Any]:
+    if not isinstance(data, dict) or data.keys() != keys:
+        raise ValueError(f"{where} must be a dict with exactly the keys {sorted(keys)}.")
+    return data
+
+
+def checked(value: Any, kind: Any, where: str) -> Any:
+    """Return ``value`` as the built-in type ``kind``. Errors never echo it: it may be huge."""
+    if get_origin(kind) is tuple:
+        items = value.tolist() if isinstance(value, np.ndarray) else value
+        if not isinstance(items, (list, tuple)) or len(items) > MAX_ITEMS:
+            raise ValueError(f"{where} must be a list of at most {MAX_ITEMS:,} items.")
+        item_kind = get_args(kind)[0]
+        if item_kind is int and set(map(type, items)) == {int}:
+            checked(min(items), int, where)
+            checked(max(items), int, where)
+            return tuple(items)
+        return tuple(checked(item, item_kind, where) for item in items)
+    if kind is str:
+        if not isinstance(value, str) or len(value) > MAX_TEXT:
+            raise ValueError(f"{where} must be text of at most {MAX_TEXT:,} characters.")
+        return str(value)
+    if not _is_amount(value, Integral if kind is int else Real):
+        noun = "integer" if kind is int else "number"
+        raise ValueError(f"{where} must be a finite, non-negative {noun}.")
+    return kind(value)
+
+
+def _is_amount(value: Any, family: type) -> bool:
+    if isinstance(value, bool) or not isinstance(value, family):
+        return False
+    if isinstance(value, Integral):
+        return 0 <= int(value) < 2**MAX_INTEGER_BITS
+    return 0 <= value < math.inf  # type: ignore[operator]

@@ -1,0 +1,109 @@
+"""The stored form of a certificate. Whatever is read is untrusted."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from ._accountant import check_counts, check_delta, theorem_for
+from ._fields import checked, checked_keys
+from ._records import RECORD_TYPES, ClassTally, Record
+from ._tails import check_inequality
+
+if TYPE_CHECKING:
+    from ._certificate import Certificate
+
+FORMAT_VERSION = 1
+MAX_ENTRIES = 50_000  # records, classes or assumptions
+MAX_VALUES = 5_000_000  # numbers in all the records together
+
+_SCALARS = {
+    "bound": float,
+    "delta": float,
+    "method": str,
+    "n_samples": int,
+    "n_errors": int,
+    "inequality": str,
+}
+_OTHERS = {"complexity", "baseline_error", "class_bounds", "ledger", "assumptions", "class_tallies"}
+
+
+def write(certificate: Certificate) -> dict[str, Any]:
+    kinds = {record_type: kind for kind, record_type in RECORD_TYPES.items()}
+    class_bounds = certificate.class_bounds
+    return {
+        "format_version": FORMAT_VERSION,
+        **{name: getattr(certificate, name) for name in _SCALARS},
+        # JSON has no infinity, which is the price of a node beyond its sieve.
+        "complexity": certificate.complexity if certificate.complexity < math.inf else None,
+        "baseline_error": certificate.baseline_error,
+        "class_bounds": None if class_bounds is None else list(class_bounds),
+        "ledger": [{"kind": kinds[type(r)], **r._to_json()} for r in certificate.ledger],
+        "assumptions": list(certificate.assumptions),
+        "class_tallies": [tally._to_json() for tally in certificate.class_tallies],
+    }
+
+
+def read(data: object) -> dict[str, Any]:
+    """Check ``data``, and return the fields of its certificate."""
+    if not isinstance(data, dict) or "format_version" not in data:
+        raise ValueError("A stored certificate is a dict with a format_version.")
+    version = checked(data["format_version"], int, "format_version")
+    if version != FORMAT_VERSION:
+        raise ValueError(
+            f"This certificate has format_version {version}, and this sklearn-isca reads "
+            f"{FORMAT_VERSION}. If it is newer, upgrade sklearn-isca."
+        )
+    checked_keys(data, {"format_version", *_SCALARS, *_OTHERS}, "A stored certificate")
+    fields = {name: checked(data[name], kind, name) for name, kind in _SCALARS.items()}
+    check_delta(fields["delta"])
+    check_inequality(fields["inequality"])
+    check_counts(fields["n_samples"], fields["n_errors"])
+    _rate(fields["bound"], "bound")
+
+    complexity, baseline = data["complexity"], data["baseline_error"]
+    fields["complexity"] = (
+        math.inf if complexity is None else checked(complexity, float, "complexity")
+    )
+    fields["baseline_error"] = None if baseline is None else _rate(baseline, "baseline_error")
+    fields["assumptions"] = checked(_entries(data, "assumptions"), tuple[str, ...], "assumptions")
+    fields["class_tallies"] = tuple(map(ClassTally._from_json, _entries(data, "class_tallies")))
+    fields["class_bounds"] = None
+    if data["class_bounds"] is not None:
+        limits = _entries(data, "class_bounds")
+        if len(limits) != len(fields["class_tallies"]):
+            raise ValueError("class_bounds must have one entry for each of class_tallies.")
+        fields["class_bounds"] = tuple(_rate(limit, "class_bounds") for limit in limits)
+    fields["ledger"] = _read_ledger(_entries(data, "ledger"))
+    if theorem_for(fields["ledger"]).method != fields["method"]:
+        raise ValueError("method is not the theorem that the ledger calls for.")
+    return fields
+
+
+def _rate(value: object, name: str) -> float:
+    rate: float = checked(value, float, name)
+    if rate > 1:
+        raise ValueError(f"{name} must be at most 1.")
+    return rate
+
+
+def _entries(data: dict[str, Any], name: str) -> list[Any]:
+    entries = data[name]
+    if not isinstance(entries, list) or len(entries) > MAX_ENTRIES:
+        raise ValueError(f"{name} must be a list of at most {MAX_ENTRIES:,} entries.")
+    return entries
+
+
+def _read_ledger(entries: list[Any]) -> tuple[Record, ...]:
+    size = 0
+    for entry in entries:
+        kind = entry.get("kind") if isinstance(entry, dict) and len(entry) < 100 else None
+        if not isinstance(kind, str) or kind not in RECORD_TYPES:
+            raise ValueError(f"Each ledger entry is a dict with a kind in {sorted(RECORD_TYPES)}.")
+        size += sum(len(value) for value in entry.values() if isinstance(value, (list, tuple)))
+    if size > MAX_VALUES:
+        raise ValueError(f"The ledger holds more than {MAX_VALUES:,} numbers.")
+    return tuple(
+        RECORD_TYPES[entry["kind"]]._from_json({k: v for k, v in entry.items() if k != "kind"})
+        for entry in entries
+    )
