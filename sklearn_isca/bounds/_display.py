@@ -40,7 +40,9 @@ def as_html(certificate: Certificate, account: Account) -> str:
     claim, *remarks = map(escape, _claims(certificate, account))
     parts = [f"<p><strong>{claim}</strong></p>", *(f"<p>{remark}</p>" for remark in remarks)]
     for title, rows in _sections(certificate, account):
-        parts.append(f'<table><tr><th colspan="3" style="text-align:left">{escape(title)}</th></tr>')
+        parts.append(
+            f'<table><tr><th colspan="3" style="text-align:left">{escape(title)}</th></tr>'
+        )
         for row in rows:
             cells = zip(("left", "right", "left"), map(escape, row), strict=True)
             tds = "".join(f'<td style="text-align:{side}">{text}</td>' for side, text in cells)
@@ -77,7 +79,9 @@ def _sections(certificate: Certificate, account: Account) -> list[_Section]:
     if certificate.class_bounds is not None:
         classes = [
             (tally.label, rounded_up(limit), f"{tally.errors:,} missed of {tally.rows:,}")
-            for tally, limit in zip(certificate.class_tallies, certificate.class_bounds, strict=True)
+            for tally, limit in zip(
+                certificate.class_tallies, certificate.class_bounds, strict=True
+            )
         ]
         title = "Limits on each class's miss rate (a second statement, at the same level)"
         sections.append(_Section(title, _shown(classes)))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import math
+from collections.abc import Callable
 from functools import cache
 from numbers import Integral, Real
 from typing import Any, Self, get_args, get_origin, get_type_hints
@@ -41,10 +42,12 @@ class PlainData:
         return cls(**checked_keys(data, set(_annotations(cls)), cls.__name__))
 
 
-@cache
-def _annotations(cls: type) -> dict[str, Any]:
+def _read_annotations(cls: type) -> dict[str, Any]:
     hints = get_type_hints(cls)
     return {field.name: hints[field.name] for field in dataclasses.fields(cls)}
+
+
+_annotations: Callable[[type], dict[str, Any]] = cache(_read_annotations)
 
 
 def checked_keys(data: object, keys: set[str], where: str) -> dict[str, Any]:

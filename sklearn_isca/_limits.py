@@ -1,0 +1,13 @@
+"""The sizes past which a fit is refused at once."""
+
+MAX_ROWS = 2**31 - 1
+MAX_COLUMNS = 1_000_000
+MAX_CLASSES = 10_000
+MAX_CATEGORIES = 60_000  # of one column that a model tells apart; rarer ones count as new
+MAX_BINNED_VALUES = 8 * 10**9  # rows times columns; each takes a byte or more
+MAX_HISTOGRAM_CELLS = 5 * 10**8  # bins of all columns times classes
+
+
+def refuse_past(count: int, limit: int, what: str, remedy: str) -> None:
+    if count > limit:
+        raise ValueError(f"There are {count:,} {what}, and the limit is {limit:,}. {remedy}")

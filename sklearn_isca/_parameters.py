@@ -1,0 +1,91 @@
+"""Rules for estimators' parameters, each with the words for its error."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from ._arrays import Bools
+from ._table import Table
+
+
+@dataclass(frozen=True)
+class Rule:
+    accepts: Callable[[Any], bool]
+    words: str
+
+    def __or__(self, other: Rule) -> Rule:
+        return Rule(lambda v: self.accepts(v) or other.accepts(v), f"{self.words} or {other.words}")
+
+    def check(self, name: str, value: Any) -> None:
+        if not self.accepts(value):
+            raise ValueError(f"The {name!r} parameter must be {self.words}; got {value!r:.200}.")
+
+
+def _is_a(value: Any, family: type) -> bool:
+    return isinstance(value, family) and not isinstance(value, bool)
+
+
+def integer(least: int, most: float = math.inf) -> Rule:
+    words = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+    return Rule(lambda v: _is_a(v, Integral) and least <= v <= most, f"an integer {words}")
+
+
+def number(least: float) -> Rule:
+    words = f"a finite number of at least {least}"
+    return Rule(lambda v: _is_a(v, Real) and least <= v < math.inf, words)
+
+
+def one_of(*options: str) -> Rule:
+    return Rule(lambda v: isinstance(v, str) and v in options, " or ".join(map(repr, options)))
+
+
+def instance_of(kind: type | tuple[type, ...], words: str) -> Rule:
+    return Rule(lambda v: isinstance(v, kind), words)
+
+
+NONE = Rule(lambda v: v is None, "None")
+BOOLEAN = instance_of((bool, np.bool_), "True or False")
+FRACTION = Rule(lambda v: _is_a(v, Real) and 0 < v < 1, "a number strictly between 0 and 1")
+SEED = integer(0, 2**32 - 1) | instance_of(np.random.RandomState, "a RandomState") | NONE
+CLASS_WEIGHT = (
+    NONE
+    | one_of("balanced")
+    | Rule(
+        lambda v: isinstance(v, Mapping) and all(map(number(0).accepts, v.values())),
+        "a dict from labels to finite weights of at least 0",
+    )
+)
+N_JOBS = NONE | Rule(lambda v: _is_a(v, Integral) and v != 0, "an integer other than 0")
+MAX_BINS = integer(2, 65_535)
+CATEGORICAL_FEATURES = (
+    NONE
+    | one_of("from_dtype")
+    | Rule(lambda v: np.ndim(v) == 1, "a list of column names, column numbers or booleans")
+)
+
+
+def categorical_mask(categorical_features: Any, table: Table) -> Bools | None:
+    """The columns that are categories whatever their dtype."""
+    if categorical_features is None or isinstance(categorical_features, str):
+        return None
+    entries = list(categorical_features)
+    if entries and all(map(BOOLEAN.accepts, entries)):
+        if len(entries) != table.n_columns:
+            raise ValueError(
+                f"categorical_features has {len(entries)} booleans for {table.n_columns} columns."
+            )
+        return np.array(entries, dtype=bool)
+    places = {name: index for index, name in enumerate(table.names or ())}
+    mask = np.zeros(table.n_columns, dtype=bool)
+    for entry in entries:
+        index = places.get(entry) if isinstance(entry, str) else entry
+        if not integer(-table.n_columns, table.n_columns - 1).accepts(index):
+            raise ValueError(f"categorical_features lists {entry!r}, and X has no such column.")
+        mask[index] = True
+    return mask

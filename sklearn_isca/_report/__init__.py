@@ -1,0 +1,1 @@
+"""Rules, plots and exports. Optional libraries are imported here, and late."""

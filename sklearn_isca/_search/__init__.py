@@ -1,0 +1,1 @@
+"""The learning algorithms, and the models that they return."""

@@ -1,0 +1,19 @@
+"""Users' input as typed columns, and the code book that the reference rows give."""
+
+from .code_book import CodeBook, build_code_book
+from .encoder import NEW_CATEGORY, Encoder
+from .grid import Grid, build_grid
+from .labels import read_labels
+from .table import Table, read_table
+
+__all__ = [
+    "NEW_CATEGORY",
+    "CodeBook",
+    "Encoder",
+    "Grid",
+    "Table",
+    "build_code_book",
+    "build_grid",
+    "read_labels",
+    "read_table",
+]

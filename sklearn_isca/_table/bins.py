@@ -1,0 +1,72 @@
+"""A layout of bins for all columns, and the binning of a table."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._arrays import Bools, Floats, Ints
+from .._kernels.binning import bin_block
+from .._limits import MAX_BINNED_VALUES, refuse_past
+from .._threads import ONE_THREAD, Threads
+from .encoder import Encoder
+from .table import Table
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Column ``j`` owns the flat bins from ``offsets[j]`` up to ``offsets[j + 1]``.
+
+    ``edges`` holds each bin's upper edge, which belongs to it. A column with ``k`` cuts has
+    ``k + 2`` bins: one below each cut, one up to infinity, and the last for missing values.
+    A categorical column has its codes as cuts, so its last but one takes the new categories.
+    """
+
+    offsets: Ints
+    edges: Floats
+    is_categorical: Bools
+
+    @classmethod
+    def lay_out(cls, n_cuts: Ints, cuts: Floats, is_categorical: Bools) -> Bins:
+        """``cuts`` holds those of each column in turn, in rising order."""
+        offsets = np.append(0, np.cumsum(n_cuts + 2))
+        bins = cls(offsets, np.full(offsets[-1], np.inf), is_categorical)
+        bins.edges[bins.is_cut] = cuts
+        return bins
+
+    @property
+    def n_cuts(self) -> Ints:
+        return np.diff(self.offsets) - 2
+
+    @property
+    def column(self) -> Ints:
+        """The column of each bin."""
+        return np.repeat(np.arange(len(self.is_categorical)), np.diff(self.offsets))
+
+    @property
+    def is_cut(self) -> Bools:
+        """Whether each bin ends at a cut, or is a listed category."""
+        is_cut = np.ones(len(self.edges), dtype=bool)
+        is_cut[self.offsets[1:] - 1] = is_cut[self.offsets[1:] - 2] = False
+        return is_cut
+
+    def spread(self, per_cut: Floats | Ints, fill: float) -> Floats | Ints:
+        """Lay out one value for each cut as one for each bin."""
+        per_bin = np.full(len(self.edges), fill, dtype=per_cut.dtype)
+        per_bin[self.is_cut] = per_cut
+        return per_bin
+
+    def apply(self, encoder: Encoder, table: Table, threads: Threads = ONE_THREAD) -> Ints:
+        """Each value's bin within its column, in the narrowest unsigned type."""
+        size = table.n_rows * table.n_columns
+        refuse_past(size, MAX_BINNED_VALUES, "values in X, zeros included", "Use fewer columns.")
+        dtype = np.min_scalar_type(int(self.n_cuts.max()) + 1)
+        binned = np.empty((table.n_rows, table.n_columns), dtype=dtype)
+
+        def fill(*span: int) -> None:
+            for first, block in encoder.blocks(table, span=(span[0], span[1])):
+                bin_block(block, self.offsets, self.edges, binned[first : first + len(block)])
+
+        threads.map(fill, threads.spans(table.n_rows))
+        return binned

@@ -1,0 +1,48 @@
+"""Round cuts, and the slots that keep them honest behind a scaler.
+
+The middle between two reference values moves with any rescaling of the column, and a round
+number does not. So a cut is the shortest decimal in a narrow slot above the middle, and rows
+that fall in the slot count as errors. The bound then holds wherever in the slot the cut lies.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._arrays import Floats
+
+_SLOT_SHARE = 1 / 128  # of the gap between the two values
+_EXACT_POWERS = 22  # of ten, in float64
+
+
+class Cuts(NamedTuple):
+    """``x <= value`` goes left. A row with ``slot_low < x <= slot_high`` is in doubt."""
+
+    value: Floats
+    slot_low: Floats
+    slot_high: Floats
+
+
+def round_cuts(below: Floats, above: Floats) -> Cuts:
+    """Cuts with ``below <= value < above``, near the middle."""
+    with np.errstate(all="ignore"):
+        middle, half_gap = below / 2 + above / 2, above / 2 - below / 2
+        rounding_error = np.maximum(4 * np.spacing(np.abs(middle)), 1e-9 * half_gap)
+        top = middle + half_gap * (2 * _SLOT_SHARE)
+        value = _shortest_decimal(middle - rounding_error, top, fallback=middle)
+        fits = (below <= value) & (top < above) & (value <= top)
+        slot_low = np.where(fits, middle + rounding_error, below)
+    return Cuts(np.where(fits, value, below), slot_low, np.where(fits, top, below))
+
+
+def _shortest_decimal(low: Floats, high: Floats, fallback: Floats) -> Floats:
+    """A step that is shorter than the interval has a multiple in it; ten steps have at most one."""
+    fine = np.floor(np.log10(high - low))
+    value = fallback
+    for power in (fine, fine + 1):
+        scale = 10.0 ** np.abs(power)
+        up = np.where(power < 0, np.ceil(low * scale) / scale, np.ceil(low / scale) * scale)
+        value = np.where((np.abs(power) <= _EXACT_POWERS) & (low <= up) & (up <= high), up, value)
+    return value + 0.0  # no negative zero
