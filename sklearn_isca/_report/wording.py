@@ -65,6 +65,19 @@ class Condition:
             self.negated and other.negated,
         )
 
+    def joined(self, other: Condition) -> Condition | None:
+        """The union with a disjoint condition, if one condition can say it."""
+        missing = self.missing or other.missing
+        for first, second in ((self, other), (other, self)):
+            if not second.has_values:
+                return replace(first, missing=missing)
+            if first.has_values and first.up_to == second.above:
+                return replace(first, missing=missing, up_to=second.up_to)
+            if not second.negated:
+                codes = first.codes - second.codes if first.negated else first.codes | second.codes
+                return replace(first, missing=missing, codes=codes)
+        return None
+
     @property
     def has_values(self) -> bool:
         """Whether anything but a gap meets it."""
