@@ -89,6 +89,10 @@ class TableClassifier(CertifiedClassifier):
         best = int(np.argmin([certificate.bound for certificate in certificates]))
         self._model_, self.certificate_ = results[best].model, certificates[best]
         self._survives_rescaling_ = results[best].survives_rescaling
+        self._after_fit(table)
+
+    def _after_fit(self, table: Table) -> None:
+        """Note what reports need to know of the rows. It must not touch the model."""
 
     def _set_reference_aside(self, table: Table, labels: Ints, threads: Threads) -> Training:
         n_rows = table.n_rows

@@ -87,7 +87,7 @@ def _read_array(X: Any) -> Table:
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind == "f":
         return Table(len(X), X.shape[1], X)  # spares one-row predictions the general checks
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(np.float64 if X.dtype.kind in "biuf" else object).filled(np.nan)
+        X = np.ma.filled(X.astype(np.float64 if X.dtype.kind in "biuf" else object), np.nan)
     array = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, input_name="X")
     n_rows, n_columns = array.shape
     if sparse.issparse(array) or array.dtype.kind in "biuf":
