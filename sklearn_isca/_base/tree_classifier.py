@@ -4,15 +4,29 @@ from __future__ import annotations
 
 from typing import Any
 
+from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from .._arrays import Floats, Ints
+from .._parameters import integer
+from .._report.canvas import LONGEST_NAME, class_colours, pyplot
+from .._report.float32 import survey_float32
+from .._report.outline import Outline
+from .._report.rules import format_rules, tree_rules
+from .._report.sklearn_copy import copy_tree
+from .._report.structure import gini_importances, paths_to
+from .._report.tree_picture import draw_tree
+from .._report.wording import Wording
 from .._search.tree import Tree
+from .._table import Table
 from .table_classifier import TableClassifier
 
 
 class TreeClassifier(TableClassifier):
     _model_: Tree
+
+    def _after_fit(self, table: Table) -> None:
+        self._float32_survey_ = survey_float32(self._model_, table)
 
     def predict_proba(self, X: Any) -> Floats:
         """Give the class shares of the training rows in each row's leaf.
@@ -70,3 +84,109 @@ class TreeClassifier(TableClassifier):
         """
         check_is_fitted(self)
         return int(self._model_.depths.max())
+
+    def decision_path(self, X: Any) -> sparse.csr_matrix:
+        """Mark the nodes that each row passes through.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` saw.
+
+        Returns
+        -------
+        sparse matrix of shape (n_samples, n_nodes)
+            In CSR format, with a 1 for each node from the root to the row's leaf.
+        """
+        leaves = self.apply(X)
+        return paths_to(self._model_, leaves)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of the fall in Gini impurity over all splits.
+
+        It is measured on the rows that the search saw, and the bound says nothing about it.
+
+        Returns
+        -------
+        ndarray of shape (n_features,)
+            They sum to 1, or are all 0 if no split lowers the impurity.
+        """
+        check_is_fitted(self)
+        return gini_importances(self._model_)
+
+    def export_text(self) -> str:
+        """Write the classifier as rules, of which every possible row meets exactly one.
+
+        A rule names each column once, and neighbouring leaves of one class become one rule.
+        Cuts are exact, and the rules show where gaps and new categories go.
+
+        Returns
+        -------
+        str
+            The rules, each with how many of its training rows have its class.
+        """
+        outline = self._outline()
+        return format_rules(outline.wording, tree_rules(outline))
+
+    def plot(self, ax: Any = None, *, max_leaves: int = 128) -> Any:
+        """Draw the tree from left to right, with a condition on each branch.
+
+        A subtree that predicts one class is drawn as one leaf. This needs matplotlib.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw; the text is scaled to fit. By default, a new figure that is as large
+            as the tree needs.
+        max_leaves : int, default=128
+            Past this many, the branches with fewest rows are left unopened.
+
+        Returns
+        -------
+        matplotlib Axes
+            The drawing.
+        """
+        integer(1).check("max_leaves", max_leaves)
+        outline = self._outline(LONGEST_NAME)
+        pyplot()
+        colours = class_colours(len(self.classes_))[self._class_places_]
+        return draw_tree(outline, colours, ax, max_leaves)
+
+    def to_sklearn(self) -> Any:
+        """Copy the tree into scikit-learn's own classes, for ``plot_tree``, shap or skl2onnx.
+
+        scikit-learn rounds its input to float32, so the copy can differ on a value that
+        float32 cannot tell from a cut. The certificate is about the original.
+
+        Returns
+        -------
+        DecisionTreeClassifier or Pipeline
+            A fitted tree that takes the same ``X``. If some column holds categories or times,
+            it is the last step of a pipeline, behind an encoder.
+
+        Raises
+        ------
+        ValueError
+            If no such tree can predict the same: float32 merges values that this one tells
+            apart, it cuts a column of times, or its leaves are not constant.
+
+        Warns
+        -----
+        UserWarning
+            If the copy differs on a few training rows, or if it sends gaps in a numeric
+            column to the left, which skl2onnx does not carry over.
+        """
+        check_is_fitted(self)
+        return copy_tree(
+            self._model_,
+            self._float32_survey_,
+            getattr(self, "feature_names_in_", None),
+            self.classes_,
+            self._class_places_,
+        )
+
+    def _outline(self, width: int | None = None) -> Outline:
+        check_is_fitted(self)
+        wording = Wording(self._model_.encoder, getattr(self, "feature_names_in_", None), width)
+        return Outline(self._model_, wording, list(self.classes_[self._class_places_]))

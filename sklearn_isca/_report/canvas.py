@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Floats
+from .wording import shortened
 
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # users' text stays text
+LONGEST_NAME = 36  # characters
 INK = "#333333"
 
 # Okabe and Ito's colours, which colour-blind readers tell apart too.
@@ -46,8 +48,14 @@ def tinted(colour: Floats, strength: float) -> Floats:
     return 1 - strength * (1 - colour)
 
 
-def shortened(text: str, width: int) -> str:
-    return text if len(text) <= width else f"{text[: width - 3]}..."
+def text_width(text: str, size: float) -> float:
+    """Of its longest line, in points."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
+    font = FontProperties(size=size)
+    measure = text_to_path.get_text_width_height_descent
+    return float(max(measure(line, font, ismath=False)[0] for line in text.split("\n")))
 
 
 def class_legend(ax: Any, labels: list[str], colours: Any, **placement: Any) -> Any:
@@ -58,5 +66,5 @@ def class_legend(ax: Any, labels: list[str], colours: Any, **placement: Any) -> 
         [Patch(color=colour) for colour in colours], ["?"] * len(labels), **placement
     )
     for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(text=shortened(label, 30), **PLAIN)
+        text.set(text=shortened(label, LONGEST_NAME), **PLAIN)
     return legend

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._search.tree import Tree
-from .wording import Condition, Wording, literal
+from .wording import Condition, Wording
 
 Path = dict[int, Condition]  # all that is known of each column, in the order of first mention
 
@@ -19,7 +19,7 @@ class Outline:
 
     def __init__(self, tree: Tree, wording: Wording, labels: Sequence[Any]) -> None:
         self.tree, self.wording = tree, wording
-        self.labels = [literal(label) for label in labels]
+        self.labels = [wording.literal(label) for label in labels]
         self.formulas = leaf_formulas(tree, wording, self.labels)
         self.children: dict[int, tuple[int, int]] = {}
         self.paths: dict[int, Path] = {}
@@ -27,17 +27,16 @@ class Outline:
         self.root = self._skip_idle_splits()
         self._fold()
 
-    def walk(self) -> list[tuple[int, int]]:
-        """Each node with its depth: a parent, then its left side, then its right."""
-        found, stack = [], [(self.root, 0)]
+    def walk(self, top: int | None = None) -> list[int]:
+        """The nodes from ``top`` down: a parent, then its left side, then its right."""
+        found, stack = [], [self.root if top is None else top]
         while stack:
-            node, depth = stack.pop()
-            found.append((node, depth))
-            stack += [(child, depth + 1) for child in reversed(self.children.get(node, ()))]
+            found.append(stack.pop())
+            stack += reversed(self.children.get(found[-1], ()))
         return found
 
-    def leaves(self) -> list[int]:
-        return [node for node, _ in self.walk() if node not in self.children]
+    def leaves(self, top: int | None = None) -> list[int]:
+        return [node for node in self.walk(top) if node not in self.children]
 
     def _skip_idle_splits(self) -> int:
         root = self._next_real_node(0, {})
@@ -73,7 +72,7 @@ class Outline:
         return [(child, side) for child, side in pairs if not side.is_empty]
 
     def _fold(self) -> None:
-        for node, _ in reversed(self.walk()):
+        for node in reversed(self.walk()):
             if node in self.children:
                 left, right = (self.label.get(child) for child in self.children[node])
                 if left is not None and left == right:

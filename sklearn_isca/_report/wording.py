@@ -94,14 +94,23 @@ class Condition:
 
 
 class Wording:
-    """Words for one fitted model. ``names`` is its ``feature_names_in_``, if it has any."""
+    """Words for one fitted model. ``names`` is its ``feature_names_in_``, if it has any.
 
-    def __init__(self, encoder: Encoder, names: Iterable[str] | None = None) -> None:
-        self.encoder = encoder
+    ``width`` shortens each name and category, for pictures.
+    """
+
+    def __init__(
+        self, encoder: Encoder, names: Iterable[str] | None = None, width: int | None = None
+    ) -> None:
+        self.encoder, self._width = encoder, width
         self._names = None if names is None else list(names)
+        self.clock_columns = {column for column, unit in encoder.units.items() if unit != "bool"}
 
     def name(self, column: int) -> str:
-        return f"x[{column}]" if self._names is None else literal(self._names[column])
+        return f"x[{column}]" if self._names is None else self.literal(self._names[column])
+
+    def literal(self, value: Any) -> str:
+        return literal(value) if self._width is None else shortened(literal(value), self._width)
 
     def side(self, split: Split, left: bool, most_categories: int | None = None) -> str:
         """The condition for one side of a split."""
@@ -132,11 +141,15 @@ class Wording:
 
     def value(self, column: int, value: float) -> str:
         """A cut of a numeric column, in its unit. It reads back as the same float."""
-        unit = self.encoder.units.get(column)
-        if unit in ("time", "duration") and abs(value) < _LONGEST_CLOCK:
+        if column in self.clock_columns and abs(value) < _LONGEST_CLOCK:
             seconds = Decimal(repr(float(value)))
-            return _time(seconds) if unit == "time" else _duration(seconds)
+            return _time(seconds) if self.encoder.units[column] == "time" else _duration(seconds)
         return literal(value)
+
+    def category(self, column: int, code: int) -> str:
+        level = self.encoder.categories[column][code]
+        is_seconds = column in self.clock_columns and isinstance(level, float)
+        return self.value(column, level) if is_seconds else self.literal(level)
 
     def notes(self, columns: Iterable[int]) -> list[str]:
         """What a reader must know about conditions on these columns."""
@@ -149,8 +162,8 @@ class Wording:
         return notes
 
     def _membership(self, condition: Condition, most: int | None) -> str:
-        levels = self.encoder.categories[condition.column]
-        listed = sorted((literal(levels[code]) for code in condition.codes), key=_natural_order)
+        levels = (self.category(condition.column, code) for code in condition.codes)
+        listed = sorted(levels, key=_natural_order)
         if len(listed) == 1:
             return f"is not {listed[0]}" if condition.negated else f"is {listed[0]}"
         if most is not None and len(listed) > most + 1:
@@ -179,6 +192,12 @@ def literal(value: Any) -> str:
     text = str(value)
     is_reserved = text.lower() in _CONSTANTS or not _KEYWORDS.isdisjoint(text.lower().split())
     return text if _PLAIN_TEXT.fullmatch(text) and not is_reserved else repr(text)
+
+
+def shortened(text: str, width: int) -> str:
+    """Keeps both ends, since names often differ in the last few characters."""
+    kept = (width - 3) // 2
+    return text if len(text) <= width else f"{text[: width - 3 - kept]}...{text[-kept:]}"
 
 
 def _natural_order(text: str) -> tuple[float, str]:
