@@ -36,13 +36,14 @@ def copy_tree(
     encoder, feature = encode_for_sklearn(tree, wording, names)
     n_features = tree.encoder.n_columns if encoder is None else len(encoder.get_feature_names_out())
     copy = _blank_classifier(n_features, classes)
-    state = copy.tree_.__getstate__()
+    new_tree, arguments, state = copy.tree_.__reduce__()
     nodes = np.zeros(len(tree.column), dtype=state["nodes"].dtype)
     for name, field in _node_fields(tree, feature, survey).items():
         nodes[name] = field
     values = np.zeros((len(nodes), 1, len(classes)))
     values[:, 0, class_places[: tree.counts.shape[1]]] = tree.probabilities
     state.update(nodes=nodes, values=values, node_count=len(nodes), max_depth=tree.depths.max())
+    copy.tree_ = new_tree(*arguments)  # one that already has nodes would not make room for more
     copy.tree_.__setstate__(state)
     if encoder is not None:
         return Pipeline([("encoder", encoder), ("tree", copy)])
