@@ -1,0 +1,154 @@
+"""Follow the rows through the steps in front of a certified classifier."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.compose import ColumnTransformer, make_column_selector
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from .known_steps import Effect, judge
+from .places import CERTIFY_WHOLE, Place
+
+_SEE_ALL_ROWS = "so the counted rows may have shaped the classifier without being paid for"
+
+
+class Upstream:
+    """Accepts steps or raises, and remembers what the certificate must say about them."""
+
+    def __init__(self, independent: Iterable[str]) -> None:
+        self.matches: dict[str, list[str]] = {name: [] for name in independent}
+        self.scalers: list[str] = []
+        self.vouched: list[str] = []
+        self.alters_rows = False
+
+    def enter(self, place: Place, name: str) -> Place:
+        """The place of the step called ``name`` within ``place``."""
+        inner = place._replace(path=(*place.path, name))
+        for spelling in self.matches:
+            if inner.name == spelling or inner.name.endswith(f"__{spelling}"):
+                self.matches[spelling].append(inner.name)
+                inner = inner._replace(vouched=True)
+        return inner
+
+    def check_names(self) -> None:
+        for spelling, names in self.matches.items():
+            if not names:
+                raise ValueError(f"independent lists {spelling!r}, and there is no such step.")
+            if len(names) > 1:
+                raise ValueError(
+                    f"independent lists {spelling!r}, which fits the steps {names}. "
+                    "Give each a name of its own, or spell out its path."
+                )
+
+    def follow(self, step: Any, place: Place, scaler: str | None) -> str | None:
+        """Check a transformer. ``scaler`` names one that its input has been through, if any.
+
+        Returns the same for its output.
+        """
+        if step is None or isinstance(step, str):
+            return scaler
+        if type(step) is FrozenEstimator:
+            return self.follow(step.estimator, place._replace(frozen=True), scaler)
+        if type(step) is Pipeline:
+            for name, part in step.steps:
+                scaler = self.follow(part, self.enter(place, name), scaler)
+            return scaler
+        if type(step) in (ColumnTransformer, FeatureUnion):
+            self.alters_rows = True
+            is_union = type(step) is FeatureUnion
+            branches = step.transformer_list if is_union else self._branches(step, place)
+            outputs = [
+                self.follow(part, self.enter(place, name), scaler) for name, part in branches
+            ]
+            return next(filter(None, outputs), None)
+        return self._single(step, place, scaler)
+
+    def look_inside(self, wrapper: Any, place: Place) -> None:
+        """A wrapper fits clones on rows that it pays for, but a frozen part is never refitted."""
+        for name, part in _frozen_parts(wrapper):
+            *around, last = name.split("__")
+            self.follow(part, self.enter(place._replace(path=(*place.path, *around)), last), None)
+
+    def _branches(self, step: Any, place: Place) -> list[tuple[str, Any]]:
+        check_is_fitted(step)
+        for name, _, columns in step.transformers:
+            if callable(columns) and type(columns) is not make_column_selector:
+                if not place.vouched:
+                    raise place.refusal(
+                        step,
+                        f"picks the columns of {name!r} with a function, {_SEE_ALL_ROWS}",
+                        "List the columns, or use make_column_selector.",
+                        CERTIFY_WHOLE,
+                    )
+                self.vouched.append(place.name)
+        return [(name, part) for name, part, columns in step.transformers_ if _picks_any(columns)]
+
+    def _single(self, step: Any, place: Place, scaler: str | None) -> str | None:
+        effect, fault, remedy = judge(step)
+        if effect is Effect.IDENTITY:
+            return scaler
+        self.alters_rows = True
+        if effect is Effect.RESCALES and not place.frozen:
+            self.scalers.append(place.name)
+            return place.name
+        if effect is not Effect.FIXED:
+            # Pipeline.fit refits whatever is not frozen, whatever the user believes.
+            if not place.vouched or (effect is Effect.LEARNS and not place.frozen):
+                raise _learning_step(step, place, effect, fault, remedy)
+            self.vouched.append(place.name)
+        if scaler is not None and effect is not Effect.RESCALES:
+            raise place.refusal(
+                step,
+                f"comes after the scaler {scaler!r}, and so turns the scales that were learnt "
+                "from the counted rows into a different classifier",
+                "Put the scaler last.",
+                CERTIFY_WHOLE,
+            )
+        return scaler
+
+
+def _learning_step(step: Any, place: Place, effect: Effect, fault: str, remedy: str) -> ValueError:
+    vouch = f"pass independent=[{place.name!r}]"
+    if place.frozen:
+        fault = "is frozen, and nothing shows which rows it was fitted on"
+        return place.refusal(step, fault, f"If they were other rows than these, {vouch}.")
+    if effect is Effect.UNKNOWN:
+        remedy = f"If it works row by row and learnt nothing from these rows, {vouch}."
+    else:
+        remedy += f" {'Or fit' if remedy else 'Fit'} it on other rows, wrap it in FrozenEstimator"
+        remedy += f" and {vouch}."
+    return place.refusal(step, f"{fault}, {_SEE_ALL_ROWS}", remedy.strip(), CERTIFY_WHOLE)
+
+
+def _picks_any(columns: Any) -> bool:
+    """A branch without columns is never fitted or run."""
+    if isinstance(columns, (str, slice)) or np.ndim(columns) == 0:
+        return True
+    picks = np.asarray(columns)
+    return bool(picks.any() if picks.dtype == bool else picks.size)
+
+
+def _frozen_parts(estimator: Any) -> Iterator[tuple[str, Any]]:
+    parameters = estimator.get_params(deep=True)
+    seen = {id(value) for value in parameters.values()}
+    for name, value in parameters.items():
+        if isinstance(value, FrozenEstimator):
+            yield name, value
+        elif not isinstance(value, BaseEstimator):  # a search's grid may hold whole steps
+            yield from ((name, part) for part in _frozen_within(value) if id(part) not in seen)
+
+
+def _frozen_within(value: Any) -> Iterator[Any]:
+    if isinstance(value, FrozenEstimator):
+        yield value
+    elif isinstance(value, BaseEstimator):
+        yield from _frozen_within(value.get_params(deep=False))
+    elif isinstance(value, (list, tuple, dict)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _frozen_within(item)

@@ -1,0 +1,209 @@
+"""Walk from a fitted workflow down to its certified classifier."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from .._base import CertifiedClassifier
+from .._parameters import FRACTION, NONE
+from ..bounds import STANDARD_ASSUMPTIONS, Alternatives, Certificate
+from .places import CERTIFY_WHOLE, Place
+from .searches import count_families, is_certified, is_search, levels
+from .upstream import Upstream
+
+_, _NOTHING_UPSTREAM, _ = STANDARD_ASSUMPTIONS
+_NOTHING_OUTSIDE = (
+    "Nothing outside the pipeline learnt anything from these rows, and no step was replaced, "
+    "refitted or set again after its fit."
+)
+
+
+def get_certificate(
+    fitted: Any, *, delta: float | None = None, independent: Iterable[str] = ()
+) -> Certificate:
+    """Give the certificate that holds for a whole fitted pipeline or search.
+
+    The ``certificate_`` of an estimator knows nothing of the steps in front of it, or of the
+    search that chose it. This function pays for the search, accepts the steps that provably
+    leave the bound true, and refuses everything else.
+
+    Parameters
+    ----------
+    fitted : estimator
+        An estimator of this package, alone or within ``Pipeline``, ``FrozenEstimator`` and
+        scikit-learn's grid, randomized and halving searches, nested in any order.
+    delta : float, optional
+        The chance that the bound fails. Fix it before you see any result. By default it is
+        the estimator's own, or the smallest that a search tried.
+    independent : iterable of str, default=()
+        Steps that you vouch work row by row and learnt nothing from these rows, by name or by
+        a path such as ``"columns__pca"``. The certificate lists each as an assumption.
+
+    Returns
+    -------
+    Certificate
+        It is about ``fitted.predict``.
+
+    Raises
+    ------
+    ValueError
+        If the bound cannot be shown to hold. The message names the step and the remedy.
+
+    Examples
+    --------
+    ``penalty`` is tuned for free, and the two seeds are paid for:
+
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from sklearn_isca import GreedyTreeISCA, get_certificate
+    >>> grid = {"penalty": [0.1, 0.3, 1.0], "random_state": [0, 1]}
+    >>> search = GridSearchCV(GreedyTreeISCA(), grid).fit(*load_breast_cancer(return_X_y=True))
+    >>> get_certificate(search).ledger[-1]
+    Alternatives(what='settings of GridSearchCV', count=2)
+    """
+    (FRACTION | NONE).check("delta", delta)
+    upstream = Upstream(_names(independent))
+    classifier, choices = _descend(fitted, upstream)
+    upstream.check_names()
+    own: Certificate = classifier.certificate_
+    level = min(levels(fitted)) if delta is None else delta
+    assumptions = _assumptions(own, upstream)
+    if (level, choices, assumptions) == (own.delta, [], own.assumptions):
+        return own
+    return own.restate(delta=level, alternatives=choices, assumptions=assumptions)
+
+
+def bound_scorer(delta: float = 0.05, *, independent: Iterable[str] = ()) -> Callable[..., float]:
+    """Make a scorer that prefers the lowest bound.
+
+    Every candidate is recounted at the same level, so a lax ``delta`` in the grid wins nothing.
+    The scorer reads no test rows, so one "fold" that holds all the rows is enough. The
+    ``best_score_`` of a search is not a bound: ask :func:`get_certificate` for that.
+
+    Parameters
+    ----------
+    delta : float, default=0.05
+        The level at which bounds are compared.
+    independent : iterable of str, default=()
+        As in :func:`get_certificate`.
+
+    Returns
+    -------
+    callable
+        For ``scoring=``. It returns minus the bound.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from sklearn_isca import GreedyTreeISCA, bound_scorer, get_certificate
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> rows = list(range(len(y)))
+    >>> search = GridSearchCV(
+    ...     GreedyTreeISCA(), {"penalty": [0, 0.3, 1]}, scoring=bound_scorer(), cv=[(rows, rows)]
+    ... ).fit(X, y)
+    >>> get_certificate(search).bound < 0.25
+    True
+    """
+    FRACTION.check("delta", delta)
+    return _BoundScorer(float(delta), _names(independent))
+
+
+@dataclass(frozen=True, repr=False)
+class _BoundScorer:
+    delta: float
+    independent: tuple[str, ...]
+
+    def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
+        return -get_certificate(estimator, delta=self.delta, independent=self.independent).bound
+
+    def __repr__(self) -> str:
+        vouched = f", independent={list(self.independent)}" if self.independent else ""
+        return f"bound_scorer(delta={self.delta}{vouched})"
+
+
+def _names(independent: Any) -> tuple[str, ...]:
+    is_many = isinstance(independent, Iterable) and not isinstance(independent, str)
+    names = tuple(independent) if is_many else (independent,)
+    if not all(isinstance(name, str) for name in names):
+        raise ValueError(
+            f"The 'independent' parameter must list names of steps; got {independent!r:.200}."
+        )
+    return names
+
+
+def _descend(step: Any, upstream: Upstream) -> tuple[Any, list[Alternatives]]:
+    """The certified classifier that predicts for ``step``, and the choices that led to it."""
+    place, scaler = Place(), None
+    choices = []
+    while not is_certified(step):
+        if type(step) is Pipeline:
+            *front, (name, step) = step.steps
+            for front_name, part in front:
+                scaler = upstream.follow(part, upstream.enter(place, front_name), scaler)
+            place = Place((*place.path, name))
+        elif is_search(step):
+            if (count := count_families(step, place)) > 1:
+                choices.append(Alternatives(f"settings of {type(step).__name__}", count))
+            step = step.best_estimator_
+        elif type(step) is FrozenEstimator:
+            if upstream.alters_rows:
+                raise place.refusal(
+                    step,
+                    "was certified on other input than the steps in front may now give it",
+                    "Fit the steps and the classifier as one pipeline, and freeze that.",
+                )
+            step = step.estimator
+        else:
+            raise _unknown_classifier(step, place)
+    check_is_fitted(step, "certificate_")
+    # Only the winner of a search matters here: had another won, it would be judged in its turn.
+    if scaler is not None and not getattr(step, "_survives_rescaling_", False):
+        raise place.refusal(
+            step,
+            f"depends, with these settings, on the scales that {scaler!r} learnt from the "
+            "counted rows",
+            "Remove the scaler: the estimators that read tables need none.",
+            CERTIFY_WHOLE,
+        )
+    upstream.look_inside(step, place)
+    return step, choices
+
+
+def _unknown_classifier(step: Any, place: Place) -> ValueError:
+    parts = getattr(step, "steps", ()) if isinstance(step, Pipeline) else ()
+    for name, part in parts:
+        if hasattr(part, "fit_resample"):
+            fault = "resamples the rows, which are then no longer independent draws"
+            remedy = "Use class_weight instead."
+            return Place((*place.path, name)).refusal(part, fault, remedy, CERTIFY_WHOLE)
+    if isinstance(step, (Pipeline, FrozenEstimator, CertifiedClassifier)):
+        fault = "is a subclass, which may fit or predict in another way than its parent"
+    elif hasattr(step, "best_params_") or hasattr(step, "cv_results_"):
+        fault = "is an unknown kind of search, so the settings it could reach cannot be counted"
+    else:
+        fault = "has no certificate for its predictions"
+    remedy = "Wrap it in HoldoutCertifier, which certifies any classifier, pipeline or search."
+    return place.refusal(step, fault, remedy)
+
+
+def _assumptions(own: Certificate, upstream: Upstream) -> tuple[str, ...]:
+    if not upstream.alters_rows:
+        return own.assumptions
+    return (
+        *(_NOTHING_OUTSIDE if text == _NOTHING_UPSTREAM else text for text in own.assumptions),
+        *(
+            f"The step {name!r} works row by row, and learnt nothing from these rows."
+            for name in dict.fromkeys(upstream.vouched)
+        ),
+        *(
+            f"Rounding in the scaler {name!r} neither merges two values nor moves one past a cut."
+            for name in upstream.scalers
+        ),
+    )
