@@ -1,11 +1,31 @@
 """scikit-learn classifiers that come with a proved limit on their true error rate."""
 
+from ._dyadic_tree import DyadicDecisionTreeClassifier
 from ._greedy_tree import GreedyTreeISCA
+from ._holdout_certifier import HoldoutCertifier
+from ._planning import rows_needed
+from ._projection_histogram import ProjectionHistogramISCA
+from ._published_bound import published_bound
+from ._report.bound_curve_display import BoundCurveDisplay
+from ._report.ledger_display import LedgerDisplay
+from ._report.partition_display import PartitionDisplay
+from ._workflows import bound_scorer, compare_with_cart, get_certificate
 from .bounds import Certificate
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "BoundCurveDisplay",
     "Certificate",
+    "DyadicDecisionTreeClassifier",
     "GreedyTreeISCA",
+    "HoldoutCertifier",
+    "LedgerDisplay",
+    "PartitionDisplay",
+    "ProjectionHistogramISCA",
+    "bound_scorer",
+    "compare_with_cart",
+    "get_certificate",
+    "published_bound",
+    "rows_needed",
 ]

@@ -58,6 +58,9 @@ class TableClassifier(CertifiedClassifier):
     def _auto_reference_size(self, n_rows: int) -> int:
         return auto_reference_size(n_rows)
 
+    def _holdout_penalty(self) -> float:
+        return float(self.penalty)
+
     def _survives_rescaling_in_holdout(self) -> bool:
         """As ``Found.survives_rescaling``, for the models of ``_shortlist``."""
         return False
@@ -172,7 +175,7 @@ class TableClassifier(CertifiedClassifier):
         appraiser = training.appraiser
         unpriced = appraiser.bound(errors, 0.0)
         surcharge = appraiser.bound(errors, [place.nats for place in places]) - unpriced
-        best = int(np.argmin(unpriced + self.penalty * surcharge))
+        best = int(np.argmin(unpriced + self._holdout_penalty() * surcharge))
         survives = self._survives_rescaling_in_holdout()
         return Found(models[best], [places[best]], survives_rescaling=survives)
 

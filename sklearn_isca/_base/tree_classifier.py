@@ -174,8 +174,8 @@ class TreeClassifier(TableClassifier):
         Warns
         -----
         UserWarning
-            If the copy differs on a few training rows, or if it sends gaps in a numeric
-            column to the left, which skl2onnx does not carry over.
+            If the copy differs on a few training rows, or if it routes gaps in a way that
+            skl2onnx does not carry over.
         """
         check_is_fitted(self)
         return copy_tree(

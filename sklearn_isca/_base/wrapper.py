@@ -148,7 +148,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
             again = self._predict_places(
                 fitted, take_rows(X, batch if rows is None else rows[batch])
             )
-            n_changed += np.count_nonzero(again != predicted[batch])
+            n_changed += int((again != predicted[batch]).sum())
         if n_changed > _PROBE_TIES:
             raise ValueError(
                 f"The wrapped estimator changed {n_changed} of {len(probe)} predictions when the "

@@ -84,4 +84,4 @@ def weigh_splits(
         if not is_categorical[column]:
             for b in range(offsets[column], offsets[column + 1]):
                 cuts[b] = (1 - trust) * cuts[b] + scale * tilted[b]
-    return cuts, blind, informed, best_gains, rate * top + math.log(max(informed_total, 1e-300))
+    return cuts, blind, informed, best_gains, rate * top + math.log(informed_total)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -49,22 +50,29 @@ def tinted(colour: Floats, strength: float) -> Floats:
 
 
 def text_width(text: str, size: float) -> float:
-    """Of its longest line, in points."""
+    """Of its longest line, in points, with room for the rounding of letters to pixels."""
     from matplotlib.font_manager import FontProperties
     from matplotlib.textpath import text_to_path
 
     font = FontProperties(size=size)
     measure = text_to_path.get_text_width_height_descent
-    return float(max(measure(line, font, ismath=False)[0] for line in text.split("\n")))
+    return 1.05 * float(max(measure(line, font, ismath=False)[0] for line in text.split("\n")))
 
 
-def class_legend(ax: Any, labels: list[str], colours: Any, **placement: Any) -> Any:
+def caption(value: Any) -> str:
+    """A name or label that stands alone, and so needs quotes only if it would not show."""
+    text = str(value)
+    is_visible = text.isprintable() and text.strip()
+    return shortened(text if is_visible else repr(text), LONGEST_NAME)
+
+
+def class_legend(ax: Any, labels: Iterable[Any], colours: Any, **placement: Any) -> Any:
     """A patch for each class. Labels are set afterwards, as matplotlib hides "_this"."""
     from matplotlib.patches import Patch
 
     legend = ax.legend(
-        [Patch(color=colour) for colour in colours], ["?"] * len(labels), **placement
+        [Patch(color=colour) for colour in colours], ["?"] * len(colours), **placement
     )
     for text, label in zip(legend.get_texts(), labels, strict=True):
-        text.set(text=shortened(label, LONGEST_NAME), **PLAIN)
+        text.set(text=caption(label), **PLAIN)
     return legend

@@ -18,7 +18,7 @@ class Outline:
     """
 
     def __init__(self, tree: Tree, wording: Wording, labels: Sequence[Any]) -> None:
-        self.tree, self.wording = tree, wording
+        self.tree, self.wording, self.classes = tree, wording, labels
         self.labels = [wording.literal(label) for label in labels]
         self.formulas = leaf_formulas(tree, wording, self.labels)
         self.children: dict[int, tuple[int, int]] = {}

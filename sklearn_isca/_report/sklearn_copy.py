@@ -76,11 +76,10 @@ def _refuse_or_warn(tree: Tree, survey: Float32Survey, wording: Wording, n_class
         if survey.n_differing > _TOLERATED_SHARE * survey.n_rows:
             raise ValueError(message)
         warnings.warn(message, stacklevel=4)
-    gaps_left = tree.missing_left & ~tree.is_leaf & ~np.isnan(tree.cuts[:, 0])
-    if gaps_left.any():
+    if len(gaps_left := tree.column[tree.missing_left & ~tree.is_leaf]):
         warnings.warn(
-            f"This tree sends gaps in {listed(tree.column[gaps_left])} to the left of a cut. "
-            "The copy does too, but an ONNX model that skl2onnx makes of it sends them right.",
+            f"If you convert this copy with skl2onnx, gaps in {listed(gaps_left)} will take the "
+            "wrong branch there. The copy itself routes them as the original does.",
             stacklevel=4,
         )
 

@@ -41,6 +41,7 @@ def encode_for_sklearn(tree: Tree, wording: Wording, names: Array | None) -> tup
         parts.append((_step_name(name, taken), step, selected))
     transformer = ColumnTransformer(parts, verbose_feature_names_out="{transformer_name}")
     transformer.fit(example if names is None else _frame(example, names))
+    _list_pandas_gaps(transformer)
     return transformer, np.array(
         [places[read[n]] if n in read else 0 for n in range(len(tree.label))]
     )
@@ -78,9 +79,9 @@ def _indicator(split: Split, wording: Wording) -> Any:
 
     levels = wording.encoder.categories[split.column]
     members = [levels[code] for code in split.members]
-    if not all(isinstance(member, (str, int, float)) for member in members):
+    if not any(all(isinstance(v, kind) for v in members) for kind in (str, (int, float))):
         raise ValueError(
-            f"scikit-learn's encoders read categories that are text or numbers, and those of "
+            f"scikit-learn's encoders read categories that are all text or all numbers; those of "
             f"{wording.name(split.column)} are neither. Turn them into text, and fit again."
         )
     steps: list[Any] = []
@@ -88,7 +89,7 @@ def _indicator(split: Split, wording: Wording) -> Any:
     if levels and all(isinstance(v, (int, float)) and abs(v) <= 2**53 for v in levels):
         steps, members = [_to_floats()], sorted(members)
     else:  # the encoder takes each spelling of a gap for a category of its own
-        gaps = [None, *([sys.modules["pandas"].NA] if "pandas" in sys.modules else []), np.nan]
+        gaps = [None, np.nan]
     listed = [*members, *gaps] if split.missing_left else members
     codes = OrdinalEncoder(
         categories=[listed or [np.nan]],
@@ -97,6 +98,15 @@ def _indicator(split: Split, wording: Wording) -> Any:
         encoded_missing_value=len(listed) if split.missing_left else -1,
     )
     return make_pipeline(*steps, codes, Binarizer(threshold=-0.5))
+
+
+def _list_pandas_gaps(transformer: Any) -> None:
+    """``OrdinalEncoder`` cannot be fitted with ``pd.NA`` among its categories, but can look it up."""
+    pd = sys.modules.get("pandas")
+    for step in transformer.named_transformers_.values():
+        codes = getattr(step, "named_steps", {}).get("ordinalencoder")
+        if pd and codes and None in codes.categories[0]:
+            codes.categories_[0] = np.insert(codes.categories_[0], -1, [pd.NA, pd.NaT])
 
 
 def _step_name(words: str, taken: set[str]) -> str:

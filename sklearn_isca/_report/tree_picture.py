@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arrays import Floats
-from .canvas import INK, PLAIN, axes_or_new, text_width, tinted
+from .canvas import INK, PLAIN, axes_or_new, caption, text_width, tinted
 from .outline import Outline
 from .rules import rows, support
 
@@ -116,6 +116,8 @@ def _lay_out(outline: Outline, forks: dict[int, tuple[int, int]]) -> dict[int, _
 
 def _wrapped(words: str) -> str:
     """In lines of about equal length, with "or missing" kept together."""
+    if len(words) > _WRAP >= len(head := words.removesuffix(" or missing")):
+        return f"{head}\nor missing"
     width = len(words) // -(-len(words) // _WRAP) + 6
     glued = words.replace("or missing", "or\N{NO-BREAK SPACE}missing")
     lines = textwrap.fill(glued, width, break_long_words=False, break_on_hyphens=False)
@@ -129,7 +131,8 @@ def _tip(outline: Outline, node: int, colours: Floats) -> _Tip:
     if node in outline.formulas:
         return _Tip("by a formula", rows(counts.sum()), _GREY)
     label = outline.label[node]
-    return _Tip(outline.labels[label], support(counts[label], counts.sum()), colours[label])
+    remark = support(counts[label], counts.sum())
+    return _Tip(caption(outline.classes[label]), remark, colours[label])
 
 
 def _frame(ax: Any, width: float, height: float) -> float:

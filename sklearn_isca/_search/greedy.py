@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
-from .._kernels.pruning import prune
+from .._kernels.pruning import DROPPED, SPLIT, prune
 from .._table import Grid, build_grid
 from ..bounds import Record, Weight
 from .grower import Grower, Growth
-from .label_code import P, label_nats
+from .label_code import P, label_nats, sibling_rebate
 from .training import Found, Training
 from .tree import Tree
 from .tree_code import TreeCode
@@ -29,9 +29,17 @@ class TreeSettings(NamedTuple):
 
 
 class _Subtree(NamedTuple):
-    is_split: Bools
-    is_leaf: Bools
-    labels: Ints
+    roles: Ints  # of each grown node: a label, SPLIT or DROPPED
+    loss: float
+    nats: float
+
+    @property
+    def is_split(self) -> Bools:
+        return np.asarray(self.roles == SPLIT)
+
+    @property
+    def is_leaf(self) -> Bools:
+        return self.roles >= 0
 
 
 def search_full_tree(training: Training, settings: TreeSettings, penalty: float) -> Found:
@@ -56,7 +64,7 @@ def shortlist_trees(training: Training, settings: TreeSettings) -> list[Tree]:
     pruner = _Pruner(training, TreeCode(training.book, informed=False), growth)
     loss = pruner.loss(1.0)
     subtrees = [pruner.prune(price, loss) for price in prices]
-    distinct = {subtree.is_split.tobytes(): subtree for subtree in subtrees}
+    distinct = {subtree.roles.tobytes(): subtree for subtree in subtrees}
     return [pruner.tree(subtree) for subtree in distinct.values()]
 
 
@@ -67,11 +75,12 @@ class _Pruner:
         self._training = training
         self._grid: Grid = build_grid(training.book, training.table, threads=training.threads)
         self._grown = grown = Grower(training, self._grid, code, growth).grow()
-        self._stop_nats, self._go_nats = code.shape_nats(grown.reference_rows)
+        self._stop_nats, self._go_nats = np.logaddexp(0, [grown.split_log_odds, -grown.split_log_odds])
         self._prices = np.array([price or (0, 0, 0, 0) for price in grown.prices], dtype=np.float64)
         pointers = self._prices[:, 3] * math.log(training.table.n_rows)
         self._split_nats = self._go_nats + self._prices[:, :3].sum(axis=1) + pointers
-        self._leaf_nats = self._stop_nats[:, None] + self._label_nats(training.n_classes)
+        label_prices, self._twig_nats = self._label_nats(training.n_classes)
+        self._leaf_nats = self._stop_nats[:, None] + label_prices
         # A leaf bears the name of a class that the book lacks, as if no other leaf shared it.
         self._leaf_nats[:, training.book.n_classes :] += math.log(training.table.n_rows) / 2
         self._counted = grown.class_rows.copy()
@@ -84,45 +93,42 @@ class _Pruner:
         return np.asarray(rows.sum(axis=1, keepdims=True) - rows)
 
     def prune(self, price: float, loss: Floats) -> _Subtree:
-        children = self._grown.children
-        is_split, labels = prune(children, loss, self._leaf_nats, self._split_nats, float(price))
-        is_leaf = np.zeros(len(children), dtype=bool)
-        is_leaf[0] = is_leaf[children[is_split]] = True
-        return _Subtree(is_split, is_leaf & ~is_split, labels)
+        nats = self._leaf_nats, self._split_nats, self._twig_nats
+        return _Subtree(*prune(self._grown.children, loss, *nats, float(price)))
 
     def lowest_bound(self) -> tuple[_Subtree, float]:
         """The best subtree over a range of prices, and the bound's own slope there."""
         appraiser, loss = self._training.appraiser, self.loss(0.0)
-        prices = np.geomspace(0.15, max(math.sqrt(appraiser.n_samples) / 2, 1), 12)
-        subtrees = [self.prune(price, loss) for price in prices]
-        errors, nats = np.array([self._totals(subtree, loss) for subtree in subtrees]).T
-        best = int(appraiser.bound(errors, nats).argmin())
-        slope = appraiser.errors_per_nat(errors[best], nats[best])
-        pair = [self.prune(slope, loss), subtrees[best]]
-        errors, nats = np.array([self._totals(subtree, loss) for subtree in pair]).T
-        return pair[int(appraiser.bound(errors, nats).argmin())], slope
+        top = max(math.sqrt(appraiser.n_samples) / 2, 1)
+        subtrees = [self.prune(0.15 * (top / 0.15) ** (step / 19), loss) for step in range(20)]
+        errors = [min(round(subtree.loss), appraiser.n_samples) for subtree in subtrees]
+        best = int(appraiser.bound(errors, [subtree.nats for subtree in subtrees]).argmin())
+        return subtrees[best], appraiser.errors_per_nat(errors[best], subtrees[best].nats)
 
     def tree(self, subtree: _Subtree) -> Tree:
-        grown, kept = self._grown, subtree.is_split | subtree.is_leaf
-        nodes = np.flatnonzero(kept)
+        grown, kept = self._grown, subtree.roles != DROPPED
+        roles, class_rows = subtree.roles[kept], grown.class_rows[kept]
+        weights = self._training.class_weights
+        nodes = zip(np.flatnonzero(kept).tolist(), roles.tolist(), strict=True)
         return Tree.assemble(
             self._grid.encoder,
-            [grown.splits[node] if subtree.is_split[node] else None for node in nodes.tolist()],
-            (np.cumsum(kept) - 1)[grown.children[nodes]],
-            subtree.labels[nodes],
-            grown.class_rows[nodes],
-            self._training.class_weights,
+            [grown.splits[node] if role == SPLIT else None for node, role in nodes],
+            (np.cumsum(kept) - 1)[grown.children[kept]],
+            np.where(roles == SPLIT, (class_rows * weights).argmax(axis=1), roles),
+            class_rows,
+            weights,
         )
 
     def ledger(self, subtree: _Subtree) -> tuple[list[Record], list[int]]:
         """The weights of the subtree, and the counted rows that it names."""
         training, book = self._training, self._training.book
         is_split, is_leaf = subtree.is_split, subtree.is_leaf
-        labels = subtree.labels[is_leaf]
+        labels = subtree.roles[is_leaf]
         named = training.rows_for_new_classes(labels)
         # All named classes have the same price, so the first stands for each.
-        prices = self._label_nats(book.n_classes + len(named))[is_leaf]
-        labelling = prices[np.arange(len(labels)), np.minimum(labels, book.n_classes)].sum()
+        prices, twig_nats = self._label_nats(book.n_classes + len(named))
+        labelling = prices[is_leaf, np.minimum(labels, book.n_classes)].sum()
+        labelling += twig_nats[is_split & is_leaf[self._grown.children].all(axis=1)].sum()
         labelling += book.new_class_nats(len(named))
         columns, cuts, routes, _ = self._prices[is_split].sum(axis=0)
 
@@ -141,13 +147,11 @@ class _Pruner:
         ]
         return ledger, named + counted
 
-    def _label_nats(self, n_labels: int) -> Floats:
-        return label_nats(self._grown.reference_rows, n_labels, self._grown.expected)
-
-    def _totals(self, subtree: _Subtree, loss: Floats) -> tuple[float, float]:
-        leaves = subtree.is_leaf, subtree.labels[subtree.is_leaf]
-        nats = self._leaf_nats[leaves].sum() + self._split_nats[subtree.is_split].sum()
-        return min(round(loss[leaves].sum()), self._training.n_counted), nats
+    def _label_nats(self, n_labels: int) -> tuple[Floats, Floats]:
+        """Each label's price at each node, and the rebate where both children are leaves."""
+        grown = self._grown
+        nats = label_nats(grown.reference_rows, n_labels, grown.expected)
+        return nats, sibling_rebate(*nats[grown.children.T])
 
     def _holders(self, nodes: Ints) -> list[int]:
         """A row for each value that these nodes' splits need and the book lacks."""

@@ -45,6 +45,7 @@ class GrownTree(NamedTuple):
     class_rows: Ints
     reference_rows: Ints
     expected: Floats
+    split_log_odds: Floats
 
 
 @dataclass(slots=True)
@@ -102,7 +103,9 @@ class Grower:
             splits.append(None)
             prices.append(None)
             children.append((LEAF, LEAF))
-            tallies.append((node.class_rows, node.cell.class_rows, node.cell.expected))
+            cell = node.cell
+            log_odds = self._code.split_log_odds(cell)
+            tallies.append((node.class_rows, cell.class_rows, cell.expected, log_odds))
 
         add(_Node(rows, class_rows, self._code.root(), 0, 0, counts))
         n_leaves = 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._arrays import Floats, Ints
 
-P = {"lab_pow": 2.0, "lab_prior": 1.0, "lab_floor": 0.05, "inherit": 2.0}
+P = {"lab_pow": 2.0, "lab_prior": 1.0, "lab_floor": 0.02, "inherit": 2.0}
 
 
 def label_nats(reference_rows: Ints, n_labels: int, expected: Floats | None = None) -> Floats:
@@ -26,3 +26,9 @@ def label_nats(reference_rows: Ints, n_labels: int, expected: Floats | None = No
         votes /= votes.sum(axis=1, keepdims=True)
     blind = P["lab_floor"] if n_known else 1.0
     return np.asarray(-np.log((1 - blind) * votes + blind / n_labels))
+
+
+def sibling_rebate(left_nats: Floats, right_nats: Floats) -> Floats:
+    """Negative nats for two sibling leaves: their labels differ, so equal pairs need no weight."""
+    differ = 1 - np.exp(-left_nats - right_nats).sum(axis=1)
+    return np.asarray(np.log(np.maximum(differ, 0) + 1e-12))

@@ -42,4 +42,4 @@ def informed_log_weight(counts: Ints, suggested: Bools, left: Bools) -> float:
     return float(np.logaddexp(np.log(chance).sum(), np.log1p(-chance).sum()))
 
 
-P.update(set_t=1.0, set_s=0.5, set_floor=0.03)
+P.update(set_t=1.0, set_s=0.5, set_floor=0.01)

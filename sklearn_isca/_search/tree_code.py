@@ -22,7 +22,7 @@ from .set_code import blind_log_weight, informed_log_weight
 from .tree import Split
 
 P.update(
-    trust=0.6, sharp=3.0, used=0.1, share=0.2, flat=0.2, ev=0.5, ev0=0.0, pure=0.7, shape_cap=3.0
+    trust=0.9, sharp=3.0, used=0.1, share=0.2, flat=0.05, ev=0.25, ev0=-1.2, pure=0.7, pure0=-0.4, shape_cap=3.0
 )
 
 
@@ -54,6 +54,11 @@ class Cell:
     expected: Floats  # class shares, from the reference rows of the cells above
     alive: Bools  # the book's bins that reach into the cell
     column_prior: Floats
+    weights: SplitWeights | None = None  # once they have been worked out
+
+    @property
+    def is_mixed(self) -> bool:
+        return len(self.rows) > max(self.class_rows.tolist(), default=0)
 
 
 class TreeCode:
@@ -77,9 +82,14 @@ class TreeCode:
         return Cell(rows, self._class_rows(rows), shares, alive, np.full(n_columns, 1 / n_columns))
 
     def weigh(self, cell: Cell) -> SplitWeights:
+        if cell.weights is None:
+            cell.weights = self._weigh(cell)
+        return cell.weights
+
+    def _weigh(self, cell: Cell) -> SplitWeights:
         book, bins = self.book, self._bins
         counts = count_bins(book.binned, book.labels, cell.rows, bins.offsets, self._n_classes)
-        is_mixed = np.count_nonzero(cell.class_rows) > 1
+        is_mixed = cell.is_mixed
         gains, sides = self._scorer.gains(counts, cell.class_rows) if is_mixed else self._no_gains
         weights = weigh_splits(
             gains,
@@ -94,15 +104,11 @@ class TreeCode:
         )
         return SplitWeights(*weights, counts, sides)
 
-    def shape_nats(self, class_rows: Ints) -> tuple[Floats, Floats]:
-        """For cells with these reference rows: the nats of stopping, and of splitting."""
-        size = class_rows.sum(axis=1)
-        errors = size - class_rows.max(axis=1, initial=0)
-        log_odds = (
-            P["ev0"] + P["ev"] * np.log1p(errors) - P["pure"] * (errors == 0) * np.log1p(size) / 2
-        )
-        log_odds = log_odds.clip(-P["shape_cap"], P["shape_cap"])
-        return np.logaddexp(0, log_odds), np.logaddexp(0, -log_odds)
+    def split_log_odds(self, cell: Cell) -> float:
+        """The log of the weight of splitting the cell over that of stopping there."""
+        if not cell.is_mixed:
+            return float(P["pure0"] - P["pure"] * math.log1p(len(cell.rows)))
+        return float(min(P["ev0"] + P["ev"] * self.weigh(cell).evidence, P["shape_cap"]))
 
     def usual_route(self, cell: Cell, split: Split) -> bool:
         """Whether missing values go left at a cut when nothing speaks for a side."""

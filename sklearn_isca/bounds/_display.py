@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 _WIDTH = 88
 _MOST_ROWS = 60
+_CELL = "padding:0.15em 0.8em;font-variant-numeric:tabular-nums;text-align:"
+_NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"  # or a label such as "$5 to $9" is typeset
 
 
 class _Section(NamedTuple):
@@ -37,19 +39,23 @@ def as_text(certificate: Certificate, account: Account) -> str:
 
 
 def as_html(certificate: Certificate, account: Account) -> str:
+    """It sets no colours, so that it suits light and dark notebooks."""
     claim, *remarks = map(escape, _claims(certificate, account))
-    parts = [f"<p><strong>{claim}</strong></p>", *(f"<p>{remark}</p>" for remark in remarks)]
+    parts = [f"<p><strong>{claim}</strong></p>", f"<p>{'<br>'.join(remarks)}</p>"]
     for title, rows in _sections(certificate, account):
-        parts.append(
-            f'<table><tr><th colspan="3" style="text-align:left">{escape(title)}</th></tr>'
-        )
+        parts += [_html_heading(title), '<table style="margin:0;border-collapse:collapse">']
         for row in rows:
             cells = zip(("left", "right", "left"), map(escape, row), strict=True)
-            tds = "".join(f'<td style="text-align:{side}">{text}</td>' for side, text in cells)
+            tds = "".join(f'<td style="{_CELL}{side}">{text}</td>' for side, text in cells)
             parts.append(f"<tr>{tds}</tr>")
         parts.append("</table>")
     items = "".join(f"<li>{escape(_printable(text))}</li>" for text in certificate.assumptions)
-    return f"<div>{''.join(parts)}<p>Assumptions:</p><ul>{items}</ul></div>"
+    parts += [_html_heading("Assumptions"), f'<ul style="margin-top:0">{items}</ul>']
+    return f'<div class="{_NO_MATHEMATICS}" style="max-width:50em">{"".join(parts)}</div>'
+
+
+def _html_heading(title: str) -> str:
+    return f'<p style="margin:1em 0 0.3em"><strong>{escape(title)}</strong></p>'
 
 
 def _claims(certificate: Certificate, account: Account) -> list[str]:

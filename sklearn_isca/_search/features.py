@@ -1,0 +1,190 @@
+"""Rows as vectors, for the learners that add or compare them. Scales come from the code book."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._arrays import Floats, Ints
+from .._kernels.features import standardize
+from .._table import CodeBook, Encoder, Table
+
+# A dense array or a CSR array. Sums run in column order in both, so they agree to the last bit.
+Vectors = Any
+
+NARROW = 256  # up to this many features, vectors are always dense
+
+_SPARSE_BLOCK_VALUES = 2**18
+_BLOCK_VALUES = 2**19
+
+
+@dataclass(frozen=True)
+class Features:
+    """First each numeric column, centred and scaled; then a flag for each category and gap.
+
+    A missing number stands at the centre. Only the columns in ``gaps`` flag it, and a category
+    that is not listed raises no flag.
+    """
+
+    encoder: Encoder
+    numeric: Ints
+    centers: Floats
+    half_scales: Floats  # halved, because a difference of two floats can overflow
+    gaps: Ints
+
+    @property
+    def width(self) -> int:
+        n_levels = sum(map(len, self.encoder.categories.values()))
+        return len(self.numeric) + n_levels + len(self.gaps)
+
+    def flags(self) -> list[tuple[int, Any]]:
+        """The column and level of each flag; the level of a gap is ``None``."""
+        categories = self.encoder.categories.items()
+        levels = [(column, level) for column, listed in categories for level in listed]
+        return levels + [(column, None) for column in self.gaps.tolist()]
+
+    def blocks(self, table: Table) -> Iterator[Vectors]:
+        """The vectors of all rows, a few at a time."""
+        if table.is_sparse and self.width > NARROW and not self.encoder.categories:
+            per_row = table.matrix.nnz // table.n_rows + int(np.count_nonzero(self.centers)) + 1
+            step = max(_SPARSE_BLOCK_VALUES // per_row, 1)
+            for first in range(0, table.n_rows, step):
+                yield self._from_sparse(table.matrix[first : first + step])
+        else:
+            step = max(_BLOCK_VALUES // (len(self.numeric) + NARROW), 1)
+            for _, block in self.encoder.blocks(table):
+                if self.width == len(self.numeric):
+                    yield self._from_dense(block)
+                else:
+                    yield from map(self._from_dense, np.split(block, range(step, len(block), step)))
+
+    def of(self, table: Table) -> Vectors:
+        """The vectors of all rows at once."""
+        return stack(list(self.blocks(table))) if table.n_rows else np.empty((0, self.width))
+
+    def _from_dense(self, block: Floats) -> Vectors:
+        numbers = np.empty((len(block), len(self.numeric)))
+        standardize(block, self.numeric, self.centers, self.half_scales, numbers)
+        n_flags = self.width - len(self.numeric)
+        if n_flags == 0:
+            return numbers
+        sizes = np.array([len(levels) for levels in self.encoder.categories.values()], dtype=int)
+        codes = block[:, list(self.encoder.categories)]
+        rows, places = np.nonzero(codes < sizes)
+        flags = (np.cumsum(sizes) - sizes)[places] + codes[rows, places].astype(np.int64)
+        gap_rows, gap_places = np.nonzero(np.isnan(block[:, self.gaps]))
+        raised = np.append(rows, gap_rows), np.append(flags, sizes.sum() + gap_places)
+        if n_flags > NARROW:
+            return _beside(sparse.csr_array(numbers), raised, n_flags)
+        vectors = np.zeros((len(block), self.width))
+        vectors[:, : len(self.numeric)] = numbers
+        vectors[raised[0], len(self.numeric) + raised[1]] = 1
+        return vectors
+
+    def _from_sparse(self, block: Any) -> Vectors:
+        block = canonical(block)
+        shifted = np.flatnonzero(self.centers)
+        if len(shifted):  # these columns are mostly non-zero, and their zeros must be stored too
+            entries = block.tocoo()
+            rows = np.append(entries.row, np.repeat(np.arange(block.shape[0]), len(shifted)))
+            columns = np.append(entries.col, np.tile(shifted, block.shape[0]))
+            values = np.append(entries.data, np.zeros(block.shape[0] * len(shifted)))
+            block = sparse.csr_array((values, (rows, columns)), shape=block.shape)
+            block.sum_duplicates()
+        values, columns = block.data[None].copy(), block.indices
+        values.flags.writeable = False
+        centers, half_scales = self.centers[columns], self.half_scales[columns]
+        standardize(values, np.arange(len(columns)), centers, half_scales, block.data[None])
+        if len(self.gaps) == 0:
+            return block
+        missing = np.flatnonzero(np.isnan(values[0]) & np.isin(columns, self.gaps))
+        rows = block.indptr.searchsorted(missing, side="right") - 1
+        return _beside(block, (rows, self.gaps.searchsorted(columns[missing])), len(self.gaps))
+
+
+def _beside(numbers: Any, raised: tuple[Ints, Ints], n_flags: int) -> Vectors:
+    flags = sparse.csr_array((np.ones(len(raised[0])), raised), shape=(numbers.shape[0], n_flags))
+    return canonical(sparse.hstack([numbers, flags], format="csr"))
+
+
+def canonical(vectors: Vectors) -> Any:
+    """A new CSR array of floats, with sorted columns and no stored zero."""
+    vectors = sparse.csr_array(vectors, copy=True)
+    vectors.sum_duplicates()
+    vectors.eliminate_zeros()
+    return vectors.astype(np.float64, copy=False)
+
+
+def stack(blocks: list[Vectors]) -> Vectors:
+    if len(blocks) == 1:
+        return blocks[0]
+    if any(map(sparse.issparse, blocks)):
+        return sparse.vstack(list(map(sparse.csr_array, blocks)), format="csr")
+    return np.concatenate(blocks)
+
+
+def flatten(vectors: Vectors) -> tuple[Floats, Ints, Ints]:
+    """Values, columns and row starts for a kernel. Dense vectors list no columns."""
+    if sparse.issparse(vectors):
+        return vectors.data, vectors.indices.astype(np.int32), vectors.indptr.astype(np.int64)
+    n_rows, width = vectors.shape
+    return vectors.ravel(), np.empty(0, dtype=np.int32), np.arange(n_rows + 1) * width
+
+
+def reference_vectors(features: Features, table: Table) -> Vectors:
+    """In a layout that ignores the input's, since library routines round differently in each."""
+    vectors = features.of(table)
+    if features.width <= NARROW:
+        return vectors
+    vectors = canonical(vectors)
+    return vectors.toarray() if 4 * vectors.nnz > table.n_rows * features.width else vectors
+
+
+def build_features(book: CodeBook, *, center: bool, scale: bool) -> Features:
+    """Centres are medians, so a sparse column stays sparse.
+
+    A scale is the root mean square of the distances from the centre that are not 0. A bit then
+    keeps its size however rare it is.
+    """
+    encoder, table = book.encoder, book.table
+    numeric = np.setdiff1d(np.arange(encoder.n_columns), list(encoder.categories)).astype(np.int64)
+    centers, half_scales = np.zeros(len(numeric)), np.full(len(numeric), 0.5)
+    if book.n_rows == 0:
+        return Features(encoder, numeric, centers, half_scales, numeric[:0])
+    entries = canonical(table.matrix if table.is_sparse else encoder.encode(table))
+    gaps = np.unique(entries.indices[np.isnan(entries.data)]).astype(np.int64)
+    entries = entries[:, numeric].tocsc()
+    full = np.flatnonzero(2 * np.diff(entries.indptr) >= book.n_rows) if center else numeric[:0]
+    values = entries[:, full].toarray().T
+    centers[full] = _medians(values)
+    if scale:
+        columns = np.repeat(np.arange(len(numeric)), np.diff(entries.indptr))
+        others = ~np.isin(columns, full)
+        spreads = _root_mean_squares(
+            np.append(entries.data[others] / 2, values / 2 - centers[full, None] / 2),
+            np.append(columns[others], np.repeat(full, book.n_rows)),
+            len(numeric),
+        )
+        half_scales = np.where(spreads > 0, spreads, np.maximum(np.abs(centers), 1) / 2)
+    return Features(encoder, numeric, centers, half_scales, gaps)
+
+
+def _medians(values: Floats) -> Floats:
+    """The lower median of the finite values in each row, or 0 if there are none."""
+    is_finite = np.isfinite(values)
+    ordered = np.sort(np.where(is_finite, values, np.inf), axis=1)
+    middle = ordered[np.arange(len(values)), np.maximum(is_finite.sum(axis=1) - 1, 0) // 2]
+    return np.where(np.isfinite(middle), middle, 0.0)
+
+
+def _root_mean_squares(values: Floats, columns: Ints, n_columns: int) -> Floats:
+    kept = np.isfinite(values) & (values != 0)
+    sizes, columns = np.abs(values[kept]), columns[kept]
+    largest = np.zeros(n_columns)
+    np.maximum.at(largest, columns, sizes)
+    squares = np.bincount(columns, (sizes / largest[columns]) ** 2, n_columns)
+    return largest * np.sqrt(squares / np.maximum(np.bincount(columns, minlength=n_columns), 1))

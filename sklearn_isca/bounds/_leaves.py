@@ -1,0 +1,93 @@
+"""The spatially adaptive bound of Nowak and Scott: one binomial limit for each leaf."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._appraiser import Appraiser
+from ._records import Counts, Line, Outcome, Record, Theorem
+from ._tails import upper_limit
+
+_BATCH = 2048
+
+
+def _limits(errors: ArrayLike, nats: ArrayLike, named: ArrayLike, counts: Counts) -> Any:
+    """A named row has the class that it supplies, so it leaves the rows and no error."""
+    named = np.asarray(named)
+    rows = np.maximum(counts.rows - named, 0)
+    log_level = counts.log_delta - np.asarray(nats) - named * math.log(max(counts.rows, 1))
+    return upper_limit(np.minimum(errors, rows), rows, log_level, counts.inequality)
+
+
+def quote_leaves(appraiser: Appraiser, errors: ArrayLike, nats: ArrayLike, named: ArrayLike) -> Any:
+    """What each of these leaves would add to the bound."""
+    counts = Counts(appraiser.n_samples, 0, math.log(appraiser.delta), appraiser.inequality)
+    return _limits(errors, nats, named, counts)
+
+
+def _sum_over_leaves(records: Sequence[Leaves], counts: Counts) -> Outcome:
+    if len(records) != 1:
+        raise ValueError("A ledger holds one Leaves record, with all the leaves of the tree.")
+    (leaves,) = records
+    if sum(leaves.errors) != counts.errors:
+        raise ValueError("The errors of the leaves must add up to n_errors.")
+    fields = np.array([leaves.errors, leaves.nats, leaves.named], dtype=np.float64)
+    kinds, repeats = np.unique(fields, axis=1, return_counts=True)
+    total = 0.0
+    for first in range(0, len(repeats), _BATCH):
+        errors, nats, named = kinds[:, first : first + _BATCH]
+        total += math.fsum(_limits(errors, nats, named, counts) * repeats[first : first + _BATCH])
+        if total >= 1:
+            break
+    dearest = float((fields[1] + fields[2] * math.log(max(counts.rows, 1))).max())
+    line = Line(leaves.what, f"the dearest of {len(leaves.errors):,}; each pays its own", dearest)
+    return Outcome(min(total * (1 + 1e-12), 1.0), (line,))
+
+
+ADAPTIVE = Theorem("adaptive", "sum of a limit for each leaf", _sum_over_leaves)
+
+
+@dataclass(frozen=True)
+class Leaves(Record, kind="leaves"):
+    """All the leaves of a classifier, empty ones included, each with a weight of its own.
+
+    A leaf is a region with a rule for it. The weights of all the leaves that any candidate
+    could have must sum to at most 1, and must ignore the counted rows.
+
+    Parameters
+    ----------
+    what : str
+        Names the entry in the ledger.
+    errors : sequence of int
+        For each leaf, the counted rows in it that it gets wrong.
+    nats : sequence of float
+        Minus the natural logarithm of each leaf's weight.
+    named : sequence of int
+        How many counted rows each leaf points to, for a further ``ln(n_samples)`` nats each.
+
+    Examples
+    --------
+    >>> from sklearn_isca.bounds import certify
+    >>> leaves = Leaves("leaves", errors=(90, 10), nats=(2.8, 2.8), named=(0, 0))
+    >>> round(certify([leaves], n_samples=1000, n_errors=100).bound, 3)
+    0.14
+    """
+
+    errors: tuple[int, ...]
+    nats: tuple[float, ...]
+    named: tuple[int, ...]
+
+    theorem: ClassVar[Theorem] = ADAPTIVE
+
+    def _check(self) -> None:
+        self._require(
+            len(self.errors) == len(self.nats) == len(self.named) > 0,
+            "errors, nats and named need one entry for each leaf",
+        )
+        self._require(max(self.named) <= 10**12, "a leaf names too many rows")

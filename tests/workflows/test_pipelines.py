@@ -1,0 +1,332 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import ColumnTransformer, make_column_selector
+from sklearn.decomposition import PCA
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
+from sklearn.feature_selection import SelectKBest, VarianceThreshold
+from sklearn.frozen import FrozenEstimator
+from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
+from sklearn.preprocessing import (
+    Binarizer,
+    FunctionTransformer,
+    KBinsDiscretizer,
+    MaxAbsScaler,
+    MinMaxScaler,
+    Normalizer,
+    OneHotEncoder,
+    OrdinalEncoder,
+    PolynomialFeatures,
+    QuantileTransformer,
+    RobustScaler,
+    StandardScaler,
+)
+from sklearn.random_projection import GaussianRandomProjection
+
+from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, get_certificate
+
+COLOURS = [["red", "blue"]]
+
+
+class SlyScaler(StandardScaler):
+    pass
+
+
+class SlyPipeline(Pipeline):
+    pass
+
+
+class SlyTree(GreedyTreeISCA):
+    pass
+
+
+class Doubler(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        return self
+
+    def transform(self, X):
+        return 2 * X
+
+    def fit_resample(self, X, y):
+        return np.repeat(X, 2, axis=0), np.repeat(y, 2)
+
+
+def behind(step, last=None):
+    step = step if isinstance(step, str) or step is None else clone(step)
+    return Pipeline([("front", step), ("tree", GreedyTreeISCA() if last is None else last)])
+
+
+def on_colour(step):
+    return ColumnTransformer([("colour", step, ["colour"])], remainder="passthrough")
+
+
+def test_a_bare_estimator_gives_its_own_certificate(data):
+    tree = GreedyTreeISCA(delta=0.1).fit(*data)
+    assert get_certificate(tree) is tree.certificate_
+    assert get_certificate(FrozenEstimator(tree)) is tree.certificate_
+    assert get_certificate(tree.set_params(delta=0.5)).delta == 0.1
+    strict = get_certificate(tree, delta=0.001)
+    assert strict.delta == 0.001
+    assert strict.bound > tree.generalization_bound_
+    assert strict.verify()
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "passthrough",
+        None,
+        StandardScaler(),
+        StandardScaler(with_std=False),
+        MinMaxScaler((-3, 2)),
+        MaxAbsScaler(),
+        RobustScaler(),
+        Normalizer(),
+        Binarizer(threshold=5),
+        PolynomialFeatures(),
+        FunctionTransformer(),
+        FunctionTransformer(np.log1p),
+        GaussianRandomProjection(3, random_state=0),
+        SimpleImputer(strategy="constant", fill_value=-1, keep_empty_features=True),
+        MissingIndicator(features="all"),
+        FrozenEstimator(Normalizer().fit(np.ones((1, 4)))),
+        make_pipeline(Normalizer(), StandardScaler(), "passthrough", MinMaxScaler()),
+        make_pipeline(StandardScaler(), ColumnTransformer([("keep", "passthrough", [0, 1])])),
+        FeatureUnion([("a", StandardScaler()), ("b", Normalizer()), ("c", "drop")]),
+        ColumnTransformer([("a", StandardScaler(), slice(2)), ("idle", PCA(), [])]),
+    ],
+    ids=repr,
+)
+def test_harmless_steps_leave_the_bound(step, data):
+    pipeline = behind(step).fit(*data)
+    certificate = get_certificate(pipeline)
+    assert certificate.bound == pipeline[-1].generalization_bound_
+    assert certificate.verify()
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        on_colour(OneHotEncoder(categories=COLOURS, drop="first")),
+        on_colour(OrdinalEncoder(categories=COLOURS)),
+        on_colour("drop"),
+        ColumnTransformer(
+            [
+                ("numbers", StandardScaler(), make_column_selector(dtype_include="number")),
+                ("colour", OneHotEncoder(categories=COLOURS), ["colour"]),
+            ]
+        ),
+        ColumnTransformer([("words", HashingVectorizer(n_features=8), "colour")]),
+        ColumnTransformer(
+            [("numbers", StandardScaler(), ["a", "b"])], remainder="passthrough"
+        ).set_output(transform="pandas"),
+    ],
+)
+def test_everyday_column_pipelines_work(step, frame):
+    pipeline = behind(step).fit(*frame)
+    assert get_certificate(pipeline).bound == pipeline[-1].generalization_bound_
+
+
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [
+        (SelectKBest(k=2), r"'front' \(SelectKBest\) learns from the rows"),
+        (VarianceThreshold(), "VarianceThreshold"),
+        (PCA(2), "FrozenEstimator"),
+        (QuantileTransformer(n_quantiles=10), "QuantileTransformer"),
+        (KBinsDiscretizer(strategy="uniform"), "KBinsDiscretizer"),
+        (MinMaxScaler(clip=True), "Set clip=False"),
+        (SlyScaler(), "SlyScaler.*unknown type"),
+        (SlyPipeline([("a", Normalizer())]), "SlyPipeline.*unknown type"),
+        (SimpleImputer(), "strategy='constant'"),
+        (SimpleImputer(strategy="constant", add_indicator=True), "which columns have gaps"),
+        (FunctionTransformer(lambda X: X - X.mean(axis=0)), "several rows at once"),
+        (FunctionTransformer(np.frompyfunc(abs, 1, 1)), "calls a function"),
+        (FeatureUnion([("a", Normalizer()), ("b", PCA(1))]), "'front__b'"),
+        (FeatureUnion([("a", Normalizer()), ("b", MissingIndicator())]), "features='all'"),
+        (ColumnTransformer([("a", "drop", [0])], remainder=PCA(1)), "'front__remainder'"),
+        (ColumnTransformer([("a", "passthrough", lambda X: [X.var(0).argmax()])]), "a function"),
+    ],
+)
+def test_learning_steps_are_refused_by_name_with_a_remedy(step, words, data):
+    pipeline = behind(step).fit(*data)
+    with pytest.raises(ValueError, match=words) as refusal:
+        get_certificate(pipeline)
+    assert "'front" in str(refusal.value)
+    assert "HoldoutCertifier" in str(refusal.value)
+
+
+@pytest.mark.filterwarnings("ignore:k=0", "ignore:No features were selected")
+def test_a_selector_that_kept_nothing_still_learnt(data):
+    columns = ColumnTransformer([("a", SelectKBest(k=0), [0])], remainder="passthrough")
+    with pytest.raises(ValueError, match="SelectKBest"):
+        get_certificate(behind(columns).fit(*data))
+
+
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [
+        (on_colour(OneHotEncoder()), "Declare them"),
+        (on_colour(OrdinalEncoder()), "Declare them"),
+        (on_colour(OneHotEncoder(categories=COLOURS, min_frequency=2)), "rare"),
+        (on_colour(OrdinalEncoder(categories=COLOURS, max_categories=5)), "rare"),
+        (ColumnTransformer([("colour", TfidfVectorizer(), "colour")]), "TfidfVectorizer"),
+    ],
+)
+def test_encoders_that_learn_are_refused(step, words, frame):
+    with pytest.raises(ValueError, match=f"'front__colour'.*{words}"):
+        get_certificate(behind(step).fit(*frame))
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        Binarizer(),
+        Normalizer(),
+        FunctionTransformer(np.abs),
+        SimpleImputer(strategy="constant", keep_empty_features=True),  # 0 is now the mean
+        ColumnTransformer([("squares", PolynomialFeatures(), [0, 1])]),
+    ],
+    ids=repr,
+)
+@pytest.mark.parametrize(
+    "scaler",
+    [StandardScaler(), ColumnTransformer([("a", StandardScaler(), [0])], remainder="passthrough")],
+    ids=["bare", "nested"],
+)
+def test_a_fixed_step_after_a_scaler_is_refused(scaler, later, data):
+    with pytest.raises(ValueError, match="Put the scaler last"):
+        get_certificate(behind(make_pipeline(scaler, later)).fit(*data))
+
+
+@pytest.mark.parametrize(
+    "last", [GreedyTreeISCA(reference_size=0), HoldoutCertifier(LogisticRegression())], ids=repr
+)
+def test_a_scaler_needs_a_classifier_that_commutes_with_it(last, data):
+    with pytest.raises(ValueError, match="scales that 'front' learnt"):
+        get_certificate(behind(StandardScaler(), last).fit(*data))
+
+
+def test_a_negative_scale_is_refused(data):
+    pipeline = behind(StandardScaler()).fit(*data)
+    pipeline[0].scale_[0] *= -1
+    with pytest.raises(ValueError, match="not a positive number"):
+        get_certificate(pipeline)
+
+
+def test_the_assumptions_speak_of_the_pipeline(data):
+    assumptions = " ".join(get_certificate(behind(StandardScaler()).fit(*data)).assumptions)
+    assert "No earlier step learnt" not in assumptions
+    assert "Nothing outside the pipeline" in assumptions
+    assert "scaler 'front'" in assumptions
+
+
+@pytest.mark.parametrize("step", [PCA(2), StandardScaler(), make_pipeline(Normalizer(), PCA(2))])
+def test_a_frozen_learner_must_be_vouched_for(step, data):
+    other_rows = np.random.default_rng(1).uniform(1, 9, (50, 4))
+    pipeline = behind(FrozenEstimator(clone(step).fit(other_rows))).fit(*data)
+    with pytest.raises(ValueError, match=r"is frozen.*independent=\['front"):
+        get_certificate(pipeline)
+    certificate = get_certificate(pipeline, independent=["front"])
+    assert certificate.bound == pipeline[-1].generalization_bound_
+    assert "learnt nothing from these rows" in certificate.assumptions[-1]
+    assert "'front" in certificate.assumptions[-1]
+
+
+def test_a_word_cannot_make_a_refitted_step_independent(data):
+    with pytest.raises(ValueError, match="wrap it in FrozenEstimator"):
+        get_certificate(behind(SelectKBest(k=2)).fit(*data), independent=["front"])
+
+
+def test_a_vouched_step_after_a_scaler_is_refused(data):
+    front = Pipeline([("scale", StandardScaler()), ("own", Doubler())])
+    with pytest.raises(ValueError, match="Put the scaler last"):
+        get_certificate(behind(front).fit(*data), independent="own")
+
+
+def test_steps_are_named_by_path_or_by_a_name_that_is_theirs_alone(data):
+    twin = Pipeline([("own", Doubler())])
+    pipeline = behind(FeatureUnion([("a", twin), ("b", clone(twin))])).fit(*data)
+    assert len(get_certificate(pipeline, independent=["front__a__own", "b"]).assumptions) == 5
+    with pytest.raises(ValueError, match="'front__b__own'"):
+        get_certificate(pipeline, independent=["a"])
+    with pytest.raises(ValueError, match="fits the steps"):
+        get_certificate(pipeline, independent=["own"])
+    with pytest.raises(ValueError, match=r"'typo'.*no such step"):
+        get_certificate(pipeline, independent=["front", "typo"])
+
+
+def test_a_frozen_classifier_keeps_its_own_input(data):
+    whole = behind(StandardScaler()).fit(*data)
+    assert get_certificate(FrozenEstimator(whole)) == get_certificate(whole)
+    frozen = FrozenEstimator(GreedyTreeISCA().fit(*data))
+    assert get_certificate(behind("passthrough", frozen).fit(*data)) == frozen.certificate_
+    for step in (StandardScaler(), Normalizer(), ColumnTransformer([("a", "passthrough", [1, 0])])):
+        with pytest.raises(ValueError, match="freeze that"):
+            get_certificate(behind(step, frozen).fit(*data))
+
+
+def test_a_frozen_part_within_a_wrapper_must_be_vouched_for(data):
+    frozen = FrozenEstimator(SelectKBest(k=2).fit(*data))
+    inner = Pipeline([("pick", frozen), ("model", LogisticRegression())])
+    in_grid = GridSearchCV(clone(inner).set_params(pick=None), {"pick": [frozen]}, cv=2)
+    for estimator, name in [(inner, "estimator__pick"), (in_grid, "estimator__param_grid")]:
+        model = HoldoutCertifier(estimator).fit(*data)
+        with pytest.raises(ValueError, match=f"'{name}'.*is frozen"):
+            get_certificate(model)
+        assert get_certificate(model, independent=[name]).bound == model.generalization_bound_
+
+
+def test_settings_changed_after_the_fit_hide_nothing(data):
+    columns = behind(ColumnTransformer([("pca", PCA(2), [0, 1, 2])])).fit(*data)
+    with pytest.raises(ValueError, match="PCA"):
+        get_certificate(columns.set_params(front__pca="passthrough"))
+    imputing = behind(SimpleImputer()).fit(*data)
+    with pytest.raises(ValueError, match="SimpleImputer"):
+        get_certificate(imputing.set_params(front__strategy="constant"))
+
+
+@pytest.mark.parametrize(
+    ("model", "words"),
+    [
+        (LogisticRegression(), "The LogisticRegression has no certificate"),
+        (CalibratedClassifierCV(GreedyTreeISCA(), cv=2), "CalibratedClassifierCV has no"),
+        (behind(None, LogisticRegression()), "'tree'.*has no certificate"),
+        (SlyTree(), "SlyTree is a subclass"),
+        (SlyPipeline([("tree", GreedyTreeISCA())]), "SlyPipeline is a subclass"),
+        (SlyPipeline([("more", Doubler()), ("tree", GreedyTreeISCA())]), "'more'.*resamples"),
+    ],
+)
+def test_unknown_classifiers_are_refused(model, words, data):
+    with pytest.raises(ValueError, match=f"{words}.*HoldoutCertifier"):
+        get_certificate(model.fit(*data))
+
+
+@pytest.mark.parametrize(
+    "model", [GreedyTreeISCA(), behind(StandardScaler()), GridSearchCV(GreedyTreeISCA(), {})]
+)
+def test_unfitted(model):
+    with pytest.raises(NotFittedError):
+        get_certificate(model)
+
+
+@pytest.mark.parametrize(
+    "argument",
+    [{"delta": 0}, {"delta": np.nan}, {"delta": "0.05"}, {"independent": [PCA()]}],
+    ids=repr,
+)
+def test_bad_arguments_are_named(argument, data):
+    with pytest.raises(ValueError, match=repr(*argument)):
+        get_certificate(GreedyTreeISCA().fit(*data), **argument)
+
+
+def test_a_pickled_pipeline_gives_the_same_certificate(data):
+    pipeline = behind(make_pipeline(FunctionTransformer(np.log), StandardScaler())).fit(*data)
+    assert get_certificate(pickle.loads(pickle.dumps(pipeline))) == get_certificate(pipeline)
