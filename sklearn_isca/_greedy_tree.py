@@ -8,8 +8,10 @@ from typing import Any, ClassVar
 
 from . import _parameters as rules
 from ._base import TreeClassifier
+from ._base.rows import generous_reference_size
 from ._search.gains import CRITERIA
 from ._search.greedy import TreeSettings, search_full_tree, shortlist_trees
+from ._search.partial_tree import search_partial_tree
 from ._search.training import Found, Model, Training
 
 
@@ -54,7 +56,9 @@ class GreedyTreeISCA(TreeClassifier):
         Weights of the classes in the search. The bound is on the unweighted error rate.
     reference_size : "auto", int or float, default="auto"
         How many rows, or what share, build the code book of cuts and prices. They are drawn
-        at random; the search learns from them, and the bound does not count them.
+        at random; the search learns from them, and the bound does not count them. ``"auto"`` is
+        30% where ``bound="auto"`` has only the full tree to try, and otherwise a tenth (more
+        below 1,000 rows); never more than 20,000 rows.
     holdout_size : "auto", int or float, default="auto"
         How many rows, or what share, ``bound="holdout"`` keeps from the search.
     inequality : {"binomial", "hoeffding"}, default="binomial"
@@ -151,7 +155,38 @@ class GreedyTreeISCA(TreeClassifier):
         self.verbose = verbose
 
     def _search(self, training: Training) -> Sequence[Found]:
-        return [search_full_tree(training, self._settings(), float(self.penalty))]
+        obstacles, penalty = self._obstacles_to_partial(), float(self.penalty)
+        if self.bound == "partial" and obstacles:
+            raise ValueError(
+                "bound='partial' holds only if each step takes the fewest errors on the counted "
+                f"rows, among splits that were listed beforehand. But {'; '.join(obstacles)}."
+            )
+        results = []
+        if self.bound != "partial":
+            results.append(search_full_tree(training, self._settings(), penalty))
+        # With no reference rows the partial tree needs a further assumption: only on request.
+        if self.bound == "partial" or (self._tries_partial() and training.book.n_rows > 0):
+            limits = {"max_leaf_nodes": self.max_leaf_nodes, "max_depth": self.max_depth}
+            results.append(search_partial_tree(training, penalty=penalty, **limits))
+        return results
+
+    def _obstacles_to_partial(self) -> list[str]:
+        obstacles = {
+            f"criterion={self.criterion!r} is not 'error'": self.criterion != "error",
+            "max_bins=None takes its cuts from the counted rows": self.max_bins is None,
+            "min_samples_leaf above 1 passes over some splits": self.min_samples_leaf != 1,
+            "lookahead above 1 judges a split by later ones": self.lookahead != 1,
+            "class_weight reweighs the errors": self.class_weight is not None,
+        }
+        return [words for words, applies in obstacles.items() if applies]
+
+    def _tries_partial(self) -> bool:
+        return self.bound in ("auto", "partial") and not self._obstacles_to_partial()
+
+    def _auto_reference_size(self, n_rows: int) -> int:
+        if self.bound == "auto" and not self._tries_partial():
+            return generous_reference_size(n_rows)
+        return super()._auto_reference_size(n_rows)
 
     def _shortlist(self, training: Training) -> Sequence[Model]:
         return shortlist_trees(training, self._settings())
@@ -163,6 +198,8 @@ class GreedyTreeISCA(TreeClassifier):
         free = super()._free_parameters()
         if self.bound == "holdout":
             return free
+        if self._tries_partial():
+            return free | {"max_leaf_nodes"}
         search = {"criterion", "min_samples_leaf", "lookahead", "class_weight"}
         return free | search | {"max_leaf_nodes", "max_depth"}
 

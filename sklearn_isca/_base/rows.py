@@ -32,6 +32,11 @@ def auto_reference_size(n_rows: int) -> int:
     return min(max(n_rows // 10, small_table, min(n_rows - 1, 1)), _MOST_REFERENCE_ROWS)
 
 
+def generous_reference_size(n_rows: int) -> int:
+    """For a code that learns its prices from the reference rows' labels, more rows repay."""
+    return min(max(n_rows * 3 // 10, auto_reference_size(n_rows)), _MOST_REFERENCE_ROWS)
+
+
 def reference_rows(setting: Any, n_rows: int, auto: int) -> int:
     return auto if isinstance(setting, str) else _rows("reference_size", setting, n_rows)
 

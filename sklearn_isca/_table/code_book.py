@@ -137,7 +137,7 @@ def build_code_book(
         unit = matrix_unit if table.matrix is not None else column_unit(table.columns[index])
         if unit is None or (categorical is not None and categorical[index]):
             categories[index] = _list_categories(table, index)
-        if unit is not None and unit != "number":
+        if unit not in (None, "number") and not (unit == "bool" and index in categories):
             units[index] = unit
     encoder = Encoder(table.n_columns, categories, units)
     return CodeBook(table, labels, int(labels.max(initial=-1)) + 1, encoder, max_bins)
