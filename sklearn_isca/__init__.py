@@ -10,6 +10,7 @@ from ._report.bound_curve_display import BoundCurveDisplay
 from ._report.ledger_display import LedgerDisplay
 from ._report.partition_display import PartitionDisplay
 from ._workflows import bound_scorer, compare_with_cart, get_certificate
+from ._workflows.walk import _BoundScorer
 from .bounds import Certificate
 
 __version__ = "0.1.0"
@@ -29,3 +30,8 @@ __all__ = [
     "published_bound",
     "rows_needed",
 ]
+
+# Pickles name a class by its module. This one stays where it is when the private ones move.
+for _stored in (*map(globals().get, __all__), _BoundScorer):
+    if isinstance(_stored, type):
+        _stored.__module__ = __name__

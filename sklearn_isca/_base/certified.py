@@ -12,12 +12,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from .._arrays import Array, Bools, Ints
 from .._parameters import FRACTION, SEED, Rule
 from ..bounds import STANDARD_ASSUMPTIONS, Certificate, ClassTally, DoubtfulRows, Record, certify
+from .saving import SavingMixin
 
 _SECONDS_BETWEEN_REPORTS = 1.0
 _BLOCK = 2**18
 
 
-class CertifiedClassifier(ClassifierMixin, BaseEstimator):
+class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
     """Subclasses list their parameters' rules, and set ``classes_`` and ``certificate_``."""
 
     _rules: ClassVar[dict[str, Rule]] = {"delta": FRACTION, "random_state": SEED}

@@ -36,7 +36,7 @@ def is_search(estimator: Any) -> bool:
 
 def is_certified(estimator: Any) -> bool:
     """A subclass from elsewhere may predict with another classifier than it certifies."""
-    is_ours = type(estimator).__module__.startswith("sklearn_isca.")
+    is_ours = type(estimator).__module__ == "sklearn_isca"
     return is_ours and isinstance(estimator, CertifiedClassifier)
 
 
@@ -122,14 +122,18 @@ def _family(candidate: Any) -> object:
     """Equal for two unfitted candidates only if they differ in free parameters alone.
 
     A ``random_state`` of ``None`` parts no family: only the refit is certified, and its draw is
-    made after the choice, the same whichever candidate won.
+    made after the choice, the same whichever candidate won. Nor does ``delta``: it only steers a
+    fit, and the winner's ledger is counted again at one fixed level.
+
+    Which parameters are free depends on the other settings, so each candidate is asked for
+    itself, and two share a family only if they agree on what is paid as well as on its values.
     """
     if type(candidate) is Pipeline:
         return _fingerprint(candidate.steps[:-1]), _family(candidate.steps[-1][1])
     if type(candidate) is GridSearchCV:
         return frozenset(map(_family, _candidates(candidate, _settings(candidate))))
     if is_certified(candidate) and _is_valid(candidate):
-        free = candidate._free_parameters()
+        free = candidate._free_parameters() | {"delta"}
         paid = {name: value for name, value in vars(candidate).items() if name not in free}
         return type(candidate), _fingerprint(paid)
     return _fingerprint(candidate)

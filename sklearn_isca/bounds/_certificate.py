@@ -175,6 +175,12 @@ class Certificate:
         """
         return cls(**_json.read(data))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return self.to_dict()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(_json.read(state, any_size=True))
+
     def _account(self) -> Account:
         counts = self.n_samples, self.n_errors
         return settle(self.ledger, *counts, self.delta, self.inequality, self.class_tallies)

@@ -44,8 +44,11 @@ def write(certificate: Certificate) -> dict[str, Any]:
     }
 
 
-def read(data: object) -> dict[str, Any]:
-    """Check ``data``, and return the fields of its certificate."""
+def read(data: object, *, any_size: bool = False) -> dict[str, Any]:
+    """Check ``data``, and return the fields of its certificate.
+
+    ``any_size`` is for pickles: whatever a fit made must load again.
+    """
     if not isinstance(data, dict) or "format_version" not in data:
         raise ValueError("A stored certificate is a dict with a format_version.")
     version = checked(data["format_version"], int, "format_version")
@@ -55,6 +58,8 @@ def read(data: object) -> dict[str, Any]:
             f"{FORMAT_VERSION}. If it is newer, upgrade sklearn-isca."
         )
     checked_keys(data, {"format_version", *_SCALARS, *_OTHERS}, "A stored certificate")
+    if not any_size:
+        _check_size(data)
     fields = {name: checked(data[name], kind, name) for name, kind in _SCALARS.items()}
     check_delta(fields["delta"])
     check_inequality(fields["inequality"])
@@ -89,20 +94,29 @@ def _rate(value: object, name: str) -> float:
 
 def _entries(data: dict[str, Any], name: str) -> list[Any]:
     entries = data[name]
-    if not isinstance(entries, list) or len(entries) > MAX_ENTRIES:
-        raise ValueError(f"{name} must be a list of at most {MAX_ENTRIES:,} entries.")
+    if not isinstance(entries, list):
+        raise ValueError(f"{name} must be a list.")
     return entries
 
 
-def _read_ledger(entries: list[Any]) -> tuple[Record, ...]:
-    size = 0
-    for entry in entries:
-        kind = entry.get("kind") if isinstance(entry, dict) and len(entry) < 100 else None
-        if not isinstance(kind, str) or kind not in RECORD_TYPES:
-            raise ValueError(f"Each ledger entry is a dict with a kind in {sorted(RECORD_TYPES)}.")
-        size += sum(len(value) for value in entry.values() if isinstance(value, (list, tuple)))
-    if size > MAX_VALUES:
+def _check_size(data: dict[str, Any]) -> None:
+    for name in ("ledger", "assumptions", "class_tallies"):
+        if len(_entries(data, name)) > MAX_ENTRIES:
+            raise ValueError(f"{name} must be a list of at most {MAX_ENTRIES:,} entries.")
+    records = (entry for entry in data["ledger"] if _is_record(entry))
+    lists = (v for record in records for v in record.values() if isinstance(v, (list, tuple)))
+    if sum(map(len, lists)) > MAX_VALUES:
         raise ValueError(f"The ledger holds more than {MAX_VALUES:,} numbers.")
+
+
+def _is_record(entry: object) -> bool:
+    kind = entry.get("kind") if isinstance(entry, dict) and len(entry) < 20 else None
+    return isinstance(kind, str) and kind in RECORD_TYPES
+
+
+def _read_ledger(entries: list[Any]) -> tuple[Record, ...]:
+    if not all(map(_is_record, entries)):
+        raise ValueError(f"Each ledger entry is a dict with a kind in {sorted(RECORD_TYPES)}.")
     return tuple(
         RECORD_TYPES[entry["kind"]]._from_json({k: v for k, v in entry.items() if k != "kind"})
         for entry in entries

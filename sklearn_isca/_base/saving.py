@@ -1,0 +1,118 @@
+"""The versioned state that pickle, joblib and skops store for an estimator.
+
+Whatever was stored must open in every later release. So the state names no private module or
+class, and a release that changes a fitted attribute or a part's field adds to ``_UPGRADES``.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+import json
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .saved_form import Packer, Unpacker
+from .saved_parts import check_fitted_attributes, require
+
+# Entry i rewrites a parsed document of format i + 1 as one of format i + 2.
+_UPGRADES: tuple[Callable[[dict[str, Any]], dict[str, Any]], ...] = ()
+FORMAT_VERSION = 1 + len(_UPGRADES)
+
+_PACKAGE = __name__.partition(".")[0]
+_LAYOUT = {
+    "format_version": int,
+    "written_by": str,
+    "document": str,
+    "arrays": bytes,
+    "objects": list,
+    "checksum": str,
+}
+
+
+class SavingMixin:
+    """Goes before ``BaseEstimator``."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        packer = Packer()
+        attributes = {name: packer.pack(value) for name, value in sorted(vars(self).items())}
+        content = {"estimator": _public_name(type(self)), "attributes": attributes}
+        document, arrays = json.dumps(content, separators=(",", ":")), bytes(packer.arrays)
+        return {
+            "format_version": FORMAT_VERSION,
+            "written_by": _release(),
+            "document": document,
+            "arrays": arrays,
+            "objects": packer.objects,
+            "checksum": checksum(document, arrays),
+        }
+
+    def __setstate__(self, state: Any) -> None:
+        kind = type(self)
+        _refuse_newer(state, kind.__name__)
+        try:
+            with np.errstate(all="ignore"):
+                attributes = _read(state, _public_name(kind))
+        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+            raise ValueError(
+                f"This saved {kind.__name__} is damaged or inconsistent, and was not loaded: "
+                f"{error!s:.300}"
+            ) from error
+        except RecursionError:
+            raise ValueError(f"This saved {kind.__name__} is nested too deeply.") from None
+        vars(self).update(_defaults(kind), **attributes)
+
+
+def checksum(document: str, arrays: bytes) -> str:
+    """It reveals damage. Whoever means to forge a model can work it out again."""
+    digest = hashlib.sha256(document.encode())
+    digest.update(arrays)
+    return digest.hexdigest()
+
+
+def _refuse_newer(state: Any, name: str) -> None:
+    """Nothing else is supposed of a later format than these two keys."""
+    version = state.get("format_version") if isinstance(state, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise ValueError(
+            f"This {name} was saved by sklearn-isca {state.get('written_by')!s:.40} in format "
+            f"{version}, and sklearn-isca {_release()} reads formats up to {FORMAT_VERSION}. "
+            "Upgrade sklearn-isca."
+        )
+
+
+def _read(state: Any, estimator: str) -> dict[str, Any]:
+    require(isinstance(state, dict), "its state is not a dict")
+    for key, kind in _LAYOUT.items():
+        require(type(state.get(key)) is kind, f"its state has no proper {key}")
+    require(state["format_version"] >= 1, "its format_version is below 1")
+    require(
+        checksum(state["document"], state["arrays"]) == state["checksum"],
+        "its checksum does not match its content",
+    )
+    content = json.loads(state["document"])
+    for upgrade in _UPGRADES[state["format_version"] - 1 :]:
+        content = upgrade(content)
+    require(content["estimator"] == estimator, f"it holds the state of a {content['estimator']}")
+    unpacker = Unpacker(state["arrays"], state["objects"])
+    attributes = {name: unpacker.unpack(value) for name, value in content["attributes"].items()}
+    check_fitted_attributes(attributes)
+    return attributes
+
+
+def _defaults(kind: type) -> dict[str, Any]:
+    """A parameter that is newer than the file takes its default."""
+    parameters = inspect.signature(kind).parameters.items()
+    return {name: p.default for name, p in parameters if p.default is not p.empty}
+
+
+def _public_name(kind: type) -> str:
+    """Users may rename their own subclasses."""
+    return next((base.__name__ for base in kind.__mro__ if base.__module__ == _PACKAGE), "")
+
+
+def _release() -> str:
+    return str(sys.modules[_PACKAGE].__version__)
