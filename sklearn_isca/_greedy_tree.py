@@ -12,6 +12,7 @@ from ._base.rows import generous_reference_size
 from ._search.gains import CRITERIA
 from ._search.greedy import TreeSettings, search_full_tree, shortlist_trees
 from ._search.partial_tree import search_partial_tree
+from ._search.printed_greedy import printed_tree_bound
 from ._search.training import Found, Model, Training
 
 
@@ -202,6 +203,9 @@ class GreedyTreeISCA(TreeClassifier):
             return free | {"max_leaf_nodes"}
         search = {"criterion", "min_samples_leaf", "lookahead", "class_weight"}
         return free | search | {"max_leaf_nodes", "max_depth"}
+
+    def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
+        return printed_tree_bound(X, y, procedure, self.delta, self.max_leaf_nodes, constants)
 
     def _settings(self) -> TreeSettings:
         return TreeSettings(
