@@ -94,9 +94,6 @@ class HoldoutCertifier(WrapperClassifier):
         self.choose_stage = choose_stage
         self.random_state = random_state
 
-    def _free_parameters(self) -> set[str]:
-        return {"delta"}
-
     def _fit(self, X: Any, y: Any) -> None:
         if self.choose_stage and not hasattr(_last_step(self.estimator), "staged_predict"):
             raise ValueError(

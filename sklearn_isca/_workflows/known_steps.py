@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 from sklearn import feature_extraction, impute, preprocessing, random_projection
-from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.kernel_approximation import AdditiveChi2Sampler
 from sklearn.utils.validation import check_is_fitted
 
@@ -33,6 +33,7 @@ class Verdict(NamedTuple):
 
 
 _FIXED = Verdict(Effect.FIXED)
+_SHAPE_ALONE = {"n_features_in_", "feature_names_in_", "is_fitted_"}
 
 
 def judge(step: Any) -> Verdict:
@@ -40,7 +41,14 @@ def judge(step: Any) -> Verdict:
         return _JUDGES[type(step)](step)
     if type(step).__module__.startswith("sklearn."):
         return Verdict(Effect.LEARNS, "learns from the rows that it is fitted on")
+    if learnt := _fitted_state(step):
+        return Verdict(Effect.LEARNS, f"is of an unknown type, and its fit set {learnt[0]!r}")
     return Verdict(Effect.UNKNOWN, "is of an unknown type, and may learn from the rows")
+
+
+def _fitted_state(step: Any) -> list[str]:
+    names = [name for name in getattr(step, "__dict__", ()) if name.endswith("_")]
+    return [name for name in names if name[:2] != "__" and name not in _SHAPE_ALONE]
 
 
 def _scaler(step: Any) -> Verdict:
@@ -94,6 +102,14 @@ def _indicator(step: Any) -> Verdict:
     return Verdict(Effect.LEARNS, "learns which columns have gaps", "Set features='all'.")
 
 
+def _word_counter(step: Any) -> Verdict:
+    check_is_fitted(step)
+    if step.fixed_vocabulary_:
+        return _FIXED
+    remedy = "Declare it with vocabulary=[...], or use HashingVectorizer."
+    return Verdict(Effect.LEARNS, "learns its vocabulary from the rows", remedy)
+
+
 def _function(step: Any) -> Verdict:
     function = step.func
     if function is None:
@@ -126,6 +142,7 @@ _JUDGES: dict[type, Callable[[Any], Verdict]] = {
     preprocessing.OneHotEncoder: _encoder,
     preprocessing.OrdinalEncoder: _encoder,
     preprocessing.FunctionTransformer: _function,
+    CountVectorizer: _word_counter,
     impute.SimpleImputer: _imputer,
     impute.MissingIndicator: _indicator,
 }

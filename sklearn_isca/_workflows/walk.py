@@ -19,8 +19,12 @@ from .upstream import Upstream
 
 _, _NOTHING_UPSTREAM, _ = STANDARD_ASSUMPTIONS
 _NOTHING_OUTSIDE = (
-    "Nothing outside the pipeline learnt anything from these rows, and no step was replaced, "
-    "refitted or set again after its fit."
+    "Nothing outside the pipeline learnt anything from these rows. It was fitted as a whole, "
+    "and no step was replaced, refitted or set again afterwards."
+)
+_ONE_SEARCH = (
+    "The search's settings were listed without regard to the values, and no other search was "
+    "tried on these rows."
 )
 
 
@@ -73,7 +77,7 @@ def get_certificate(
     upstream.check_names()
     own: Certificate = classifier.certificate_
     level = min(levels(fitted)) if delta is None else delta
-    assumptions = _assumptions(own, upstream)
+    assumptions = (*_assumptions(own, upstream), *([_ONE_SEARCH] if choices else []))
     if (level, choices, assumptions) == (own.delta, [], own.assumptions):
         return own
     return own.restate(delta=level, alternatives=choices, assumptions=assumptions)

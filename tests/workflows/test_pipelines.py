@@ -7,7 +7,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
-from sklearn.feature_extraction.text import HashingVectorizer, TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfVectorizer
 from sklearn.feature_selection import SelectKBest, VarianceThreshold
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import MissingIndicator, SimpleImputer
@@ -124,6 +124,7 @@ def test_harmless_steps_leave_the_bound(step, data):
             ]
         ),
         ColumnTransformer([("words", HashingVectorizer(n_features=8), "colour")]),
+        ColumnTransformer([("words", CountVectorizer(vocabulary=["red", "blue"]), "colour")]),
         ColumnTransformer(
             [("numbers", StandardScaler(), ["a", "b"])], remainder="passthrough"
         ).set_output(transform="pandas"),
@@ -178,6 +179,7 @@ def test_a_selector_that_kept_nothing_still_learnt(data):
         (on_colour(OneHotEncoder(categories=COLOURS, min_frequency=2)), "rare"),
         (on_colour(OrdinalEncoder(categories=COLOURS, max_categories=5)), "rare"),
         (ColumnTransformer([("colour", TfidfVectorizer(), "colour")]), "TfidfVectorizer"),
+        (ColumnTransformer([("colour", CountVectorizer(), "colour")]), "its vocabulary"),
     ],
 )
 def test_encoders_that_learn_are_refused(step, words, frame):
@@ -240,9 +242,10 @@ def test_a_frozen_learner_must_be_vouched_for(step, data):
     assert "'front" in certificate.assumptions[-1]
 
 
-def test_a_word_cannot_make_a_refitted_step_independent(data):
+@pytest.mark.parametrize("step", [SelectKBest(k=2), SlyScaler()])
+def test_a_word_cannot_make_a_refitted_step_independent(step, data):
     with pytest.raises(ValueError, match="wrap it in FrozenEstimator"):
-        get_certificate(behind(SelectKBest(k=2)).fit(*data), independent=["front"])
+        get_certificate(behind(step).fit(*data), independent=["front"])
 
 
 def test_a_vouched_step_after_a_scaler_is_refused(data):
