@@ -197,9 +197,8 @@ class Grower:
             listed, is_free = self._scorer.n_listed[column], ~counts.any(axis=1)
             is_free[listed:-1] = is_free[listed:-1].all()  # unlisted categories move as one
             goes_left = sides[first:stop].copy()
-            goes_left[is_free] = self._code.usual_side(
-                node.cell, weights, column, goes_left[:listed]
-            )
+            in_book = np.append(goes_left[:listed], goes_left[-2:])
+            goes_left[is_free] = self._code.usual_side(node.cell, weights, column, in_book)
             goes_left = goes_left != goes_left[-2]  # new categories go right
             goes_left[:listed] &= node.cell.alive[grid.book_bin[first] :][:listed]
             members = tuple(np.flatnonzero(goes_left[:-2]).tolist())

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -116,18 +117,20 @@ class TreeCode:
         return bool(2 * left > len(cell.rows))
 
     def usual_side(self, cell: Cell, weights: SplitWeights, column: int, left: Bools) -> bool:
-        """Whether the listed categories marked ``left`` hold more reference rows than the others."""
-        own = slice(self._bins.offsets[column], self._bins.offsets[column] + len(left))
-        sizes, alive = weights.counts[own].sum(axis=1), cell.alive[own]
+        """Whether the bins marked ``left`` hold more reference rows than the others.
+
+        A tie goes with the first item, so that the answer turns round with the marks.
+        """
+        sizes = weights.counts[self._own_bins(column)].sum(axis=1)
         lead = sizes[left].sum() - sizes[~left].sum()
-        return bool(lead > 0 or (lead == 0 and left[alive][:1].any()))
+        return bool(lead > 0 or (lead == 0 and left[self._items(cell, column)][:1].any()))
 
     def divide(
         self, cell: Cell, weights: SplitWeights, split: Split
     ) -> tuple[SplitPrice, Cell, Cell]:
         """The price of a split, and the two cells that it makes."""
         column = split.column
-        own = slice(*self._bins.offsets[column : column + 2].tolist())
+        own = self._own_bins(column)
         to_left, to_right = self._reach(split, own)
         if self._bins.is_categorical[column]:
             price = self._set_price(cell, weights, split, own, to_left)
@@ -203,12 +206,11 @@ class TreeCode:
     ) -> SplitPrice:
         """A set and its complement are one partition, and new categories lie on the right."""
         column, alive, counts = split.column, cell.alive[own], weights.counts[own]
-        left, items = to_left.copy(), alive.copy()
+        left, items = to_left.copy(), self._items(cell, column)
         left[-2] = False
-        # Gaps and new categories that no reference row has are followers of the larger side.
-        items[-2:] &= self._has_unlisted(column), self.book.has_gaps[column]
         counts, item_left = counts[items], left[items]
-        usual = self.usual_side(cell, weights, column, left[:-2])
+        # The bins that are no items are expected to follow the larger side.
+        usual = self.usual_side(cell, weights, column, left)
         followers = left[-2:][(alive & ~items)[-2:]]
         route = sum(self._follower_nats(side == usual) for side in followers)
 
@@ -229,11 +231,18 @@ class TreeCode:
     def _follower_nats(self, is_usual: bool) -> float:
         return -math.log1p(-self._surprise) if is_usual else -math.log(self._surprise)
 
-    def _has_unlisted(self, column: int) -> bool:
-        key = -1 - column
-        if key not in self._values:
-            self._values[key] = (self.book.binned[:, column] == self._bins.n_cuts[column]).any()
-        return bool(self._values[key])
+    def _own_bins(self, column: int) -> slice:
+        return slice(*self._bins.offsets[column : column + 2].tolist())
+
+    def _items(self, cell: Cell, column: int) -> Bools:
+        """The bins that a set divides. Gaps and new categories only if some reference row has them."""
+        items = cell.alive[self._own_bins(column)].copy()
+        items[-2:] &= self._has_unlisted[column], self.book.has_gaps[column]
+        return items
+
+    @cached_property
+    def _has_unlisted(self) -> Bools:
+        return np.asarray((self.book.binned == self._bins.n_cuts).any(axis=0))
 
     def _class_rows(self, rows: Ints) -> Ints:
         return np.bincount(self.book.labels[rows], minlength=self.book.n_classes)
