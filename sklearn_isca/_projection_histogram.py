@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
+import numpy as np
+from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from . import _parameters as rules
@@ -17,6 +19,7 @@ from ._search.bits import CRITERIA
 from ._search.histogram import MAX_BITS, Histogram
 from ._search.histogram_search import search_histogram, shortlist_histograms
 from ._search.partial_histogram import search_partial_histogram
+from ._search.printed_greedy import printed_histogram_bound
 from ._search.training import Found, Model, Training
 
 
@@ -180,6 +183,9 @@ class ProjectionHistogramISCA(TableClassifier):
             return free | {"max_bits"}
         return free | {"max_bits", "criterion", "class_weight"}
 
+    def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
+        return printed_histogram_bound(X, y, procedure, self.delta, self.max_bits, constants)
+
     def predict_proba(self, X: Any) -> Floats:
         """Give the class shares of the training rows in each row's cell.
 
@@ -214,6 +220,22 @@ class ProjectionHistogramISCA(TableClassifier):
         """
         table = self._read(X)
         return self._model_.apply(table)
+
+    def decision_path(self, X: Any) -> sparse.csr_matrix:
+        """Mark the bits that each row answers with yes. Every row is asked all of them.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` saw.
+
+        Returns
+        -------
+        sparse matrix of shape (n_samples, n_bits)
+            In CSR format, with the bits in the order of :meth:`export_text`.
+        """
+        table = self._read(X)
+        return sparse.csr_matrix(self._model_.answers_of(table), dtype=np.int64)
 
     def get_n_leaves(self) -> int:
         """Count the lines of the table.

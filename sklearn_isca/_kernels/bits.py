@@ -16,6 +16,8 @@ Layout = tuple[Ints, Ints, Ints]
 
 ERROR, GINI, ENTROPY = range(3)
 
+_BATCH = 128  # rows
+
 
 @kernel
 def count_left(binned: Ints, rows: Ints, labels: Ints, layout: Layout, left: Ints) -> None:
@@ -38,41 +40,40 @@ def count_left(binned: Ints, rows: Ints, labels: Ints, layout: Layout, left: Int
 
 
 @inlined
-def _x_log_x(x: float) -> float:
-    return x * math.log(x) if x > 0 else 0.0
+def _x_log_x(x: float, known: Floats) -> float:
+    place = np.int64(x)
+    return known[np.uint64(place)] if place == x and place < len(known) else x * math.log(x)
+
+
+@inlined
+def _loss(left: Ints, totals: Ints, weights: Floats, criterion: int, known: Floats) -> float:
+    """Of a cell's two sides. A class of negative weight counts by its size, and is no label."""
+    yes_size = no_size = yes_part = no_part = 0.0
+    for label in range(len(totals)):
+        yes, no = left[label] * weights[label], (totals[label] - left[label]) * weights[label]
+        yes_size, no_size = yes_size + abs(yes), no_size + abs(no)
+        if criterion == ERROR:
+            yes_part, no_part = max(yes_part, yes), max(no_part, no)
+        elif criterion == GINI:
+            yes_part, no_part = yes_part + yes * yes, no_part + no * no
+        else:
+            yes_part += _x_log_x(abs(yes), known)
+            no_part += _x_log_x(abs(no), known)
+    if criterion == ERROR:
+        return yes_size - yes_part + no_size - no_part
+    if criterion == ENTROPY:
+        return _x_log_x(yes_size, known) - yes_part + (_x_log_x(no_size, known) - no_part)
+    purity = yes_part / max(yes_size, 1e-300) + no_part / max(no_size, 1e-300)
+    return 2 * (yes_size + no_size - purity)  # about the entropy's scale
 
 
 @kernel
-def add_losses(left: Ints, totals: Ints, weights: Floats, criterion: int, losses: Floats) -> None:
-    """Add the loss of one cell's two sides to each question's.
-
-    A class of negative weight counts by the weight's size, and is never a side's label.
-    """
-    n_classes = len(totals)
-    loss = 0.0
+def score_sides(left: Ints, totals: Ints, weights: Floats, criterion: int, known: Floats) -> Floats:
+    """The loss of each question in one cell. ``known`` holds ``x ln x`` of the first integers."""
+    losses = np.empty(len(left))
     for bit in range(len(left)):
-        changed = bit == 0
-        for label in range(n_classes):
-            changed |= left[bit, label] != left[max(bit - 1, 0), label]
-        if changed:
-            loss = 0.0
-            for side in range(2):
-                size = part = 0.0
-                for label in range(n_classes):
-                    count = totals[label] - left[bit, label] if side else left[bit, label]
-                    mass = count * weights[label]
-                    size += abs(mass)
-                    if criterion == ERROR:
-                        part = max(part, mass)
-                    else:
-                        part += mass * mass if criterion == GINI else _x_log_x(abs(mass))
-                if criterion == ERROR:
-                    loss += size - part
-                elif criterion == ENTROPY:
-                    loss += _x_log_x(size) - part
-                elif size > 0:
-                    loss += 2 * (size - part / size)  # about the entropy's scale
-        losses[bit] += loss
+        losses[bit] = _loss(left[bit], totals, weights, criterion, known)
+    return losses
 
 
 @kernel
@@ -84,20 +85,94 @@ def score_cells(
     starts: Ints,
     totals: Ints,
     weights: Floats,
-    criteria: Ints,
+    criterion: int,
+    known: Floats,
 ) -> Floats:
-    """The loss, by each criterion, of asking each question in the cells that are not pure."""
-    n_bits = len(layout[2])
-    losses = np.zeros((len(criteria), n_bits))
-    left = np.empty((n_bits, totals.shape[1]), dtype=np.int64)
+    """The loss of asking each question in all these cells.
+
+    A cell adds to the losses only where they change, at the bins that hold one of its rows. So
+    a small cell is cheap, however many questions there are.
+    """
+    offsets, order, spans = layout
+    n_bins, n_columns = len(order), len(offsets) - 1
+    # A question's kind: 1 if it takes the missing values, and 2 more if it takes a lone bin.
+    kinds, has_kind = np.empty(len(spans), np.int64), np.zeros((n_columns, 4), np.bool_)
+    column = 0
+    for bit in range(len(spans)):
+        while spans[bit, 0] >= offsets[column + 1]:
+            column += 1
+        kinds[bit] = (spans[bit, 2] >= 0) + 2 * (spans[bit, 0] > offsets[column])
+        has_kind[column, kinds[bit]] = True
+
+    n_classes = totals.shape[1]
+    counts, is_filled = np.zeros(n_bins * n_classes, np.int32), np.zeros(n_bins, np.bool_)
+    places, left = np.empty(n_classes, np.int64), np.empty(n_classes, np.int64)
+    present, own_weights = np.empty(n_classes, np.int64), np.empty(n_classes)
+    filled, changes, unasked = np.empty(n_bins, np.int64), np.zeros((4, n_bins)), 0.0
+    fetched = np.empty(_BATCH, np.int64)
     for cell in range(len(totals)):
-        n_present = 0
-        for count in totals[cell]:
-            n_present += count > 0
-        if n_present > 1:
-            count_left(binned, rows[starts[cell] : starts[cell + 1]], labels, layout, left)
-            for place in range(len(criteria)):
-                add_losses(left, totals[cell], weights, criteria[place], losses[place])
+        n = 0  # the cell's own classes come first
+        for label in range(n_classes):
+            if totals[cell, label]:
+                places[label], present[n], own_weights[n] = n, totals[cell, label], weights[label]
+                left[n] = 0
+                n += 1
+        own_totals = present[:n]
+        whole = _loss(left, own_totals, own_weights, criterion, known)
+        unasked += whole
+        if n < 2:
+            continue
+        is_small = starts[cell + 1] - starts[cell] < 4 * n_bins // n_columns
+        for start in range(starts[cell], starts[cell + 1], _BATCH):
+            batch = rows[start : min(start + _BATCH, starts[cell + 1])]
+            # Rows lie scattered. A short loop lets the processor fetch many of them at once.
+            for i in range(len(batch)):
+                row = np.uint64(batch[i])
+                fetched[i] = binned[row, 0] + binned[row, n_columns - 1] + labels[row]
+            for row in batch:
+                values, label = binned[row], places[labels[row]]
+                for column in range(n_columns):
+                    counts[np.uint64((offsets[column] + values[column]) * n + label)] += 1
+                for column in range(n_columns if is_small else 0):
+                    is_filled[np.uint64(offsets[column] + values[column])] = True
+
+        for column in range(n_columns):
+            missing, n_filled = offsets[column + 1] - 1, 0
+            for place in range(offsets[column], missing):
+                filled[n_filled] = place
+                n_filled += is_filled[np.uint64(order[np.uint64(place)])] | (not is_small)
+            for kind in range(4):
+                if not has_kind[column, kind]:
+                    continue
+                for label in range(n):
+                    left[label] = counts[missing * n + label] * (kind & 1)
+                last = _loss(left, own_totals, own_weights, criterion, known) if kind & 1 else whole
+                changes[kind, offsets[column]] += last - whole
+                for place in filled[:n_filled]:
+                    first = order[place] * n
+                    for label in range(n):
+                        left[label] += counts[first + label]
+                    loss = _loss(left, own_totals, own_weights, criterion, known)
+                    changes[kind, place] += loss - last
+                    if kind < 2:
+                        last = loss
+                    else:
+                        changes[kind, place + 1] -= loss - last
+                        for label in range(n):
+                            left[label] -= counts[first + label]
+            filled[n_filled] = missing
+            for place in filled[: n_filled + 1]:
+                is_filled[order[place]] = False
+                for label in range(n):
+                    counts[order[place] * n + label] = 0
+
+    for column in range(n_columns):
+        for place in range(offsets[column] + 1, offsets[column + 1]):
+            for kind in range(4):
+                changes[kind, place] += changes[kind, place - 1]
+    losses = np.empty(len(spans))
+    for bit in range(len(spans)):
+        losses[bit] = unasked + changes[kinds[bit], spans[bit, 1] - 1]
     return losses
 
 
@@ -107,14 +182,18 @@ def split_cells(
 ) -> Ints:
     """Put each cell's rows that answer yes first; tally them in ``totals[cell, side, class]``."""
     parted, later = np.empty_like(rows), np.empty_like(rows)
+    sides, own_labels = np.empty(len(rows), np.int8), np.empty(len(rows), labels.dtype)
+    for i in range(len(rows)):  # apart from the rest, so that many rows are fetched at once
+        row = np.uint64(rows[i])
+        sides[i], own_labels[i] = not yes[binned[row, column]], labels[row]
     for cell in range(len(starts) - 1):
         first, n_later = starts[cell], 0
-        for row in rows[starts[cell] : starts[cell + 1]]:
-            side = 1 - np.int64(yes[binned[row, column]])
+        for i in range(starts[cell], starts[cell + 1]):
+            row, side = rows[i], sides[i]
             parted[first] = later[n_later] = row
             first += 1 - side
             n_later += side
-            totals[cell, side, labels[row]] += 1
+            totals[cell, side, own_labels[i]] += 1
         for i in range(n_later):
             parted[first + i] = later[i]
     return parted

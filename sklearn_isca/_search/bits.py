@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,10 @@ from .._table import CodeBook
 from .tree import Split
 
 CRITERIA = {"error": ERROR, "gini": GINI, "entropy": ENTROPY}
+X_LOG_X = np.arange(4096.0) * np.log(np.arange(4096.0).clip(1))
 
 _MISSING_SHARE = 0.2  # of a column's weight, for the question "is it missing?"
+_WORK_AT_ONCE = 10**8  # values and bins in one compiled call, so that Ctrl-C is heard
 
 
 @dataclass(frozen=True)
@@ -150,11 +153,19 @@ class Cells(NamedTuple):
     def starts(self) -> Ints:
         return np.append(0, np.cumsum(self.totals.sum(axis=1)))
 
-    def losses(self, weights: Floats, *criteria: str) -> Floats:
-        """For each criterion, the loss of asking each bit in every cell."""
-        codes = np.array([CRITERIA[name] for name in criteria])
-        rows = self.binned, self.rows, self.labels, self.bits.layout
-        return score_cells(*rows, self.starts, self.totals, weights, codes)
+    def losses(self, weights: Floats, criterion: str) -> Floats:
+        """The loss of asking each bit in every cell."""
+        starts, (offsets, order, _) = self.starts, self.bits.layout
+        work = starts[:-1] * len(offsets) + np.arange(len(self.keys)) * len(order)
+        firsts = np.flatnonzero(np.diff(work // _WORK_AT_ONCE, prepend=-1)).tolist()
+        data = self.binned, self.rows, self.labels, self.bits.layout
+        scoring = weights, CRITERIA[criterion], X_LOG_X
+        losses = np.zeros(len(self.bits))
+        for first, stop in pairwise([*firsts, len(self.keys)]):
+            losses += score_cells(
+                *data, starts[first : stop + 1], self.totals[first:stop], *scoring
+            )
+        return losses
 
     def count_left(self, rows: Ints) -> Ints:
         """Those of these rows that answer yes, by bit and class."""

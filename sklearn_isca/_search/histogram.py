@@ -74,21 +74,24 @@ class Histogram(Model):
     @property
     def answers(self) -> Bools:
         """Each stored cell's answer to each bit."""
-        return np.asarray(self.keys[:, None] >> np.arange(len(self.column))[::-1] & 1 == 0)
+        return self._unpack(self.keys)
+
+    def answers_of(self, table: Table) -> Bools:
+        return self._unpack(self._keys_of(table, audit=False)[0])
 
     @property
     def n_leaves(self) -> int:
         return min(len(self.keys) + 1, self.n_cells)
 
     def apply(self, table: Table) -> Ints:
-        return self._locate(table, audit=False)[0]
+        return self._leaves(self._keys_of(table, audit=False)[0])
 
     def predict(self, table: Table) -> Ints:
         return np.asarray(self.label[self.apply(table)])
 
     def audit(self, table: Table, threads: Threads = ONE_THREAD) -> tuple[Ints, Bools]:
-        leaves, doubtful = self._locate(table, audit=True)
-        return self.label[leaves], doubtful
+        keys, doubtful = self._keys_of(table, audit=True)
+        return self.label[self._leaves(keys)], doubtful
 
     def predict_proba(self, table: Table) -> Floats:
         return np.asarray(self._probabilities[self.apply(table)])
@@ -108,8 +111,15 @@ class Histogram(Model):
         places = self.keys.searchsorted(keys)
         return np.where(self.keys.take(places, mode="clip") == keys, places, len(self.keys))
 
-    def _locate(self, table: Table, *, audit: bool) -> tuple[Ints, Bools]:
-        """Each row's leaf; and if asked, the rows that fall in the slot of some cut."""
+    def _leaves(self, keys: Ints) -> Ints:
+        is_listed = len(self.column) <= _MOST_BITS_TO_LIST
+        return self._all_leaves[keys] if is_listed else self._search_keys(keys)
+
+    def _unpack(self, keys: Ints) -> Bools:
+        return np.asarray(keys[:, None] >> np.arange(len(self.column))[::-1] & 1 == 0)
+
+    def _keys_of(self, table: Table, *, audit: bool) -> tuple[Ints, Bools]:
+        """Each row's cell; and if asked, the rows that fall in the slot of some cut."""
         keys, doubtful = np.zeros(table.n_rows, dtype=np.int64), np.zeros(table.n_rows, dtype=bool)
         used, places = np.unique(self.column, return_inverse=True)
         for first, block in self.encoder.blocks(table, used) if len(used) else ():
@@ -118,8 +128,7 @@ class Histogram(Model):
             keys[rows] = pattern_keys(np.array([s.sends_left(values) for s, values in questions]))
             for split, values in questions if audit else ():
                 doubtful[rows] |= (split.slot[0] < values) & (values <= split.slot[1])
-        is_listed = len(self.column) <= _MOST_BITS_TO_LIST
-        return self._all_leaves[keys] if is_listed else self._search_keys(keys), doubtful
+        return keys, doubtful
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

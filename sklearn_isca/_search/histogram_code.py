@@ -48,7 +48,7 @@ class HistogramCode:
                 "reuse"
             ] * reused / reused.sum()
         free = weights > 0
-        losses = self.known.losses(np.ones(bits.book.n_classes), "entropy")[0, free]
+        losses = self.known.losses(np.ones(bits.book.n_classes), "entropy")[free]
         gains = losses.min() - losses
         tilted = weights[free] * np.exp(np.maximum(np.outer(P["tilts"], gains), -500))
         nats = np.full(len(bits), np.inf)

@@ -46,8 +46,8 @@ def all_cells(training: Training) -> Cells:
 def best_bit(cells: Cells, weights: Floats, criterion: str, nats: Floats) -> int:
     """The bit with the least loss and price. Under ``"error"`` those only break ties."""
     if criterion != "error":
-        return int((cells.losses(weights, criterion)[0] + Q["lam"] * nats).round(7).argmin())
-    errors, entropy = cells.losses(weights, "error", "entropy")
+        return int((cells.losses(weights, criterion) + Q["lam"] * nats).round(7).argmin())
+    errors, entropy = (cells.losses(weights, name) for name in ("error", "entropy"))
     is_best = errors <= errors[nats < np.inf].min() + 1e-7
     return int(np.where(is_best, entropy + nats, np.inf).round(7).argmin())
 

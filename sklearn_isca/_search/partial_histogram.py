@@ -101,8 +101,7 @@ def search_partial_histogram(training: Training, *, penalty: float, max_bits: in
     levels = [(cells.keys, cells.totals, np.array([common]))]
     patience = PATIENCE if max_bits is None else math.inf
     while len(chosen) < most_bits(cells, max_bits) and not run.stop.is_hopeless(patience):
-        errors, entropy = cells.losses(run.weights, "error", "entropy")
-        errors += _errors_in_pure_cells(cells, run.n_labels)
+        errors, entropy = (cells.losses(run.weights, name) for name in ("error", "entropy"))
         errors[chosen] = len(cells.rows) + 1
         chosen.append(int(np.where(errors == errors.min(), entropy.round(7), np.inf).argmin()))
         parents, cells = cells, cells.ask(chosen[-1])
@@ -121,9 +120,3 @@ def search_partial_histogram(training: Training, *, penalty: float, max_bits: in
     labels, weights = np.append(labels, common), np.ones(training.n_classes)
     model = Histogram.assemble(run.bits, chosen[:depth], keys, totals, labels, weights, slots=False)
     return run.found(model)
-
-
-def _errors_in_pure_cells(cells: Cells, n_labels: int) -> int:
-    """Scores skip the cells of one class, which err only if that class is no label."""
-    is_pure = np.count_nonzero(cells.totals, axis=1) == 1
-    return int(cells.totals[is_pure, n_labels:].sum())

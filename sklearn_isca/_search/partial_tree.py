@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Ints
-from .._kernels.bits import ENTROPY, ERROR, add_losses
+from .._kernels.bits import ENTROPY, ERROR, score_sides
 from ..bounds._partial import GreedyStep
-from .bits import Cells
+from .bits import X_LOG_X, Cells
 from .greedy_steps import GreedyRun, label_options
 from .training import Found, Training
 from .tree import LEAF, Tree
@@ -85,12 +85,11 @@ class TreeGrowth:
         node, weights = self.nodes[place], self.run.weights
         if node.depth >= self.max_depth:
             return
-        errors = np.zeros(len(left))
-        add_losses(left, node.totals, weights, ERROR, errors)
+        errors = score_sides(left, node.totals, weights, ERROR, X_LOG_X)
         ties = np.flatnonzero(errors == errors.min())
         # Ties go to the purest split, which gives the next step something to gain.
-        entropy = np.zeros(len(ties) + 1)
-        add_losses(np.vstack([left[ties], node.totals]), node.totals, weights, ENTROPY, entropy)
+        sides = np.vstack([left[ties], node.totals])
+        entropy = score_sides(sides, node.totals, weights, ENTROPY, X_LOG_X)
         if np.count_nonzero(node.totals) > 1:  # and failing that, to one that parts the rows
             entropy[:-1] -= 1e-6 * (left[ties].sum(axis=1) % len(rows) > 0)
         best = int(entropy[:-1].round(9).argmin())
