@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -16,13 +16,19 @@ from ..._table import CodeBook
 from ..label_code import label_nats
 from .cube import Cube
 
-P = dict(blind=0.3, sharp=0.3, power=2.0, lo=0.25, hi=0.9, pure=0.1, mixed=0.5, none=0.4)
-
 LN2 = math.log(2)
+
+_BLIND_SHARE = 0.15  # of the columns' weight, which is spread evenly
+# The weight of splitting a cell. It starts from one half where the reference rows inside
+# disagree, and from `_SPLIT_UNSEEN` where they do not, and moves with their number.
+_SPLIT_MIXED, _SPLIT_UNSEEN, _SPLIT_PURE = 0.85, 0.33, 0.15
+_ROWS_FOR_HALF_WAY = 4
 
 
 @dataclass(frozen=True)
 class Code:
+    """The weights of whole trees, and of lone leaves. Each family sums to at most 1."""
+
     book: CodeBook
     cube: Cube
     is_free: bool
@@ -44,26 +50,30 @@ class Code:
         usable = self.cube.can_halve[:, 1]
         if self.n_options == 1:
             return np.zeros(len(usable))
-        merit = np.where(usable, np.maximum(self.cube.evidence, 0) + 1, 0.0) ** P["power"]
-        return np.asarray(
-            -np.log(P["blind"] / self.n_options + (1 - P["blind"]) * merit / merit.sum())
-        )
+        merit = np.where(usable, np.maximum(self.cube.evidence, 0) + 1, 0.0) ** 2
+        weights = _BLIND_SHARE / self.n_options + (1 - _BLIND_SHARE) * merit / merit.sum()
+        return np.asarray(-np.log(weights))
 
     def shape_nats(self, reference: Ints) -> tuple[Floats, Floats]:
         """The price of a leaf and of a split, in cells with these reference rows by class."""
-        rows = reference.sum(axis=1)
-        dissent = rows - reference.max(axis=1)
-        mixed = 0.5 + (P["hi"] - 0.5) * dissent / (dissent + 1 / P["mixed"])
-        pure = P["lo"] + (P["none"] - P["lo"]) / (1 + P["pure"] * rows)
+        rows = reduce(np.add, reference.T)  # much faster than NumPy's sum over a short axis
+        dissent = rows - reduce(np.maximum, reference.T)
+        mixed = 0.5 + (_SPLIT_MIXED - 0.5) * dissent / (dissent + _ROWS_FOR_HALF_WAY)
+        pure = _SPLIT_UNSEEN + (_SPLIT_PURE - _SPLIT_UNSEEN) * rows / (rows + _ROWS_FOR_HALF_WAY)
         chance = np.where(dissent > 0, mixed, pure)
         return self.kind_nats - np.log1p(-chance), -np.log(chance)
 
     def label_nats(self, reference: Ints, n_labels: int) -> Floats:
-        return label_nats(reference[:, : self.book.n_classes], n_labels)
+        """The price of each label in each cell. Most cells hold no reference row at all."""
+        known, seen = reference[:, : self.book.n_classes], reduce(np.add, reference.T) > 0
+        nats = np.tile(label_nats(np.zeros((1, known.shape[1])), n_labels), (len(known), 1))
+        nats[seen] = label_nats(known[seen], n_labels)
+        return nats
 
     def least_split_nats(self, reference: Ints, n_labels: int) -> Floats:
         """No subtree of two leaves or more costs less."""
-        leaf = -math.log1p(-P["lo"]) + np.where(reference.any(axis=1), 0.0, math.log(n_labels))
+        unseen = self.label_nats(np.zeros((1, n_labels), dtype=np.int32), n_labels).min()
+        leaf = -math.log1p(-_SPLIT_PURE) + np.where(reduce(np.add, reference.T) > 0, 0.0, unseen)
         return np.asarray(self.shape_nats(reference)[1] + self.column_nats.min() + 2 * leaf)
 
     def cell_nats(self, depth: Ints) -> Floats:

@@ -21,7 +21,8 @@ from ..tree import Split
 MOST_CUTS = 15  # so that an interval's number fits 16 bits
 
 _MOST_INTERVALS = 2**24  # of all columns together
-_TRUST = {"quantile": 0.0, "linear": 0.0, "supervised": 0.5}
+# How far the labels may pull a cut from the median; see `halve_by_rank`.
+_TRUST = {"quantile": 0.0, "linear": 0.0, "supervised": 0.7}
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ def grow(
 ) -> Lattice:
     """Halve every cell but those that are provably best left as leaves."""
     n_rows, n_columns = sample.codes.shape
-    salts = np.random.default_rng(0).integers(2**64, size=n_columns, dtype=np.uint64)
+    salts = np.random.default_rng(0).integers(2**64, size=(n_columns,), dtype=np.uint64)
     level = Level(
         np.ones((1, n_columns), dtype=np.uint16),
         np.arange(n_rows, dtype=np.int32),
@@ -101,7 +101,8 @@ def grow(
     n_cells = 0
     while True:
         depth = len(found)
-        cells = Cells(*np.hsplit(counts, 2), np.full(len(counts), depth, dtype=np.int32))
+        counted, reference = np.hsplit(counts, 2)
+        cells = Cells(counted, reference, np.full(len(counts), depth, dtype=np.int32))
         found.append(cells)
         n_cells += len(counts)
         sample.report(f"depth {depth}: {n_cells:,} cells so far")

@@ -11,7 +11,7 @@ from ..._arrays import Ints
 from ...bounds import Choice, Record, Weight
 from ...bounds._leaves import Leaves
 from ..training import Found, Training
-from ..tree import Tree
+from ..tree import Split, Tree
 from .code import Code
 from .lattice import Lattice
 from .polynomial_tree import PolynomialTree
@@ -29,11 +29,11 @@ class Chosen:
 
     def model(self, *, with_slots: bool = False) -> Tree:
         lattice, cube, (cells, edges, _) = self.lattice, self.code.cube, self.nodes
-        splits = [None] * len(edges)
+        splits: list[Split | None] = [None] * len(edges)
         inner = np.flatnonzero(edges >= 0)
         halved = lattice.columns[edges[inner]].tolist(), lattice.intervals[edges[inner]].tolist()
         for node, column, interval in zip(inner.tolist(), *halved, strict=True):
-            splits[node] = cube.split(column, interval, with_slot=with_slots)  # type: ignore[call-overload]
+            splits[node] = cube.split(column, interval, with_slot=with_slots)
         counts, weights = lattice.cells.take(cells).counts, self.training.class_weights
         parts = cube.encoder, splits, self.nodes.children, self._labels(), counts, weights
         if not self.polynomials:
@@ -62,7 +62,9 @@ class Chosen:
             *training.name_rows(model, named),
         ]
         if pairs:
-            ledger.append(Weight("polynomials", math.fsum(f.nats for f in self.polynomials.values())))
+            ledger.append(
+                Weight("polynomials", math.fsum(f.nats for f in self.polynomials.values()))
+            )
             ledger.append(Choice("their labels", n_labels, times=2 * len(pairs)))
         return Found(model, ledger, named, survives_rescaling=commutes)
 

@@ -6,7 +6,9 @@ All are in rows, so each formula of the slides appears multiplied by ``n``.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -30,8 +32,19 @@ class Options(NamedTuple):
     nats: Floats | None = None
 
 
+Extra = tuple[Ints, Options] | None  # one more option for each of these cells
+
+
+class Minimum(NamedTuple):
+    costs: Costs
+    tree: Pruned
+    slope: float  # the errors that one more unit of size is worth, at this tree
+
+
 @dataclass(frozen=True)
 class Objective:
+    """A tree's loss and its size are sums over its nodes; a price turns size into loss."""
+
     code: Code
     appraiser: Appraiser
     class_weights: Floats
@@ -63,12 +76,19 @@ class Objective:
         """The size of a split, as a part for its cell and a part for its column."""
         return np.zeros(len(cells.depth)), np.zeros(len(self.code.cube.cuts))
 
-    def minimise(self, lattice: Lattice, extra: Extra, penalty: float) -> tuple[Costs, Pruned]:
+    def minimise(
+        self, lattice: Lattice, extra: Extra, penalties: Sequence[float]
+    ) -> Iterator[Minimum]:
+        """The best tree of the lattice at each penalty."""
         costs = self.costs(lattice, extra)
-        return costs, costs.at_price(penalty)
+        for penalty in penalties:
+            yield Minimum(costs, costs.at_price(penalty), penalty)
 
     def constants(self, cells: Cells) -> Options:
-        counted, reference = cells.counted * self.class_weights, cells.reference * self.class_weights
+        counted, reference = (
+            cells.counted * self.class_weights,
+            cells.reference * self.class_weights,
+        )
         ones = np.ones(len(self.class_weights))  # a product is much faster than a short sum
         return Options((counted @ ones)[:, None] - counted, (reference @ ones)[:, None] - reference)
 
@@ -80,23 +100,24 @@ class Objective:
 
     def costs(self, lattice: Lattice, extra: Extra) -> Costs:
         options = self.constants(lattice.cells)
-        loss = self.losses(options)
-        size = np.array(np.broadcast_to(self.sizes(lattice.cells, options), loss.shape), order="C")
+        size = np.broadcast_to(self.sizes(lattice.cells, options), options.counted.shape)
         if extra is not None:
-            cells, options = extra
-            loss = np.pad(loss, ((0, 0), (0, 1)), constant_values=np.inf)
             size = np.pad(size, ((0, 0), (0, 1)), mode="edge")
-            loss[cells, -1:] = self.losses(options)
-            size[cells, -1:] = self.sizes(lattice.cells.take(cells), options)
-        return Costs(lattice, np.ascontiguousarray(loss), size, *self.split_sizes(lattice.cells))
+            size[extra[0], -1:] = self.sizes(lattice.cells.take(extra[0]), extra[1])
+        loss = self._leaf_losses(options, extra)
+        return Costs(lattice, loss, np.array(size, order="C"), *self.split_sizes(lattice.cells))
+
+    def _leaf_losses(self, constants: Options, extra: Extra) -> Floats:
+        loss = self.losses(constants)
+        if extra is not None:
+            loss = np.pad(loss, ((0, 0), (0, 1)), constant_values=np.inf)
+            loss[extra[0], -1:] = self.losses(extra[1])
+        return np.ascontiguousarray(loss)
 
     def _code_length(self, depth: Ints, options: Options | None = None) -> Floats:
         """The slides' ``3j + log(1/delta)``, and the price of a leaf's own rule."""
         own = 0.0 if options is None or options.nats is None else options.nats
         return np.asarray(3.0 * depth[:, None] - math.log(self.appraiser.delta) + own)
-
-
-Extra = tuple[Ints, Options] | None  # one more option for each of these cells
 
 
 class Linear(Objective):
@@ -114,7 +135,7 @@ class Linear(Objective):
 class Uniform(Linear):
     """``sqrt((3|T| + log(1/delta)) / 2n)``, which is concave in the number of leaves."""
 
-    usual_penalty = 0.3
+    usual_penalty = 0.5
 
     def term(self, n_leaves: float) -> float:
         return math.sqrt(self.n_rows * (3 * n_leaves - math.log(self.appraiser.delta)) / 2)
@@ -123,17 +144,22 @@ class Uniform(Linear):
         # The slope where the term alone outweighs a single leaf that errs on every row.
         return 0.75 * self.n_rows * penalty**2 / (self.n_rows + penalty * self.term(1))
 
-    def minimise(self, lattice: Lattice, extra: Extra, penalty: float) -> tuple[Costs, Pruned]:
+    def minimise(
+        self, lattice: Lattice, extra: Extra, penalties: Sequence[float]
+    ) -> Iterator[Minimum]:
         costs = self.costs(lattice, extra)
-        return costs, costs.least(
-            lambda loss, n_leaves: loss + penalty * self.term(n_leaves), self.least_price(penalty)
-        )
+        for penalty in penalties:
+            tree = costs.least(partial(self._value, penalty), self.least_price(penalty))
+            yield Minimum(costs, tree, 0.75 * self.n_rows * penalty / self.term(tree.size))
+
+    def _value(self, penalty: float, loss: float, n_leaves: float) -> float:
+        return loss + penalty * self.term(n_leaves)
 
 
 class Density(Objective):
     """``sqrt(C 2^-j (3j + log(1/delta)) / n)`` a leaf, where the density is at most ``C/2``."""
 
-    usual_penalty = 0.06
+    usual_penalty = 0.15
 
     def sizes(self, cells: Cells, options: Options) -> Floats:
         return self._term(cells.depth, options)
@@ -151,7 +177,7 @@ class Density(Objective):
 class Adaptive(Objective):
     """The computable penalty: ``sqrt(4 max(P, c) c)`` a leaf, with ``c`` its code length over n."""
 
-    usual_penalty = 0.04
+    usual_penalty = 0.03
 
     def sizes(self, cells: Cells, options: Options) -> Floats:
         length = self._code_length(cells.depth, options)
@@ -178,7 +204,7 @@ class WholeBound(Objective):
 
     reference_weight: float = 0.0
 
-    usual_penalty = 0.25
+    usual_penalty = 0.3
 
     def losses(self, options: Options) -> Floats:
         return options.counted + self.reference_weight * options.reference
@@ -206,7 +232,9 @@ class WholeBound(Objective):
         """In errors for a nat. Below a bound of ``1 - 1/rows``, no level curve is steeper."""
         return 1 / math.log(2 + self.appraiser.n_samples**2) / 2
 
-    def minimise(self, lattice: Lattice, extra: Extra, penalty: float) -> tuple[Costs, Pruned]:
+    def minimise(
+        self, lattice: Lattice, extra: Extra, penalties: Sequence[float]
+    ) -> Iterator[Minimum]:
         rows, costs = self.appraiser.n_samples, self.costs(lattice, extra)
         fixed = self.code.book.new_class_nats(0)
 
@@ -214,17 +242,22 @@ class WholeBound(Objective):
             return float(self.appraiser.bound(min(int(errors + 1e-6), rows), nats + fixed))
 
         best = costs.least(bound, self._least_rate)
-        if penalty == 1:
-            return costs, best
         rate = self.appraiser.errors_per_nat(min(round(best.loss), rows), best.size + fixed)
-        costs = replace(self, reference_weight=max(1 - penalty, 0.0)).costs(lattice, extra)
-        return costs, costs.at_price(penalty * max(rate, self._least_rate))
+        for penalty in penalties:
+            price = penalty * max(rate, self._least_rate)
+            if penalty == 1:
+                yield Minimum(costs, best, price)
+                continue
+            damped = replace(self, reference_weight=max(1 - penalty, 0.0))
+            loss = damped._leaf_losses(self.constants(lattice.cells), extra)
+            damped_costs = replace(costs, leaf_loss=loss)
+            yield Minimum(damped_costs, damped_costs.at_price(price), price)
 
 
 class LeafBound(Objective):
     """The ``"adaptive"`` certificate. A leaf's size is what its limit adds to its errors."""
 
-    usual_penalty = 0.06
+    usual_penalty = 0.1
 
     def losses(self, options: Options) -> Floats:
         return options.counted

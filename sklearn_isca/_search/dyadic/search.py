@@ -11,7 +11,6 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..._arrays import Floats
-from ...bounds import Appraiser
 from ..training import Training
 from .code import Code
 from .cube import Cube, build_cube
@@ -22,15 +21,17 @@ from .pruning import MOST_PRICE, list_nodes
 from .svm import Decorator, Fitted
 from .widths import Beam, EveryColumn, InTurn, OverBudget, one_pass
 
-P = dict(cells=400_000, passes=12)
-
 _MOST_CELLS = 3_000_000  # of an exact search, by default
 _HOPEFUL = 2e7  # rows times shapes of cell, past which an exact search seldom ends
 _TOKEN_CELLS = 50_000  # are then all that it gets
+_NARROWED_CELLS = 400_000  # of a narrowed search, by default
+_NARROWED_PASSES = 6  # or, on a large table, the work of so many greedy searches
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The estimator's parameters, with ``"auto"`` worked out. ``n_levels`` is ``max_cuts``."""
+
     is_free: bool
     n_levels: int
     max_depth: float
@@ -49,7 +50,9 @@ class Search:
     @cached_property
     def cube(self) -> Cube:
         settings = self.settings
-        return build_cube(self.training.book, settings.n_levels, settings.mapping, settings.declared)
+        return build_cube(
+            self.training.book, settings.n_levels, settings.mapping, settings.declared
+        )
 
     @cached_property
     def sample(self) -> Sample:
@@ -63,9 +66,8 @@ class Search:
     def objective(self, kind: type[Objective]) -> Objective:
         training, settings = self.training, self.settings
         code = Code(training.book, self.cube, settings.is_free, settings.degree > 0)
-        appraiser: Appraiser = training.appraiser
-        n_rows = training.table.n_rows
-        return kind(code, appraiser, training.class_weights, n_rows, settings.density_bound)
+        weights, n_rows = training.class_weights, training.table.n_rows
+        return kind(code, training.appraiser, weights, n_rows, settings.density_bound)
 
     def best_trees(self, objective: Objective, penalties: Sequence[float]) -> list[Chosen]:
         penalties = [min(float(penalty), MOST_PRICE) for penalty in penalties]
@@ -76,9 +78,9 @@ class Search:
             figures = np.array([fitted[1:] for fitted in offers.values()]).T[:, :, None]
             extra = np.array(list(offers)), Options(*figures)
         trees = []
-        for penalty in penalties:
-            self.training.report(f"pruning {len(lattice.cells.depth):,} cells")
-            nodes = list_nodes(*objective.minimise(lattice, extra, penalty))
+        self.training.report(f"pruning {len(lattice.cells.depth):,} cells")
+        for minimum in objective.minimise(lattice, extra, penalties):
+            nodes = list_nodes(minimum.costs, minimum.tree)
             decorated = (nodes.edges < 0) & (nodes.options == self.training.n_classes)
             polynomials = {n: offers[nodes.cells[n]] for n in np.flatnonzero(decorated).tolist()}
             trees.append(Chosen(self.training, objective.code, lattice, nodes, polynomials))
@@ -88,7 +90,8 @@ class Search:
         sample, settings = self.sample, self.settings
         n_rows, n_columns = sample.codes.shape
         settled = partial(objective.is_settled, price=objective.least_price(penalty))
-        narrowed = max(P["cells"], P["passes"] * one_pass(n_rows, n_columns, sample.n_classes))
+        greedy = one_pass(n_rows, n_columns, sample.n_classes)
+        narrowed = max(_NARROWED_CELLS, _NARROWED_PASSES * greedy)
         if not settings.is_free:
             budget = settings.max_cells or _MOST_CELLS + 4 * narrowed
             return grow(sample, InTurn(sample, budget), settled, settings.max_depth)
@@ -110,9 +113,9 @@ class Search:
         if self.settings.degree == 0:
             return {}
         training = self.training
-        costs, pruned = objective.minimise(lattice, None, penalty)
+        ((costs, _, slope),) = objective.minimise(lattice, None, [penalty])
         decorator = Decorator(
             self.sample, training.table, objective, self.settings.degree, training.seed
         )
         # The cells of a larger tree, since polynomials may pay where constants do not.
-        return decorator.offers(lattice, costs.at_price(pruned.price / 4), pruned.price)
+        return decorator.offers(lattice, costs.at_price(slope / 4), slope)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import LinearSVC
 
 from ..._arrays import Bools, Floats, Ints
 from ..._table import Table
@@ -181,6 +180,8 @@ def _with_both_classes(rows: Ints, is_second: Bools) -> Ints:
 
 def _machine(features: Floats, is_second: Bools, weights: Floats) -> Floats:
     """A linear machine's coefficients. The first feature is the constant 1."""
+    from sklearn.svm import LinearSVC
+
     centres, spreads = features[:, 1:].mean(axis=0), features[:, 1:].std(axis=0) + 1e-6
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # its errors are counted anyway
