@@ -36,7 +36,9 @@ class TunedCART(ClassifierMixin, BaseEstimator):
             # Not stratified, since a class may have fewer rows than there are folds.
             folds = KFold(_FOLDS, shuffle=True, random_state=self.random_state)
             grid = {"max_leaf_nodes": [limit for limit in _LEAF_LIMITS if limit < 2 * table.n_rows]}
-            self.tree_ = GridSearchCV(self.tree_, grid, cv=folds).fit(features, y).best_estimator_
+            # One job, or a cluster would share out the folds and flatter the fit time.
+            search = GridSearchCV(self.tree_, grid, cv=folds, n_jobs=1)
+            self.tree_ = search.fit(features, y).best_estimator_
         self.classes_ = self.tree_.classes_
         return self
 

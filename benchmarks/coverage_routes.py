@@ -1,0 +1,169 @@
+"""Populations whose true error is known exactly, and every route to a bound."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import stats
+from sklearn.base import clone
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+from sklearn.feature_selection import SelectKBest
+from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV, RandomizedSearchCV
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+import sklearn_isca as isca
+
+DELTA = 0.05
+
+
+class Problem(NamedTuple):
+    """Equally likely points, each with its chance of label 1, so that an error is a finite sum."""
+
+    points: np.ndarray
+    chances: np.ndarray
+    n_rows: int
+
+    def sample(self, seed):
+        rng = np.random.default_rng([seed, self.n_rows])
+        rows = rng.integers(len(self.points), size=self.n_rows)
+        return self.points[rows], (rng.random(self.n_rows) < self.chances[rows]).astype(int)
+
+    def true_errors(self, model):
+        """The error rate, and the miss rate of each class."""
+        says_one = model.predict(self.points) == 1
+        shares = np.array([1 - self.chances, self.chances])
+        missed = (shares * [says_one, ~says_one]).mean(axis=1)
+        return missed.sum(), missed / shares.mean(axis=1)
+
+
+_POINTS = np.random.default_rng(0).uniform(size=(1000, 300))
+_FAIR = np.full(len(_POINTS), 0.5)
+PROBLEMS = {
+    "signal": Problem(
+        _POINTS[:, :3].copy(), np.where(_POINTS[:, :2] @ [1, 0.5] > 0.9, 0.9, 0.1), 300
+    ),
+    "noise": Problem(_POINTS[:, :3].copy(), _FAIR, 100),
+    "wide noise": Problem(_POINTS, _FAIR, 100),
+}
+
+
+class Route(NamedTuple):
+    """A way to fit. ``naive`` reads a bound that the workflow has voided, to show it failing."""
+
+    model: Any
+    problems: tuple[str, ...] = ("signal", "noise")
+    independent: tuple[str, ...] = ()
+    naive: Callable[[Any], float] | None = None
+    is_sound: bool = True
+    copies: int = 1  # of each row
+
+
+def _modes(kind, *settings):
+    return {repr(model): model for model in (kind(**setting) for setting in settings)}
+
+
+def _by_bound(problem):
+    rows = np.arange(PROBLEMS[problem].n_rows)
+    return {"scoring": isca.bound_scorer(DELTA), "cv": [(rows, rows)]}
+
+
+_FULL, _HOLDOUT = {"bound": "full"}, {"bound": "holdout"}
+_GREEDY = ({}, _FULL, {"criterion": "error"}, {"bound": "partial", "criterion": "error"}, _HOLDOUT)
+_CORRECTING = ({}, {"bound": "compression"}, {"bound": "waiting_time"}, _HOLDOUT)
+MODES = {
+    **_modes(isca.GreedyTreeISCA, *_GREEDY, {"max_bins": None}),
+    **_modes(isca.ProjectionHistogramISCA, *_GREEDY),
+    **_modes(isca.DyadicDecisionTreeClassifier, {}, _FULL, {"bound": "adaptive"}, _HOLDOUT),
+}
+
+# The hold-out bound has little slack, so it is the first to show a workflow's leak.
+_TREE = isca.GreedyTreeISCA(bound="holdout")
+_TABLE = isca.ProjectionHistogramISCA(bound="holdout", holdout_size=0.2, max_bits=2)
+_SIGNAL, _WIDE = ("signal",), ("wide noise",)
+_BAYES = isca.HoldoutCertifier(GaussianNB())
+_SELECTS = make_pipeline(SelectKBest(k=10), GaussianNB())
+_OTHER_ROWS = PROBLEMS["wide noise"].sample(seed=2**31)
+
+ROUTES = {name: Route(model) for name, model in MODES.items()} | {
+    "HoldoutCertifier: tuned CART": Route(
+        isca.HoldoutCertifier(
+            GridSearchCV(DecisionTreeClassifier(), {"max_leaf_nodes": [2, 8]}, cv=2)
+        ),
+        _SIGNAL,
+    ),
+    "HoldoutCertifier: boosting, stage chosen": Route(
+        isca.HoldoutCertifier(
+            GradientBoostingClassifier(n_estimators=8, learning_rate=1), choose_stage=True
+        ),
+        _SIGNAL,
+    ),
+    "HoldoutCertifier: SelectKBest within": Route(isca.HoldoutCertifier(_SELECTS), _WIDE),
+    "StandardScaler in front": Route(make_pipeline(StandardScaler(), _TREE), _SIGNAL),
+    "SelectKBest frozen on other rows": Route(
+        make_pipeline(FrozenEstimator(SelectKBest(k=10).fit(*_OTHER_ROWS)), _BAYES),
+        _WIDE,
+        independent=("frozenestimator",),
+    ),
+    "SelectKBest in front": Route(
+        make_pipeline(SelectKBest(k=10), _BAYES),
+        _WIDE,
+        naive=lambda pipeline: pipeline[-1].generalization_bound_,
+        is_sound=False,
+    ),
+    "every row copied 4 times": Route(
+        _TREE, ("noise",), naive=lambda tree: tree.generalization_bound_, is_sound=False, copies=4
+    ),
+    "partial tree fitted at delta=0.5": Route(
+        isca.GreedyTreeISCA(bound="partial", criterion="error", delta=0.5), _SIGNAL
+    ),
+    "penalty by cross-validation": Route(GridSearchCV(_TREE, {"penalty": [0, 1]}, cv=2), _SIGNAL),
+    "penalty and delta by bound_scorer": Route(
+        GridSearchCV(_TREE, {"penalty": [0, 1], "delta": [DELTA, 0.5]}, **_by_bound("signal")),
+        _SIGNAL,
+    ),
+    "best of 10 seeds": Route(
+        # With 18 rows a single seed fails 4.8% of the time, so rounding hides next to nothing.
+        GridSearchCV(
+            _BAYES, {"random_state": range(10), "holdout_size": [18]}, **_by_bound("noise")
+        ),
+        ("noise",),
+        naive=lambda search: search.best_estimator_.generalization_bound_,
+    ),
+    "scaler, then a randomized search": Route(
+        make_pipeline(
+            StandardScaler(),
+            RandomizedSearchCV(
+                _TABLE, {"holdout_size": stats.uniform(0.1, 0.4)}, n_iter=3, **_by_bound("signal")
+            ).set_params(random_state=0),
+        ),
+        _SIGNAL,
+    ),
+    "halving search over 3 seeds": Route(
+        HalvingGridSearchCV(_TABLE, {"random_state": range(3)}, cv=2, return_train_score=False),
+        _SIGNAL,
+    ),
+}
+
+
+def run_once(route, problem, seed):
+    """For each reading of one fit, its smallest margin over the truth: below 0 it has failed."""
+    X, y = problem.sample(seed)
+    model = clone(route.model)
+    if "random_state" in model.get_params(deep=False):
+        model.set_params(random_state=seed)
+    model.fit(np.repeat(X, route.copies, axis=0), np.repeat(y, route.copies))
+    error, miss_rates = problem.true_errors(model)
+    margins = {}
+    if route.is_sound:
+        certificate = isca.get_certificate(model, delta=DELTA, independent=route.independent)
+        margins["bound"] = certificate.bound - error
+        if certificate.class_bounds is not None:
+            margins["classes"] = min(certificate.class_bounds - miss_rates[model.classes_])
+    if route.naive:
+        margins["naive"] = route.naive(model) - error
+    return {reading: float(margin) for reading, margin in margins.items()}

@@ -1,0 +1,196 @@
+"""Candidates that a search does not pay for must share their counted rows and their weights."""
+
+from dataclasses import replace
+from unittest import mock
+
+import joblib
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import sklearn_isca
+from benchmarks.coverage_routes import MODES, ROUTES
+from sklearn_isca import GreedyTreeISCA, get_certificate
+from sklearn_isca._base import CertifiedClassifier, TableClassifier
+from sklearn_isca._table import read_table
+from sklearn_isca._workflows.searches import _family
+from sklearn_isca.bounds import Alternatives, DoubtfulRows, Weight
+
+# One at a time. Those that a search would pay for are left out of the family.
+OTHER_VALUES = {
+    "penalty": [0, 1e-6, 0.1, 1, 4, 1000, 2000],
+    "delta": [1e-6, 0.5],
+    "criterion": ["gini", "error"],
+    "class_weight": ["balanced"],
+    "max_depth": [2],
+    "max_leaf_nodes": [3],
+    "min_samples_leaf": [5],
+    "lookahead": [2],
+    "max_bins": [4],
+    "max_bits": [1],
+    "objective": ["linear"],
+    "density_bound": [2],
+    "max_cells": [100],
+    "n_jobs": [2],
+    "verbose": [1],
+}
+
+
+def sample(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, 12, (160, 2)).astype(float)
+    return X, ((X @ [1, 0.7] > 10) ^ (rng.random(160) < 0.1 + 0.05 * (seed % 4))).astype(int)
+
+
+SAMPLES = [sample(seed) for seed in range(12)]
+PROBE = np.mgrid[:12, :12].reshape(2, -1).T + 0.1
+
+
+@pytest.fixture
+def fit(monkeypatch):
+    """Fit, and return the rows that each theorem counted, and the hold-out's list."""
+    seen, certify, hold_out = {}, CertifiedClassifier._certify, TableClassifier._hold_out
+
+    def spy_on_list(self, training):
+        shortlist = self._shortlist
+
+        def spy(training):
+            models = shortlist(training)
+            seen["listed models"] = [model.predict(read_table(PROBE)).tolist() for model in models]
+            return models
+
+        with mock.patch.object(self, "_shortlist", spy):
+            return hold_out(self, training)
+
+    def spy_on_rows(self, ledger, labels, wrong, counted, **more):
+        certificate = certify(self, ledger, labels, wrong, counted, **more)
+        shares = [record for record in certificate.ledger if isinstance(record, Alternatives)]
+        rows = certificate.method, shares, counted.tolist(), labels.tolist()
+        seen.setdefault("counted rows", []).append(rows)
+        return certificate
+
+    def fit(model, X, y):
+        seen.clear()
+        model.fit(X, y)
+        return dict(seen)
+
+    monkeypatch.setattr(CertifiedClassifier, "_certify", spy_on_rows)
+    monkeypatch.setattr(TableClassifier, "_hold_out", spy_on_list)
+    return fit
+
+
+def family_of(model):
+    candidates = [
+        clone(model).set_params(**{name: value})
+        for name in model.get_params(deep=False)
+        for value in OTHER_VALUES.get(name, [])
+    ]
+    return [clone(model), *(other for other in candidates if _family(other) == _family(model))]
+
+
+def facts(model):
+    """Pairs of a question and its answer. No two members of a family may answer differently."""
+    method, classifier = model.certificate_.method, model.predict(PROBE).tolist()
+    ledger = [record for record in model.certificate_.ledger if type(record) is not DoubtfulRows]
+    ledger = [record for record in ledger if type(record) is not Alternatives]
+    if method in ("full", "adaptive"):  # any search may pick the model, but not its price
+        prices = np.hstack([getattr(record, "nats", 0) for record in ledger]).round(9).tolist()
+        yield ("price of", method, joblib.hash(model._model_)), prices
+    elif method == "holdout":  # only the place on one list may change
+        yield "length of the list", ledger[0].size
+        yield ("model at place", ledger[0].place), classifier
+    elif method == "partial":  # only the stop on one path
+        yield from ((("step", place), record) for place, record in enumerate(ledger))
+        yield ("model after", len(ledger)), classifier
+    else:  # only the step that is kept, of one run of corrections
+        yield ("steps that could be kept", method), getattr(ledger[0], "checkpoints", None)
+        yield ("run up to", method, ledger[0].picks), (ledger[0], classifier)
+
+
+def check_family(model, fit):
+    """Go on until a sample makes the members choose different classifiers."""
+    assert any(check_on(rows, family_of(model), fit) > 1 for rows in SAMPLES)
+
+
+def check_on(rows, family, fit):
+    answers = {}
+    for member in family:
+        seen = fit(member, *rows)
+        for question, answer in [*seen.items(), *facts(member)]:
+            assert answers.setdefault(question, answer) == answer, f"they differ in {question}"
+    return len({member.predict(PROBE).tobytes() for member in family})
+
+
+@pytest.mark.parametrize("model", MODES.values(), ids=MODES)
+def test_a_family_shares_one_event(model, fit):
+    assert {0, 1000} <= {member.penalty for member in family_of(model)}
+    assert model._free_parameters() & set(model.get_params()) <= set(OTHER_VALUES)
+    check_family(model, fit)
+
+
+def test_every_estimator_and_mode_is_on_the_list():
+    exported = [getattr(sklearn_isca, name) for name in sklearn_isca.__all__]
+    kinds = {k for k in exported if isinstance(k, type) and issubclass(k, CertifiedClassifier)}
+    assert kinds <= {type(route.model) for route in ROUTES.values()}
+    theorems = ("auto", "full", "partial", "adaptive", "compression", "waiting_time", "holdout")
+    for kind in kinds:
+        listed = {getattr(model, "bound", None) for model in MODES.values() if type(model) is kind}
+        assert listed or "penalty" not in kind._rules
+        if "bound" in kind._rules:
+            assert listed == set(filter(kind._rules["bound"].accepts, theorems))
+
+
+def rows_read_penalty(original):
+    return lambda self, n_rows: original(self, n_rows) + (self.penalty > 1)
+
+
+def list_reads_penalty(original):
+    return lambda self, training: original(self, training)[:: -1 if self.penalty > 1 else 1]
+
+
+def price_reads_penalty(original):
+    def search(self, training):
+        (found,) = original(self, training)
+        return [replace(found, ledger=[*found.ledger, Weight("more", 1 / (1 + self.penalty))])]
+
+    return search
+
+
+def calls_free(name):
+    return lambda original: lambda self: {"penalty", name}
+
+
+@pytest.mark.parametrize(
+    ("settings", "method", "fault", "words"),
+    [
+        ({}, "_auto_reference_size", rows_read_penalty, "counted rows"),
+        ({"bound": "holdout"}, "_shortlist", list_reads_penalty, "listed models"),
+        ({"bound": "full"}, "_search", price_reads_penalty, "price of"),
+        ({}, "_free_parameters", calls_free("criterion"), "counted rows"),
+        ({"bound": "holdout"}, "_free_parameters", calls_free("max_depth"), "listed models"),
+        (
+            {"bound": "partial", "criterion": "error"},
+            "_free_parameters",
+            calls_free("max_bins"),
+            "step",
+        ),
+    ],
+)
+def test_a_planted_fault_is_caught(settings, method, fault, words, fit, monkeypatch):
+    monkeypatch.setattr(GreedyTreeISCA, method, fault(getattr(GreedyTreeISCA, method)))
+    with pytest.raises(AssertionError, match=f"^they differ in .*{words}"):
+        check_family(GreedyTreeISCA(**settings), fit)
+
+
+@pytest.mark.parametrize("model", MODES.values(), ids=MODES)
+def test_a_scaler_changes_nothing_or_is_refused(model):
+    scaled = make_pipeline(StandardScaler(), clone(model)).fit(*SAMPLES[0])
+    if not getattr(scaled[-1], "_survives_rescaling_", False):
+        with pytest.raises(ValueError, match="scales that 'standardscaler' learnt"):
+            get_certificate(scaled)
+        return
+    bare = clone(model).fit(*SAMPLES[0])
+    assert get_certificate(scaled).bound == pytest.approx(bare.generalization_bound_)
+    np.testing.assert_array_equal(scaled.predict(PROBE), bare.predict(PROBE))
