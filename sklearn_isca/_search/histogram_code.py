@@ -14,7 +14,9 @@ from ..bounds import Record, Weight
 from .bits import Bits, Cells
 from .label_code import label_nats
 
-P = dict(tilts=(0.0, 0.3, 1.0), inherit=2.0, reuse=0.3)
+_TILTS = (0.0, 0.3, 1.0)  # equal parts of the weight follow the reference rows' gains so closely
+_REUSE_SHARE = 0.3  # of the weight, for the columns that already have a bit
+_INHERITED_ROWS = 2.0  # how much a cell's parent counts in its class shares
 
 
 @dataclass(frozen=True)
@@ -44,20 +46,19 @@ class HistogramCode:
         weights[list(self.chosen)] = 0
         reused = weights * np.isin(bits.column, bits.column[list(self.chosen)])
         if reused.any():
-            weights = (1 - P["reuse"]) * weights / weights.sum() + P[
-                "reuse"
-            ] * reused / reused.sum()
+            weights *= (1 - _REUSE_SHARE) / weights.sum()
+            weights += _REUSE_SHARE * reused / reused.sum()
         free = weights > 0
         losses = self.known.losses(np.ones(bits.book.n_classes), "entropy")[free]
         gains = losses.min() - losses
-        tilted = weights[free] * np.exp(np.maximum(np.outer(P["tilts"], gains), -500))
+        tilted = weights[free] * np.exp(np.maximum(np.outer(_TILTS, gains), -500))
         nats = np.full(len(bits), np.inf)
         nats[free] = -np.log((tilted / tilted.sum(axis=1, keepdims=True)).mean(axis=0))
         return np.maximum(nats, 0)
 
     def after(self, bit: int) -> HistogramCode:
         known, totals = self.known.ask(bit), self.known.totals
-        shares = totals + P["inherit"] * self.expected
+        shares = totals + _INHERITED_ROWS * self.expected
         shares /= shares.sum(axis=1, keepdims=True)
         expected = shares[self.known.keys.searchsorted(known.keys >> 1)]
         nats = self.bit_nats + float(self.next_nats[bit])

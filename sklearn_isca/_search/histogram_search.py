@@ -3,38 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from operator import itemgetter
 
 import numpy as np
 
 from .._arrays import Floats, Ints
-from ..bounds import Record
 from .bits import Cells, list_bits
 from .histogram import MAX_BITS, Histogram
 from .histogram_code import HistogramCode
+from .histogram_labels import Labeller, Level
 from .stopping import Stop
 from .training import Found, Training
 
 PATIENCE = 3  # bits past the best histogram, where no size was asked for
 
-Q = dict(lam=1.0)
-
-
-class Level(NamedTuple):
-    """The cells of all training rows under some bits."""
-
-    code: HistogramCode
-    keys: Ints
-    totals: Ints
-
-
-class Labelling(NamedTuple):
-    labels: Ints  # of each cell with rows, and then of all others
-    errors: float
-    nats: float
-    ledger: list[Record]
-    new_classes: Ints
+_LOSS_PER_NAT = 2.0  # when a bit is chosen
+_MOST_VALUES_TO_REVISE = 2_000_000  # of X; with more, a nat is worth too little for the time
 
 
 def all_cells(training: Training) -> Cells:
@@ -46,7 +31,7 @@ def all_cells(training: Training) -> Cells:
 def best_bit(cells: Cells, weights: Floats, criterion: str, nats: Floats) -> int:
     """The bit with the least loss and price. Under ``"error"`` those only break ties."""
     if criterion != "error":
-        return int((cells.losses(weights, criterion) + Q["lam"] * nats).round(7).argmin())
+        return int((cells.losses(weights, criterion) + _LOSS_PER_NAT * nats).round(7).argmin())
     errors, entropy = (cells.losses(weights, name) for name in ("error", "entropy"))
     is_best = errors <= errors[nats < np.inf].min() + 1e-7
     return int(np.where(is_best, entropy + nats, np.inf).round(7).argmin())
@@ -56,8 +41,9 @@ def most_bits(cells: Cells, max_bits: int | None) -> int:
     return min(len(cells.bits), MAX_BITS if max_bits is None else max_bits)
 
 
-def _grow(training: Training, criterion: str, max_bits: int | None) -> Iterator[Level]:
-    cells = all_cells(training)
+def _grow(
+    training: Training, cells: Cells, criterion: str, max_bits: int | None
+) -> Iterator[Level]:
     code = HistogramCode.start(cells.bits)
     yield Level(code, cells.keys, cells.totals)
     for depth in range(1, most_bits(cells, max_bits) + 1):
@@ -67,58 +53,23 @@ def _grow(training: Training, criterion: str, max_bits: int | None) -> Iterator[
         yield Level(code, cells.keys, cells.totals)
 
 
-class Labeller:
-    """Labels cells for the least ``errors + rate * nats``.
-
-    ``discount`` is how much of a reference row is left out of the errors: the bound leaves out
-    all of it, and the closest fit none.
-    """
-
-    def __init__(self, training: Training, discount: float, by_majority: bool) -> None:
-        self.training, self.discount, self.by_majority = training, discount, by_majority
-        self.n_known = training.book.n_classes
-        self.naming_nats = math.log(max(training.n_counted, 1))
-
-    def label(self, level: Level, rate: float) -> Labelling:
-        code, n_known = level.code, self.n_known
-        known = level.keys.searchsorted(code.known.keys)
-        counts = level.totals.astype(np.float64)
-        counts[known, :n_known] -= self.discount * code.known.totals
-        counts *= self.training.class_weights
-        rate = 1e-9 if self.by_majority else max(rate, 1e-9)  # prices always break ties
-        votes = level.totals * self.training.class_weights if self.by_majority else counts
-
-        new_classes = self._worth_naming(votes, rate)
-        classes = np.append(np.arange(n_known), new_classes)
-        votes = votes[:, classes]
-        unknown = np.setdiff1d(np.arange(len(votes)), known, assume_unique=True)
-        shares = votes.sum(axis=0) / (votes.sum() + 1)  # together they weigh less than a row
-        common = int((votes[unknown].sum(axis=0) + shares).argmax())
-        labels = np.full(len(votes) + 1, common)
-        labels[known] = (votes[known] - rate * code.known_nats(len(classes))).argmax(axis=1)
-
-        gains = votes[unknown].max(axis=1) - votes[unknown, common]
-        order = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains)]
-        prices = code.unknown_nats(np.arange(len(order) + 1), len(classes))
-        n_exceptions = int((np.append(0, gains[order].cumsum()) - rate * prices).argmax())
-        exceptions = unknown[order[:n_exceptions]]
-        labels[exceptions] = votes[exceptions].argmax(axis=1)
-
-        ledger = code.ledger(labels[known], n_exceptions, len(classes))
-        nats = sum(record.nats for record in ledger) + len(new_classes) * self.naming_nats
-        labels = classes[labels]
-        errors = counts.sum() - counts[np.arange(len(counts)), labels[:-1]].sum()
-        return Labelling(labels, max(float(errors), 0.0), nats, ledger, new_classes)
-
-    def _worth_naming(self, votes: Floats, rate: float) -> Ints:
-        """The classes, among those that the book lacks, that repay a pointer to a row."""
-        if votes.shape[1] == self.n_known:
-            return np.arange(0)
-        given = np.arange(self.n_known) if self.n_known else [votes.sum(axis=0).argmax()]
-        lead = votes.max(axis=1) - votes[:, given].max(axis=1)
-        gains = np.bincount(votes.argmax(axis=1), lead, minlength=votes.shape[1])
-        named = np.union1d(given, np.flatnonzero(gains > rate * (self.naming_nats + 2)))
-        return named[named >= self.n_known]
+def _revise(
+    training: Training, root: Cells, level: Level, criterion: str, cost: Callable[[Level], float]
+) -> Level:
+    """Drop or replace each bit in turn, where that costs less: it was chosen before the others."""
+    least, start = cost(level), (root, HistogramCode.start(root.bits))
+    for bit in level.code.chosen:
+        cells, code = start  # of the bits before this one
+        for later in level.code.chosen[len(code.chosen) + 1 :]:
+            cells, code = cells.ask(later), code.after(later)
+        other = best_bit(cells, training.class_weights, criterion, code.next_nats)
+        for own, own_code in (cells, code), (cells.ask(other), code.after(other)):
+            revised = Level(own_code, own.keys, own.totals)
+            if other != bit or own is cells:
+                level, least = min((level, least), (revised, cost(revised)), key=itemgetter(1))
+        if bit in level.code.chosen:
+            start = start[0].ask(bit), start[1].after(bit)
+    return level
 
 
 def search_histogram(
@@ -128,8 +79,8 @@ def search_histogram(
     by_majority = criterion == "error"
     tight, fitting = (Labeller(training, share, by_majority) for share in (1.0, min(penalty, 1.0)))
     tightest, stop = Stop(training.appraiser, 1.0), Stop(training.appraiser, penalty)
-    levels = []
-    for level in _grow(training, criterion, max_bits):
+    root, levels = all_cells(training), []
+    for level in _grow(training, root, criterion, max_bits):
         levels.append(level)
         quote = tight.label(level, tightest.price)
         tightest.add(quote.errors, quote.nats)
@@ -138,8 +89,11 @@ def search_histogram(
         stop.note(quote.errors, quote.nats)
         if stop.is_hopeless(PATIENCE if max_bits is None else math.inf):
             break
-    code, keys, totals = levels[stop.best]
-    labelling = fitting.label(levels[stop.best], stop.rate)
+    level, rate = levels[stop.best], stop.rate
+    if not by_majority and root.binned.size <= _MOST_VALUES_TO_REVISE:
+        level = _revise(training, root, level, criterion, lambda own: fitting.cost(own, rate))
+    code, keys, totals = level
+    labelling = fitting.label(level, rate)
     model = Histogram.assemble(
         code.known.bits,
         code.chosen,
