@@ -8,9 +8,9 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from .._arrays import Floats, Ints
-from .._parameters import integer
+from .._parameters import BOOLEAN, integer
 from .._report.canvas import LONGEST_NAME, class_colours, pyplot
-from .._report.float32 import survey_float32
+from .._report.float32 import compare_on, survey_float32
 from .._report.outline import Outline
 from .._report.rules import format_rules, tree_rules
 from .._report.sklearn_copy import copy_tree
@@ -115,24 +115,32 @@ class TreeClassifier(TableClassifier):
         check_is_fitted(self)
         return gini_importances(self._model_)
 
-    def export_text(self) -> str:
+    def export_text(self, *, show_missing: bool = True) -> str:
         """Write the classifier as rules, of which every possible row meets exactly one.
 
         A rule names each column once, and neighbouring leaves of one class become one rule.
         Cuts are exact, and the rules show where gaps and new categories go.
+
+        Parameters
+        ----------
+        show_missing : bool, default=True
+            With ``False`` the rules are shorter, and hold only for rows without gaps. Their
+            counts still include the training rows with gaps.
 
         Returns
         -------
         str
             The rules, each with how many of its training rows have its class.
         """
+        BOOLEAN.check("show_missing", show_missing)
         outline = self._outline()
-        return format_rules(outline.wording, tree_rules(outline))
+        return format_rules(outline.wording, tree_rules(outline), show_missing=show_missing)
 
     def plot(self, ax: Any = None, *, max_leaves: int = 128) -> Any:
         """Draw the tree from left to right, with a condition on each branch.
 
-        A subtree that predicts one class is drawn as one leaf. This needs matplotlib.
+        A ring marks the branch that missing values take. A subtree that predicts one class is
+        drawn as one leaf. This needs matplotlib.
 
         Parameters
         ----------
@@ -153,11 +161,17 @@ class TreeClassifier(TableClassifier):
         colours = class_colours(len(self.classes_))[self._class_places_]
         return draw_tree(outline, colours, ax, max_leaves)
 
-    def to_sklearn(self) -> Any:
+    def to_sklearn(self, X: Any = None) -> Any:
         """Copy the tree into scikit-learn's own classes, for ``plot_tree``, shap or skl2onnx.
 
         scikit-learn rounds its input to float32, so the copy can differ on a value that
         float32 cannot tell from a cut. The certificate is about the original.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame, optional
+            Rows on which to look for such values. By default, the training rows: ``fit`` looks
+            at 10,000 of them, or at all if some cut may be finer than float32.
 
         Returns
         -------
@@ -174,13 +188,16 @@ class TreeClassifier(TableClassifier):
         Warns
         -----
         UserWarning
-            If the copy differs on a few training rows, or if it routes gaps in a way that
+            If the copy differs on a few of those rows, or if it routes gaps in a way that
             skl2onnx does not carry over.
         """
         check_is_fitted(self)
+        survey = self._float32_survey_
+        if X is not None:
+            survey = compare_on(self._model_, self._read(X), survey.wide_columns)
         return copy_tree(
             self._model_,
-            self._float32_survey_,
+            survey,
             getattr(self, "feature_names_in_", None),
             self.classes_,
             self._class_places_,

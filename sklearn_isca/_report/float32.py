@@ -16,11 +16,12 @@ from .._table import Table
 
 _MOST_ROWS = 10_000
 _MOST_VALUES = 2_000_000
+_MOST_EXAMPLES = 100
 
 
 @dataclass(frozen=True)
 class Float32Survey:
-    """What a look at ``n_rows`` of the training rows showed. No prediction depends on it."""
+    """What a look at ``n_rows`` rows showed. No prediction depends on it."""
 
     wide_columns: Ints  # those with values that are not float32 numbers
     merging_columns: Ints  # those in which rounding takes a value across a cut
@@ -29,26 +30,43 @@ class Float32Survey:
 
 
 def survey_float32(tree: Tree, table: Table) -> Float32Survey:
-    cut_nodes = np.flatnonzero(np.abs(tree.cuts[:, 0]) >= 0)
-    columns = np.unique(tree.column[cut_nodes])
+    """Look at a sample, to spare the fit; but at all rows if a cut may be finer than float32."""
+    columns = np.unique(tree.column[~np.isnan(tree.cuts[:, 0])])
     if len(columns) == 0:
         return Float32Survey(columns, columns, 0, 0)
-    n_rows = min(table.n_rows, _MOST_ROWS, max(_MOST_VALUES // table.n_columns, 100))
+    sample, n_rows = table, min(_MOST_ROWS, max(_MOST_VALUES // table.n_columns, 100))
     if n_rows < table.n_rows:
-        table = table.take(np.linspace(0, table.n_rows - 1, n_rows).astype(np.int64))
-    values = tree.encoder.encode(table, columns)
-    rounded = _rounded(values)
-    wide = columns[((rounded != values) & (values == values)).any(axis=0)]
-    if len(wide) == 0:
-        return Float32Survey(wide, wide, n_rows, 0)
+        sample = table.take(np.linspace(0, table.n_rows - 1, n_rows).astype(np.int64))
+    values = tree.encoder.encode(sample, columns)
+    wide = columns[((_rounded(values) != values) & (values == values)).any(axis=0)]
+    return compare_on(tree, table if _has_fine_cuts(tree) else sample, wide)
 
-    cuts = tree.cuts.copy()
-    cuts[:, 0] = _last_value_sent_left(float32_thresholds(tree, wide))
-    differing = replace(tree, cuts=cuts).predict(table) != tree.predict(table)
-    at_fault = values[differing][:, columns.searchsorted(tree.column[cut_nodes])]
-    crosses = (at_fault <= cuts[cut_nodes, 0]) != (at_fault <= tree.cuts[cut_nodes, 0])
-    merging = np.unique(tree.column[cut_nodes[crosses.any(axis=0)]])
-    return Float32Survey(wide, merging, n_rows, int(differing.sum()))
+
+def compare_on(tree: Tree, table: Table, wide_columns: Ints) -> Float32Survey:
+    """Find the rows that lie between a cut and its copy, and those of them that change class."""
+    exact = tree.cuts[:, 0]
+    copied = _last_value_sent_left(float32_thresholds(tree, wide_columns))
+    low, high = np.minimum(exact, copied), np.maximum(exact, copied)
+    copy = replace(tree, cuts=np.column_stack([copied, low, high]))
+    predicted, is_between = copy.audit(table)
+    rows, merging = np.flatnonzero(is_between), set()
+    if len(rows):
+        rows = rows[predicted[rows] != tree.predict(table.take(rows))]
+    if len(rows):
+        examples = table.take(rows[:_MOST_EXAMPLES])
+        for column in np.unique(tree.column[low < high]):
+            values, at = tree.encoder.encode(examples, np.array([column])), tree.column == column
+            if ((low[at] < values) & (values <= high[at])).any():
+                merging.add(column)
+    return Float32Survey(wide_columns, np.array(sorted(merging), int), table.n_rows, len(rows))
+
+
+def _has_fine_cuts(tree: Tree) -> bool:
+    """A cut's slot is a share of the gap between two values. Without one, the gap is unknown."""
+    thresholds, low, high = tree.cuts[np.isfinite(tree.cuts[:, 0])].T
+    with np.errstate(all="ignore"):
+        step = np.spacing(np.abs(thresholds).astype(np.float32))
+        return not (high - low > step / 64).all()
 
 
 def float32_thresholds(tree: Tree, wide_columns: Ints) -> Floats:

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from .._arrays import Array, Floats, Ints
 from .canvas import INK, axes_or_new, caption, class_colours, class_legend, tinted
-from .plane import Axis, borders, plane_table
+from .plane import Axis, borders, plane_table, with_categories_of
 
 _MOST_POINTS = 3000
 _MOST_VALUES = 10**7  # of X that are read
@@ -102,21 +102,21 @@ class PartitionDisplay:
         columns = _two_columns(estimator, names, features)
         size = min(table.n_rows, _MOST_POINTS, max(_MOST_VALUES // table.n_columns, 10))
         rows = np.random.default_rng(0).choice(table.n_rows, size, replace=False)
-        encoded = model.encoder.encode(table.take(rows))
+        sample = table.take(rows)
+        encoder = with_categories_of(model.encoder, sample)
+        encoded = encoder.encode(sample)
         axes = {
             column: Axis.across(
-                model.encoder,
+                encoder,
                 column,
                 caption(names[column]) if names else f"x[{column}]",
-                model.encoder.encode(table, np.array([column]))[:, 0],
+                encoder.encode(table, np.array([column]))[:, 0],
                 int(grid_resolution),
             )
             for column in columns
         }
-        plane, shape = (
-            plane_table(model.encoder, encoded, axes),
-            (-1, len(axes[columns[0]].centres)),
-        )
+        plane = plane_table(encoder, encoded, axes)
+        shape = -1, len(axes[columns[0]].centres)
 
         display = cls()
         display._classes = classes = estimator.classes_

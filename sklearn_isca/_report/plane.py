@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ class Axis:
         levels = (False, True) if unit == "bool" else encoder.categories.get(column)
         if levels is not None:
             if not levels:
-                raise ValueError(f"The model knows no category of {name}. Draw other features.")
+                raise ValueError(f"X has no value of {name}. Draw other features.")
             shown = tuple(map(caption, levels[:_MOST_CATEGORIES]))
             return cls(name, np.arange(len(shown) + 1) - 0.5, shown)
         values = values[np.abs(values) < _LARGEST]
@@ -76,6 +76,17 @@ class Axis:
             axis.set_major_formatter(ConciseDateFormatter(locator))
 
 
+def with_categories_of(encoder: Encoder, table: Table) -> Encoder:
+    """List the table's own categories, commonest first: a saved model forgets most of its."""
+    categories = {}
+    for index in encoder.categories:
+        column = table.column(index).coded()
+        counts = np.bincount(column.codes + 1)[1:]
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        categories[index] = [column.levels[code] for code in order]
+    return replace(encoder, categories=categories)
+
+
 def plane_table(encoder: Encoder, encoded: Floats, axes: dict[int, Axis]) -> Table:
     """A row for each cell of the grid, the first axis running fastest."""
     grids = np.meshgrid(*(axis.centres for axis in axes.values()))
@@ -94,7 +105,7 @@ def plane_table(encoder: Encoder, encoded: Floats, axes: dict[int, Axis]) -> Tab
 
 
 def _typical(values: Floats, levels: list[Any] | None) -> float:
-    """The commonest known category, or a median that occurs. A gap if there is none."""
+    """The commonest category, or a median that occurs. A gap if there is none."""
     if levels is not None:
         codes = values[values < len(levels)].astype(np.int64)
         return float(np.bincount(codes).argmax()) if len(codes) else -1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from .outline import Outline, Path
@@ -22,8 +23,10 @@ class _Region(NamedTuple):
     agreeing: int
 
 
-def format_rules(wording: Wording, rules: Iterable[Rule]) -> str:
+def format_rules(wording: Wording, rules: Iterable[Rule], *, show_missing: bool = True) -> str:
     """A paragraph for each rule, with a condition on each line, and then the notes."""
+    if not show_missing:
+        rules = _for_complete_rows(rules)
     paragraphs: list[str] = []
     words: dict[Condition, str] = {}  # the rules of a deep tree share most of their conditions
     for conditions, outcome, remark in rules:
@@ -33,9 +36,17 @@ def format_rules(wording: Wording, rules: Iterable[Rule]) -> str:
         paragraphs.append(
             f"if   {premise}\nthen {conclusion}" if premise else f"always {conclusion}"
         )
-    if notes := wording.notes(condition.column for condition in words):
+    if notes := wording.notes((condition.column for condition in words), show_missing):
         paragraphs.append("\n".join(notes))
     return "\n\n".join(paragraphs) + "\n"
+
+
+def _for_complete_rows(rules: Iterable[Rule]) -> list[Rule]:
+    return [
+        Rule([replace(c, missing=False) for c in conditions if not c.has_all_values], *rest)
+        for conditions, *rest in rules
+        if all(condition.has_values for condition in conditions)
+    ]
 
 
 def tree_rules(outline: Outline) -> list[Rule]:

@@ -21,7 +21,7 @@ from .sklearn_encoder import encode_for_sklearn
 from .structure import gini
 from .wording import Wording
 
-_TOLERATED_SHARE = 0.001  # of the training rows; a copy that differs on more is refused
+_TOLERATED_SHARE = 0.001  # of the rows checked; a copy that differs on more is refused
 _UNDEFINED = -2  # a leaf's feature and threshold, in scikit-learn
 _EMPTY_LEAF_WEIGHT = 1e-6  # shap divides by a node's weight
 
@@ -70,7 +70,7 @@ def _refuse_or_warn(tree: Tree, survey: Float32Survey, wording: Wording, n_class
         message = (
             f"scikit-learn rounds to float32, which merges values of "
             f"{listed(survey.merging_columns)} that this tree tells apart. A copy differs on "
-            f"{survey.n_differing:,} of {survey.n_rows:,} training rows that were checked. "
+            f"{survey.n_differing:,} of {survey.n_rows:,} rows that were checked. "
             "Shift or rescale those columns by constants, or cast them to float32, and fit again."
         )
         if survey.n_differing > _TOLERATED_SHARE * survey.n_rows:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import heapq
 import textwrap
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,15 +16,18 @@ from .._arrays import Floats
 from .canvas import INK, PLAIN, axes_or_new, caption, text_width, tinted
 from .outline import Outline
 from .rules import rows, support
+from .wording import Condition
 
 _FONT = 10.0
-_LINE = 12.0  # the height of a line of text
+_LINE = 12.5  # the height of a line of text
 _PAD = 7.0
 _THICKEST = 7.0  # the branch that all rows take
-_WRAP = 34  # characters
+_WRAP = 40  # characters
 _MOST_CATEGORIES = 4
 _LARGEST_FIGURE = 60.0  # inches
 _GREY = np.full(3, 0.75)
+_BRANCH = "#B4BCC6"
+_KEY = "missing values go this way"
 
 
 class _Branch(NamedTuple):
@@ -34,6 +38,7 @@ class _Branch(NamedTuple):
     end: float
     y: float
     thickness: float
+    takes_gaps: bool = False
 
 
 class _Tip(NamedTuple):
@@ -50,6 +55,10 @@ def draw_tree(outline: Outline, colours: Floats, ax: Any, max_leaves: int) -> An
     remark_at = {n: branches[n].end + text_width(tips[n].words, _FONT) + 2.2 * _PAD for n in tips}
     width = max(remark_at[n] + text_width(tips[n].remark, 0.9 * _FONT) for n in tips) + _PAD
     height = max(branch.y for branch in branches.values()) + _LINE
+    marks = [(branch.start, branch.y) for branch in branches.values() if branch.takes_gaps]
+    if marks:
+        key_y, height = height + _LINE, height + 2 * _LINE
+        width = max(width, text_width(_KEY, _FONT) + 3 * _PAD)
 
     inches = np.array([width, height]) / 72
     ax = axes_or_new(ax, tuple(inches * min(1, _LARGEST_FIGURE / inches.max()) + 0.1))
@@ -69,6 +78,10 @@ def draw_tree(outline: Outline, colours: Floats, ax: Any, max_leaves: int) -> An
         end, y = branches[node].end, branches[node].y
         write(end + _PAD / 2, y, tip.words, va="center", color="black", bbox={**box, "lw": scale})
         write(remark_at[node], y, tip.remark, 0.9 * _FONT, va="center", color="0.4")
+    if marks:
+        ring = {"ms": 5 * scale, "mew": scale, "mfc": "white", "mec": INK}
+        ax.plot(*zip(*marks, (2 * _PAD, key_y), strict=True), "o", **ring)
+        write(3 * _PAD, key_y, _KEY, 0.9 * _FONT, va="center", color="0.4")
     return ax
 
 
@@ -93,10 +106,10 @@ def _lay_out(outline: Outline, forks: dict[int, tuple[int, int]]) -> dict[int, _
     for node, children in forks.items():
         column, start = int(outline.tree.column[node]), branches[node].end
         for child in children:
-            words = outline.wording.condition(outline.paths[child][column], _MOST_CATEGORIES)
-            words = _wrapped(words)
+            condition = outline.paths[child][column]
+            words = _words(outline, condition)
             end = start + text_width(words, _FONT) + 2.5 * _PAD
-            branches[child] = _Branch(words, start, end, 0.0, thickness[child])
+            branches[child] = _Branch(words, start, end, 0.0, thickness[child], condition.missing)
 
     # Each branch has room for its words above it, within the band of its own leaves.
     def headroom(branch: _Branch) -> float:
@@ -108,20 +121,18 @@ def _lay_out(outline: Outline, forks: dict[int, tuple[int, int]]) -> dict[int, _
             wanted = max(wanted, headroom(branches[node]))
             if node not in forks:
                 branches[node] = branches[node]._replace(y=y + wanted)
-                y, wanted = y + wanted + _PAD, 0.0
+                y, wanted = y + wanted + 1.3 * _PAD, 0.0
     for node, (left, right) in reversed(forks.items()):
         branches[node] = branches[node]._replace(y=(branches[left].y + branches[right].y) / 2)
     return branches
 
 
-def _wrapped(words: str) -> str:
-    """In lines of about equal length, with "or missing" kept together."""
-    if len(words) > _WRAP >= len(head := words.removesuffix(" or missing")):
-        return f"{head}\nor missing"
+def _words(outline: Outline, condition: Condition) -> str:
+    """In lines of about equal length. A ring on the branch stands for "or missing"."""
+    shown = replace(condition, missing=False) if condition.has_values else condition
+    words = outline.wording.condition(shown, _MOST_CATEGORIES)
     width = len(words) // -(-len(words) // _WRAP) + 6
-    glued = words.replace("or missing", "or\N{NO-BREAK SPACE}missing")
-    lines = textwrap.fill(glued, width, break_long_words=False, break_on_hyphens=False)
-    return lines.replace("\N{NO-BREAK SPACE}", " ")
+    return textwrap.fill(words, width, break_long_words=False, break_on_hyphens=False)
 
 
 def _tip(outline: Outline, node: int, colours: Floats) -> _Tip:
@@ -159,5 +170,5 @@ def _draw_lines(
         for node, b in branches.items()
     ]
     widths = [branch.thickness * scale for branch in branches.values()]
-    lines = LineCollection(elbows, linewidths=widths, colors="#B4BCC6", joinstyle="round")
+    lines = LineCollection(elbows, linewidths=widths, colors=_BRANCH, joinstyle="round")
     ax.add_collection(lines, autolim=False)

@@ -151,10 +151,12 @@ class Wording:
         is_seconds = column in self.clock_columns and isinstance(level, float)
         return self.value(column, level) if is_seconds else self.literal(level)
 
-    def notes(self, columns: Iterable[int]) -> list[str]:
+    def notes(self, columns: Iterable[int], show_missing: bool = True) -> list[str]:
         """What a reader must know about conditions on these columns."""
         columns = set(columns)
         notes = ['A missing value meets only the conditions that say "missing".'] if columns else []
+        if not show_missing:
+            notes = ["These rules are for rows without missing values."]
         if not columns.isdisjoint(self.encoder.categories):
             notes.append('A new category meets only those that say "is not" or "not in".')
         if any(self.encoder.units.get(column) == "time" for column in columns):
