@@ -1,6 +1,6 @@
 """Each compiled loop beside a naive twin."""
 
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -48,7 +48,7 @@ def test_choose_gaps(seed):
         assert min(most, len(distinct) - 1) - 1 <= count <= most
         gaps = set(zip(below[:count], above[:count], strict=True))
         assert len(gaps) == count
-        assert gaps <= set(zip(distinct, distinct[1:], strict=False))
+        assert gaps <= set(pairwise(distinct))
 
 
 def test_bin_block(seed):
