@@ -107,7 +107,8 @@ def build_cube(book: CodeBook, n_levels: int, mapping: str, declared: Floats | N
     cuts = np.full((n_columns, 2**n_levels), np.nan)
     slots = np.full((2, *cuts.shape), np.inf)
     extent = np.array([np.zeros(n_columns), np.ones(n_columns)])
-    evidence, has_gaps = np.zeros(n_columns), np.zeros(n_columns, dtype=bool)
+    evidence = np.zeros(n_columns)
+    has_gaps, is_endless = np.zeros((2, n_columns), dtype=bool)
     columns = np.arange(n_columns)
     for part, values in column_batches(book.encoder, book.table, columns) if book.n_rows else ():
         for place, column in enumerate(columns[part].tolist()):
@@ -117,9 +118,11 @@ def build_cube(book: CodeBook, n_levels: int, mapping: str, declared: Floats | N
         extent[0, part] = values.min(axis=1, where=finite, initial=np.inf)
         extent[1, part] = values.max(axis=1, where=finite, initial=-np.inf)
         has_gaps[part] = np.isnan(values).any(axis=1)
+        is_endless[part] = np.isinf(values).any(axis=1) & (declared is None)
         evidence[part] = _cut_by_rank(book, values, _TRUST[mapping], cuts[part], slots[:, part])
     if mapping == "linear":
-        numeric = np.setdiff1d(columns, list(ranks))
+        # Categories, and columns that reach infinity, have no middle but their median.
+        numeric = np.setdiff1d(columns[~is_endless], list(ranks))
         extent = extent if declared is None else declared
         cuts[numeric] = _cut_evenly(extent[:, numeric], has_gaps[numeric], n_levels)
         slots[:] = np.inf
