@@ -3,12 +3,15 @@
 from ._dyadic_tree import DyadicDecisionTreeClassifier
 from ._greedy_tree import GreedyTreeISCA
 from ._holdout_certifier import HoldoutCertifier
+from ._nearest_neighbor import BoundedNearestNeighbor
+from ._perceptron import BoundedPerceptron
 from ._planning import rows_needed
 from ._projection_histogram import ProjectionHistogramISCA
 from ._published_bound import published_bound
 from ._report.bound_curve_display import BoundCurveDisplay
 from ._report.ledger_display import LedgerDisplay
 from ._report.partition_display import PartitionDisplay
+from ._search_correct import SearchCorrectClassifier
 from ._workflows import bound_scorer, compare_with_cart, get_certificate
 from ._workflows.walk import _BoundScorer
 from .bounds import Certificate
@@ -17,6 +20,8 @@ __version__ = "0.1.0"
 
 __all__ = [
     "BoundCurveDisplay",
+    "BoundedNearestNeighbor",
+    "BoundedPerceptron",
     "Certificate",
     "DyadicDecisionTreeClassifier",
     "GreedyTreeISCA",
@@ -24,6 +29,7 @@ __all__ = [
     "LedgerDisplay",
     "PartitionDisplay",
     "ProjectionHistogramISCA",
+    "SearchCorrectClassifier",
     "bound_scorer",
     "compare_with_cart",
     "get_certificate",

@@ -117,6 +117,26 @@ def _check_features(features: Any) -> None:
     _require_places(columns, features.encoder.n_columns, "a column")
 
 
+def _check_hyperplanes(model: Any) -> None:
+    n_classes = len(model.known)
+    shape = (n_classes, model.features.width + 1)
+    _require_arrays(model, weights=("f", shape), known=("b", (n_classes,)))
+    require(model.known.any(), "the model knows no class")
+
+
+def _check_space(space: Any) -> None:
+    _require_arrays(space, axes=("f", (len(space.axes), space.features.width + 1)))
+    require(space.metric != "cosine" or len(space.axes) == 0, "the model's metric has stray axes")
+
+
+def _check_prototypes(model: Any) -> None:
+    count, vectors = len(model.labels), model.vectors
+    _require_arrays(model, labels=("i", (count,)), rows=("i", (count,)))
+    is_dense = isinstance(vectors, np.ndarray)
+    fits = vectors.shape == (count, model.space.width) and is_dense != model.space.is_sparse
+    require(count and fits, "the model's prototypes have the wrong type or shape")
+
+
 class Part(NamedTuple):
     home: str  # where the class is today; some are in the layers above this one
     check: Callable[[Any], None] = lambda part: None
@@ -133,6 +153,9 @@ PARTS = {
     ),
     "histogram": Part("_search.histogram:Histogram", _check_histogram, trim_histogram),
     "features": Part("_search.features:Features", _check_features),
+    "hyperplanes": Part("_search.correct.perceptron:Hyperplanes", _check_hyperplanes),
+    "space": Part("_search.correct.space:Space", _check_space),
+    "prototypes": Part("_search.correct.neighbor:Prototypes", _check_prototypes),
     "float32_survey": Part("_report.float32:Float32Survey"),
     "one_class": Part("_base.wrapper:_OneClass"),
     "first_stages": Part("_holdout_certifier:FirstStages"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from .._arrays import Floats, Ints
 from .._kernels.features import standardize
 from .._table import CodeBook, Encoder, Table
 
-# A dense array or a CSR array. Sums run in column order in both, so they agree to the last bit.
+# A dense array or a CSR array. The reference rows decide which, never the input's own layout.
 Vectors = Any
 
 NARROW = 256  # up to this many features, vectors are always dense
@@ -35,6 +35,7 @@ class Features:
     centers: Floats
     half_scales: Floats  # halved, because a difference of two floats can overflow
     gaps: Ints
+    is_sparse: bool = False
 
     @property
     def width(self) -> int:
@@ -49,36 +50,38 @@ class Features:
 
     def blocks(self, table: Table) -> Iterator[Vectors]:
         """The vectors of all rows, a few at a time."""
-        if table.is_sparse and self.width > NARROW and not self.encoder.categories:
+        if table.n_rows == 0:
+            yield (sparse.csr_array if self.is_sparse else np.empty)((0, self.width))
+        elif table.is_sparse and self.is_sparse and not self.encoder.categories:
             per_row = table.matrix.nnz // table.n_rows + int(np.count_nonzero(self.centers)) + 1
             step = max(_SPARSE_BLOCK_VALUES // per_row, 1)
             for first in range(0, table.n_rows, step):
                 yield self._from_sparse(table.matrix[first : first + step])
         else:
-            step = max(_BLOCK_VALUES // (len(self.numeric) + NARROW), 1)
+            step = max(
+                _BLOCK_VALUES // max(len(self.numeric) if self.is_sparse else self.width, 1), 1
+            )
             for _, block in self.encoder.blocks(table):
-                if self.width == len(self.numeric):
-                    yield self._from_dense(block)
-                else:
-                    yield from map(self._from_dense, np.split(block, range(step, len(block), step)))
+                for first in range(0, len(block), step):
+                    yield self._from_dense(block[first : first + step])
 
     def of(self, table: Table) -> Vectors:
         """The vectors of all rows at once."""
-        return stack(list(self.blocks(table))) if table.n_rows else np.empty((0, self.width))
+        return stack(list(self.blocks(table)))
 
     def _from_dense(self, block: Floats) -> Vectors:
         numbers = np.empty((len(block), len(self.numeric)))
         standardize(block, self.numeric, self.centers, self.half_scales, numbers)
         n_flags = self.width - len(self.numeric)
         if n_flags == 0:
-            return numbers
+            return sparse.csr_array(numbers) if self.is_sparse else numbers
         sizes = np.array([len(levels) for levels in self.encoder.categories.values()], dtype=int)
         codes = block[:, list(self.encoder.categories)]
         rows, places = np.nonzero(codes < sizes)
         flags = (np.cumsum(sizes) - sizes)[places] + codes[rows, places].astype(np.int64)
         gap_rows, gap_places = np.nonzero(np.isnan(block[:, self.gaps]))
         raised = np.append(rows, gap_rows), np.append(flags, sizes.sum() + gap_places)
-        if n_flags > NARROW:
+        if self.is_sparse:
             return _beside(sparse.csr_array(numbers), raised, n_flags)
         vectors = np.zeros((len(block), self.width))
         vectors[:, : len(self.numeric)] = numbers
@@ -100,7 +103,7 @@ class Features:
         centers, half_scales = self.centers[columns], self.half_scales[columns]
         standardize(values, np.arange(len(columns)), centers, half_scales, block.data[None])
         if len(self.gaps) == 0:
-            return block
+            return canonical(block)
         missing = np.flatnonzero(np.isnan(values[0]) & np.isin(columns, self.gaps))
         rows = block.indptr.searchsorted(missing, side="right") - 1
         return _beside(block, (rows, self.gaps.searchsorted(columns[missing])), len(self.gaps))
@@ -122,26 +125,18 @@ def canonical(vectors: Vectors) -> Any:
 def stack(blocks: list[Vectors]) -> Vectors:
     if len(blocks) == 1:
         return blocks[0]
-    if any(map(sparse.issparse, blocks)):
-        return sparse.vstack(list(map(sparse.csr_array, blocks)), format="csr")
+    if sparse.issparse(blocks[0]):
+        return sparse.vstack(blocks, format="csr")
     return np.concatenate(blocks)
 
 
 def flatten(vectors: Vectors) -> tuple[Floats, Ints, Ints]:
     """Values, columns and row starts for a kernel. Dense vectors list no columns."""
     if sparse.issparse(vectors):
-        return vectors.data, vectors.indices.astype(np.int32), vectors.indptr.astype(np.int64)
+        columns = vectors.indices.astype(np.int32, copy=False)
+        return vectors.data, columns, vectors.indptr.astype(np.int64, copy=False)
     n_rows, width = vectors.shape
     return vectors.ravel(), np.empty(0, dtype=np.int32), np.arange(n_rows + 1) * width
-
-
-def reference_vectors(features: Features, table: Table) -> Vectors:
-    """In a layout that ignores the input's, since library routines round differently in each."""
-    vectors = features.of(table)
-    if features.width <= NARROW:
-        return vectors
-    vectors = canonical(vectors)
-    return vectors.toarray() if 4 * vectors.nnz > table.n_rows * features.width else vectors
 
 
 def build_features(book: CodeBook, *, center: bool, scale: bool) -> Features:
@@ -154,7 +149,7 @@ def build_features(book: CodeBook, *, center: bool, scale: bool) -> Features:
     numeric = np.setdiff1d(np.arange(encoder.n_columns), list(encoder.categories)).astype(np.int64)
     centers, half_scales = np.zeros(len(numeric)), np.full(len(numeric), 0.5)
     if book.n_rows == 0:
-        return Features(encoder, numeric, centers, half_scales, numeric[:0])
+        return Features(encoder, numeric, centers, half_scales, numeric[:0], len(numeric) > NARROW)
     entries = canonical(table.matrix if table.is_sparse else encoder.encode(table))
     gaps = np.unique(entries.indices[np.isnan(entries.data)]).astype(np.int64)
     entries = entries[:, numeric].tocsc()
@@ -170,7 +165,9 @@ def build_features(book: CodeBook, *, center: bool, scale: bool) -> Features:
             len(numeric),
         )
         half_scales = np.where(spreads > 0, spreads, np.maximum(np.abs(centers), 1) / 2)
-    return Features(encoder, numeric, centers, half_scales, gaps)
+    features = Features(encoder, numeric, centers, half_scales, gaps)
+    per_row = entries.nnz / book.n_rows + len(encoder.categories)
+    return replace(features, is_sparse=features.width > max(NARROW, 4 * per_row))
 
 
 def _medians(values: Floats) -> Floats:

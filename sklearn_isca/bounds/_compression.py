@@ -54,13 +54,14 @@ class Corrections(Record):
 
     def _check(self) -> None:
         self._require(self.used_errors <= self.used <= self.picks, "used_errors <= used <= picks")
-        self._require(self.used > 0 or self.picks == 0, "a pick uses some row")
 
     def _others(self, counts: Counts) -> tuple[int, int]:
         """The counted rows that were never used, and the errors among them."""
         rows, errors = counts.rows - self.used, counts.errors - self.used_errors
         if not 0 <= errors <= rows:
-            raise ValueError("The ledger's used rows do not agree with the rows and errors counted.")
+            raise ValueError(
+                "The ledger's used rows do not agree with the rows and errors counted."
+            )
         return rows, errors
 
 
@@ -101,7 +102,7 @@ class Compression(Corrections, kind="compression"):
     what : str
         Names the entry in the ledger.
     picks : int
-        How many picks were made, repeats included.
+        How many picks were made, repeats and rows that are not counted included.
     used : int
         How many different counted rows they took.
     used_errors : int

@@ -52,7 +52,7 @@ class WaitingTime(Corrections, kind="waiting_time"):
     what : str
         Names the entry in the ledger.
     picks : int
-        How many picks were made, repeats included.
+        How many picks were made, repeats and rows that are not counted included.
     used : int
         How many different counted rows they took.
     used_errors : int

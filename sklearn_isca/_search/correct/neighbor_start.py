@@ -1,0 +1,76 @@
+"""The neighbour's metric and first prototypes. Nothing here is handed a counted row."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._arrays import Floats, Ints
+from ..._table import CodeBook
+from ..features import Vectors
+from . import logistic
+from .space import Space
+
+_VOTERS = (1, 3, 7, 15)  # the sizes of neighbourhood that are tried
+_STRETCHES = (0.0, 0.3, 1.0, 3.0)  # the scores' spread, in units of that of all features
+_MOST_TRIAL_ROWS = 1000
+
+
+def learn_axes(space: Space, book: CodeBook) -> Space:
+    """Add logistic scores as coordinates, stretched by as much as helps neighbours to agree."""
+    if book.n_classes < 2 or space.width == 0:
+        return space
+    vectors = logistic.tame(space.of(book.table))
+    axes = logistic.fit_logistic(logistic.with_constant(vectors, 1), book.labels, book.n_classes)
+    axes = axes[1:] if book.n_classes == 2 else axes
+    axes[:, -1] = 0
+    score_spread = (vectors @ axes[:, :-1].T).var(axis=0).sum()
+    spread = ((vectors * vectors).mean(axis=0) - vectors.mean(axis=0) ** 2).sum()
+    if not (score_spread > 1e-12 and spread > 0):
+        return space
+    axes *= np.sqrt(spread / score_spread)
+    spaces = [replace(space, axes=stretch * axes) if stretch else space for stretch in _STRETCHES]
+    trial = np.arange(0, book.n_rows, -(-book.n_rows // _MOST_TRIAL_ROWS))
+    losses = []
+    for candidate in spaces:
+        votes = book.labels[_neighbors(candidate, candidate.place(vectors), trial)]
+        losses.append(_losses(votes, book.labels[trial]).min())
+    return spaces[int(np.argmin(losses))]
+
+
+def edit(space: Space, vectors: Vectors, labels: Ints) -> Ints:
+    """The rows that are not outvoted in their neighbourhood (Wilson's editing)."""
+    rows = np.arange(len(labels))
+    if len(labels) <= 2 or space.width == 0:
+        return rows
+    votes = labels[_neighbors(space, logistic.tame(vectors), rows)]
+    votes = np.column_stack([labels, votes[:, : _VOTERS[np.argmin(_losses(votes, labels))]]])
+    # Each voter's label gets the votes of all who agree. Nearer ones weigh a little more.
+    weights = 1 + 1e-3 / np.arange(1, votes.shape[1] + 1)
+    support = (votes[:, :, None] == votes[:, None, :]) @ weights
+    kept = rows[support[:, 0] >= support.max(axis=1)]
+    return kept if len(kept) else rows
+
+
+def _neighbors(space: Space, vectors: Vectors, rows: Ints) -> Ints:
+    """The nearest other rows of each of ``rows``, nearest first."""
+    from sklearn.neighbors import NearestNeighbors
+
+    count = min(_VOTERS[-1] + 1, vectors.shape[0])
+    algorithm = "kd_tree" if space.width <= 8 else "brute"
+    search = NearestNeighbors(n_neighbors=count, algorithm=algorithm, p=1 + space.is_squared)
+    found = search.fit(vectors).kneighbors(vectors[rows], return_distance=False)
+    itself_last = np.argsort(found == rows[:, None], axis=1, kind="stable")
+    return np.take_along_axis(found, itself_last[:, :-1], axis=1)
+
+
+def _losses(votes: Ints, labels: Ints) -> Floats:
+    """The Brier score of each size of neighbourhood, less some of what its smallness adds."""
+    losses = []
+    for size in _VOTERS:
+        near = votes[:, :size]
+        squares = (near[:, :, None] == near[:, None, :]).mean()
+        brier = 1 - 2 * (near == labels[:, None]).mean() + squares
+        losses.append(brier / np.sqrt(1 + 1 / near.shape[1]))
+    return np.array(losses)

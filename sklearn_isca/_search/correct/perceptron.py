@@ -1,0 +1,130 @@
+"""The perceptron's state, its start, and the linear classifier that it leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..._arrays import Bools, Floats, Ints
+from ..._kernels.perceptron import classify_rows, correct_weights, score_rows
+from ..._limits import MAX_WEIGHTS, refuse_past
+from ..._table import Encoder, Table
+from ..features import NARROW, Features, Vectors, build_features, flatten
+from ..training import Model, Training
+from . import logistic
+from .vectors import Chunks
+
+_RATE = 0.7  # of a Newton step of the logistic loss, for one badly missed row
+_DAMPING = 0.2  # limits the step that a far row can cause
+
+
+@dataclass(frozen=True)
+class Hyperplanes(Model):
+    """A row of weights for each class, ending in the intercept. Only ``known`` classes win."""
+
+    features: Features
+    weights: Floats
+    known: Bools
+    n_updates: int
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.features.encoder
+
+    def predict(self, table: Table) -> Ints:
+        return np.concatenate([self.classify(flatten(v)) for v in self.features.blocks(table)])
+
+    def classify(self, flat: tuple[Floats, Ints, Ints]) -> Ints:
+        predicted = np.empty(len(flat[2]) - 1, dtype=np.int16)
+        classify_rows(*flat, self.weights, self.known, predicted)
+        return predicted
+
+    def scores(self, table: Table, n_classes: int) -> Floats:
+        weights = self.all_weights(n_classes)
+        return np.concatenate([linear_scores(v, weights) for v in self.features.blocks(table)])
+
+    def all_weights(self, n_classes: int) -> Floats:
+        """A class that the state does not know trails the first known class by 1."""
+        known = np.flatnonzero(self.known)
+        weights = np.tile(self.weights[known[0]], (n_classes, 1))
+        weights[:, -1] -= 1
+        weights[known] = self.weights[known]
+        return weights
+
+
+def linear_scores(vectors: Vectors, weights: Floats) -> Floats:
+    """Unlike a matrix product, it rounds each row the same way in every batch."""
+    scores = np.empty((vectors.shape[0], len(weights)))
+    score_rows(*flatten(vectors), weights, scores)
+    return scores
+
+
+class Perceptron:
+    """Updates at each mistake. The arrays have room for every class of ``y``, but a class that
+    the reference rows lack has no effect until a row of it is picked.
+    """
+
+    def __init__(self, training: Training, *, is_plain: bool, fit_intercept: bool) -> None:
+        book, _ = logistic.thin_out(training.book, training.seed)
+        self.features = build_features(
+            book, center=fit_intercept and not is_plain, scale=not is_plain
+        )
+        width, constant = self.features.width + 1, float(fit_intercept)
+        refuse_past(width * training.n_classes, MAX_WEIGHTS, "weights", "Use fewer columns.")
+        self.chunks = Chunks(training, self.features)
+        self.stream = self.chunks.stream
+        self.is_averaged = not is_plain
+        self.n_updates = 0
+        self._report = training.report
+        self._weights, self._lag = np.zeros((2, training.n_classes, width))
+        self._known = np.arange(training.n_classes) < book.n_classes
+        self._rule = np.ones((1, width)), 0.0, constant
+        if not is_plain:
+            vectors = logistic.with_constant(logistic.tame(self.features.of(book.table)), constant)
+            start = logistic.fit_logistic(vectors, book.labels, book.n_classes)
+            self._weights[: book.n_classes] = start
+            self._rule = _RATE * _inverse_curvature(vectors, start), _DAMPING / _RATE, constant
+
+    def scan(self, chunk: int, start: int, most: int) -> Ints:
+        _, flat, labels = self.chunks[chunk]
+        places = np.empty(min(most, len(labels)), dtype=np.int64)
+        state = self._weights, self._lag, self._known
+        count = correct_weights(*flat, labels, start, state, self.n_updates, self._rule, places)
+        self.n_updates += count
+        self._report(f"{self.n_updates:,} updates")
+        return places[:count]
+
+    def classifier(self) -> Hyperplanes:
+        """The state after ``t`` updates has the weight ``t + 1`` in the average."""
+        if not self.is_averaged:
+            return self.working_classifier()
+        total = (self.n_updates + 1) * (self.n_updates + 2) / 2
+        return replace(self.working_classifier(), weights=self._weights - self._lag / total)
+
+    def working_classifier(self) -> Hyperplanes:
+        return Hyperplanes(self.features, self._weights.copy(), self._known.copy(), self.n_updates)
+
+
+def _inverse_curvature(vectors: Vectors, weights: Floats) -> Floats:
+    """Of the logistic loss along one class's weights. For wide vectors, only the diagonal."""
+    ridge = logistic.ridges(vectors.shape[1])
+    if len(weights) < 2:
+        return 1 / ridge[None]
+    doubts = 2 * logistic.doubts(vectors, weights)  # a step moves two classes
+    if vectors.shape[1] > NARROW + 1:
+        return np.asarray(1 / (doubts @ (vectors * vectors) + ridge)[None])
+    return np.linalg.inv((vectors.T * doubts) @ vectors + np.diag(ridge))
+
+
+def mark_mistakes(models: Sequence[Hyperplanes], training: Training) -> Bools:
+    """A row of marks for each model, from one pass over the table."""
+    wrong, first = np.empty((len(models), training.table.n_rows), dtype=bool), 0
+    for vectors in models[0].features.blocks(training.table):
+        flat, rows = flatten(vectors), slice(first, first + vectors.shape[0])
+        for marks, model in zip(wrong, models, strict=True):
+            marks[rows] = model.classify(flat) != training.labels[rows]
+        first = rows.stop
+        training.report(f"counted the errors on {first:,} rows")
+    return wrong
