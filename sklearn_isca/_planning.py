@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_left
 
-from ._base.rows import auto_reference_size, holdout_rows
+from ._base.rows import holdout_rows
+from ._greedy_tree import GreedyTreeISCA
 from ._parameters import FRACTION, NONE, integer, number, one_of
 from .bounds import Shortlist
 from .bounds._planning import counted_rows_needed, plain_tree_nats
@@ -18,7 +19,7 @@ _RULES = {
     "n_features": integer(1) | NONE,
     "n_classes": integer(2),
     "complexity": number(0) | NONE,
-    "bound": one_of("full", "holdout"),
+    "bound": one_of("auto", "full", "holdout"),
     "delta": FRACTION,
     "power": FRACTION,
 }
@@ -32,7 +33,7 @@ def rows_needed(
     n_features: int | None = None,
     n_classes: int = 2,
     complexity: float | None = None,
-    bound: str = "full",
+    bound: str = "auto",
     delta: float = 0.05,
     power: float = 0.9,
 ) -> int:
@@ -55,10 +56,11 @@ def rows_needed(
         How many classes there are.
     complexity : float, optional
         The model's price in nats, in place of the three sizes: for instance
-        ``certificate_.complexity`` of a pilot fit. Sizes give a cautious price, since a fit
-        makes the splits that its reference rows favour cheaper.
-    bound : {"full", "holdout"}, default="full"
-        The theorem. A hold-out does not depend on the size of the model, so none is needed.
+        ``certificate_.complexity`` of a pilot fit. Sizes give the price under equal weights. It is usually
+        cautious, since a fit makes the splits that its reference rows favour cheaper.
+    bound : {"auto", "full", "holdout"}, default="auto"
+        As in :class:`GreedyTreeISCA`. A hold-out does not depend on the size of the model, so
+        none is needed.
     delta : float, default=0.05
         The chance that the bound fails.
     power : float, default=0.9
@@ -75,9 +77,9 @@ def rows_needed(
 
     >>> from sklearn_isca import rows_needed
     >>> rows_needed(0.05, error=0.02, n_leaves=8, n_features=20)
-    0
+    10602
     >>> rows_needed(0.05, error=0.02, bound="holdout")
-    0
+    992
     """
     arguments = locals()
     for name, rule in _RULES.items():
@@ -93,7 +95,7 @@ def rows_needed(
     elif bound == "holdout":
         complexity = Shortlist("models on the list", size=2, place=0).nats
     elif n_leaves is None or n_features is None:
-        raise ValueError("bound='full' needs n_leaves and n_features, or complexity.")
+        raise ValueError(f"bound={bound!r} needs n_leaves and n_features, or complexity.")
     else:
         complexity = plain_tree_nats(int(n_leaves), int(n_features) * _CUTS_IN_A_COLUMN, n_classes)
     needed = counted_rows_needed(*map(float, (target, error, complexity, delta, power)))
@@ -101,6 +103,6 @@ def rows_needed(
     def counted(n_rows: int) -> int:
         if bound == "holdout":
             return holdout_rows("auto", n_rows)
-        return n_rows - auto_reference_size(n_rows)
+        return n_rows - GreedyTreeISCA(bound=bound)._auto_reference_size(n_rows)
 
     return bisect_left(range(100 * needed), needed, lo=2, key=counted)

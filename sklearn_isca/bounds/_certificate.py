@@ -23,8 +23,6 @@ BLIND_SETTINGS = (
 )
 STANDARD_ASSUMPTIONS = (INDEPENDENT_ROWS, NOTHING_UPSTREAM, BLIND_SETTINGS)
 
-_TOLERANCE = 1e-7  # relative; libraries differ in the last digits of a tail
-
 
 @dataclass(frozen=True, repr=False)
 class Certificate:
@@ -270,5 +268,5 @@ def _agree(stated: Any, recomputed: Any) -> bool:
     if isinstance(stated, tuple) and isinstance(recomputed, tuple):
         return len(stated) == len(recomputed) and all(map(_agree, stated, recomputed))
     if isinstance(stated, float) and isinstance(recomputed, float):
-        return math.isclose(stated, recomputed, rel_tol=_TOLERANCE)
+        return math.isclose(stated, recomputed, rel_tol=_display.TOLERANCE)
     return bool(stated == recomputed)

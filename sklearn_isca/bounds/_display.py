@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from ._accountant import Account
     from ._certificate import Certificate
 
+TOLERANCE = 1e-7  # relative; libraries differ in the last digits of a tail
+
 _WIDTH = 88
 _MOST_ROWS = 60
 _CELL = "padding:0.15em 0.8em;font-variant-numeric:tabular-nums;text-align:"
@@ -59,14 +61,15 @@ def _html_heading(title: str) -> str:
 
 
 def _claims(certificate: Certificate, account: Account) -> list[str]:
-    confidence = f"{((1 - Decimal(repr(certificate.delta))) * 100).normalize():f}"
     claims = [
-        f"With probability at least {confidence}%, the true error rate is at most "
+        f"With probability at least {_confidence(certificate.delta)}, the true error rate is at most "
         f"{rounded_up(certificate.bound)}.",
         f"Method {certificate.method!r}: {account.title}.",
         f"Errors: {certificate.n_errors:,} in {certificate.n_samples:,} counted rows "
         f"({certificate.n_errors / max(certificate.n_samples, 1):.4f}).",
     ]
+    if not _supports(account, certificate):
+        claims.insert(0, "INVALID: the ledger does not support the figures below. See verify().")
     baseline = certificate.baseline_error
     if baseline is not None and certificate.bound >= baseline:
         claims.append(
@@ -76,6 +79,21 @@ def _claims(certificate: Certificate, account: Account) -> list[str]:
     elif baseline is not None:
         claims.append(f"Always guessing the majority class errs on {baseline:.4f} of them.")
     return claims
+
+
+def _confidence(delta: float) -> str:
+    if delta < 1e-6:
+        return f"1 - {delta!r}"
+    exact = Context(prec=40)  # whatever precision the user has set
+    return f"{exact.fma(Decimal(repr(delta)), -100, 100).normalize(exact):f}%"
+
+
+def _supports(account: Account, certificate: Certificate) -> bool:
+    """A certificate that was read from a file may state anything."""
+    stated = [certificate.bound, *(certificate.class_bounds or ())]
+    proved = [account.bound, *(account.class_bounds or ())]
+    pairs = zip(stated, proved, strict=False)
+    return len(stated) <= len(proved) and all(a >= b * (1 - TOLERANCE) for a, b in pairs)
 
 
 def _sections(certificate: Certificate, account: Account) -> list[_Section]:
@@ -95,7 +113,7 @@ def _sections(certificate: Certificate, account: Account) -> list[_Section]:
 
 
 def _shown(rows: list[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
-    shown = [(_printable(name), figure, remark) for name, figure, remark in rows[:_MOST_ROWS]]
+    shown = [(_printable(a), figure, _printable(b)) for a, figure, b in rows[:_MOST_ROWS]]
     if len(rows) > _MOST_ROWS:
         shown.append((f"and {len(rows) - _MOST_ROWS:,} more", "", ""))
     return shown

@@ -15,6 +15,8 @@ MAX_ITEMS = 2_000_000
 MAX_TEXT = 10_000
 MAX_INTEGER_BITS = 1000  # so that every integer converts to a float
 
+_LARGEST_EXACT = 2**53  # floats hold every integer below it
+
 
 @dataclasses.dataclass(frozen=True)
 class PlainData:
@@ -51,36 +53,53 @@ _annotations: Callable[[type], dict[str, Any]] = cache(_read_annotations)
 
 
 def checked_keys(data: object, keys: set[str], where: str) -> dict[str, Any]:
-    if not isinstance(data, dict) or data.keys() != keys:
-        raise ValueError(f"{where} must be a dict with exactly the keys {sorted(keys)}.")
+    if not isinstance(data, dict):
+        raise ValueError(f"{where} must be a dict, not {type(data).__name__}.")
+    if lacking := sorted(key for key in keys if key not in data):
+        raise ValueError(f"{where} lacks the keys {lacking}.")
+    if len(data) > len(keys):
+        stray = next(key for key in data if key not in keys)
+        shown = repr(stray[:40]) if isinstance(stray, str) else f"of type {type(stray).__name__}"
+        raise ValueError(f"{where} has an unknown key {shown}.")
     return data
 
 
 def checked(value: Any, kind: Any, where: str) -> Any:
     """Return ``value`` as the built-in type ``kind``. Errors never echo it: it may be huge."""
+    if type(value) is kind and kind is not str and 0 <= value < _LARGEST_EXACT:
+        return value
     if get_origin(kind) is tuple:
         items = value.tolist() if isinstance(value, np.ndarray) else value
         if not isinstance(items, (list, tuple)) or len(items) > MAX_ITEMS:
             raise ValueError(f"{where} must be a list of at most {MAX_ITEMS:,} items.")
-        item_kind = get_args(kind)[0]
-        if item_kind is int and set(map(type, items)) == {int}:
-            checked(min(items), int, where)
-            checked(max(items), int, where)
-            return tuple(items)
-        return tuple(checked(item, item_kind, where) for item in items)
+        return _checked_items(items, get_args(kind)[0], where)
     if kind is str:
         if not isinstance(value, str) or len(value) > MAX_TEXT:
             raise ValueError(f"{where} must be text of at most {MAX_TEXT:,} characters.")
         return str(value)
-    if not _is_amount(value, Integral if kind is int else Real):
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise ValueError(f"{where} must be a number, not {type(value).__name__}.")
+    if not _is_amount(value, kind):
         noun = "integer" if kind is int else "number"
         raise ValueError(f"{where} must be a finite, non-negative {noun}.")
     return kind(value)
 
 
-def _is_amount(value: Any, family: type) -> bool:
-    if isinstance(value, bool) or not isinstance(value, family):
-        return False
+def _checked_items(items: Any, kind: type, where: str) -> tuple[Any, ...]:
+    types = set(map(type, items))
+    if kind is not str and len(items) > 100 and types <= {int, float}:
+        # Millions of plain numbers must be quick, so only the likely culprits are checked.
+        floats = np.array([item for item in items if type(item) is float])
+        is_odd = floats != (np.floor(floats) if kind is int else floats)
+        for item in [min(items), max(items), *floats[is_odd][:1], floats.max(initial=0)]:
+            checked(item, kind, where)
+        return tuple(map(kind, items))
+    return tuple(checked(item, kind, where) for item in items)
+
+
+def _is_amount(value: Any, kind: type) -> bool:
     if isinstance(value, Integral):
         return 0 <= int(value) < 2**MAX_INTEGER_BITS
-    return 0 <= value < math.inf  # type: ignore[operator]
+    if kind is int:  # some stores write every number with a point
+        return 0 <= value < _LARGEST_EXACT and value == int(value)
+    return bool(0 <= value < math.inf)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from ._accountant import check_counts, check_delta, theorem_for
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from ._certificate import Certificate
 
 FORMAT_VERSION = 1
-MAX_ENTRIES = 50_000  # records, classes or assumptions
+MAX_ENTRIES = 20_000  # records, classes or assumptions
 MAX_VALUES = 5_000_000  # numbers in all the records together
 
 _SCALARS = {
@@ -30,6 +31,10 @@ _OTHERS = {"complexity", "baseline_error", "class_bounds", "ledger", "assumption
 
 def write(certificate: Certificate) -> dict[str, Any]:
     kinds = {record_type: kind for kind, record_type in RECORD_TYPES.items()}
+    if strays := {
+        type(record).__name__ for record in certificate.ledger if type(record) not in kinds
+    }:
+        raise TypeError(f"Only the package's own records can be stored, not {sorted(strays)}.")
     class_bounds = certificate.class_bounds
     return {
         "format_version": FORMAT_VERSION,
@@ -79,7 +84,7 @@ def read(data: object, *, any_size: bool = False) -> dict[str, Any]:
         if len(limits) != len(fields["class_tallies"]):
             raise ValueError("class_bounds must have one entry for each of class_tallies.")
         fields["class_bounds"] = tuple(_rate(limit, "class_bounds") for limit in limits)
-    fields["ledger"] = _read_ledger(_entries(data, "ledger"))
+    fields["ledger"] = tuple(starmap(_read_record, enumerate(_entries(data, "ledger"))))
     if theorem_for(fields["ledger"]).method != fields["method"]:
         raise ValueError("method is not the theorem that the ledger calls for.")
     return fields
@@ -114,10 +119,14 @@ def _is_record(entry: object) -> bool:
     return isinstance(kind, str) and kind in RECORD_TYPES
 
 
-def _read_ledger(entries: list[Any]) -> tuple[Record, ...]:
-    if not all(map(_is_record, entries)):
-        raise ValueError(f"Each ledger entry is a dict with a kind in {sorted(RECORD_TYPES)}.")
-    return tuple(
-        RECORD_TYPES[entry["kind"]]._from_json({k: v for k, v in entry.items() if k != "kind"})
-        for entry in entries
-    )
+def _read_record(place: int, entry: Any) -> Record:
+    if not _is_record(entry):
+        raise ValueError(
+            f"ledger[{place}] must be a dict whose kind is one of {sorted(RECORD_TYPES)}. "
+            "If a later release wrote it, upgrade sklearn-isca."
+        )
+    try:
+        fields = {name: value for name, value in entry.items() if name != "kind"}
+        return RECORD_TYPES[entry["kind"]]._from_json(fields)
+    except ValueError as error:
+        raise ValueError(f"ledger[{place}]: {error}") from None

@@ -46,5 +46,7 @@ def deep_tree():
     counts = np.eye(2, dtype=int)[labels]
     for node in range(2 * depth - 2, -1, -2):
         counts[node] = counts[node + 1] + counts[node + 2]
-    model._model_ = Tree.assemble(model._model_.encoder, splits, children, labels, counts, np.ones(2))
+    model._model_ = Tree.assemble(
+        model._model_.encoder, splits, children, labels, counts, np.ones(2)
+    )
     return model

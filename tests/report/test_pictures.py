@@ -154,7 +154,9 @@ def test_the_bars_add_up_to_the_whole_price(n_lines):
     certificate = certify([Weight("w", k) for k in range(n_lines)], n_samples=9000, n_errors=5)
     bars = LedgerDisplay(certificate).plot().bars_
     assert len(bars) <= 21
-    assert sum(bar.get_width() for bar in bars) == pytest.approx(certificate.complexity + np.log(20))
+    assert sum(bar.get_width() for bar in bars) == pytest.approx(
+        certificate.complexity + np.log(20)
+    )
 
 
 def test_an_infinite_price_is_drawn():

@@ -69,7 +69,9 @@ def test_values_on_and_beside_each_printed_cut():
     X, y = disc(600)
     model = GreedyTreeISCA(penalty=0).fit(X, y)
     cuts = np.array(list(set(re.findall(r"-?\d\.\d+", model.export_text()))), dtype=float)
-    values = np.concatenate([cuts, np.nextafter(cuts, 9), np.nextafter(cuts, -9), [np.inf, -np.inf]])
+    values = np.concatenate(
+        [cuts, np.nextafter(cuts, 9), np.nextafter(cuts, -9), [np.inf, -np.inf]]
+    )
     grid = np.stack(np.meshgrid(values, values), axis=-1).reshape(-1, 2)
     assert len(cuts) > 8
     assert_array_equal(apply_rules(model.export_text(), grid)[0], model.predict(grid))
