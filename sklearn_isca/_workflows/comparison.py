@@ -31,6 +31,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _CART, _CART_HELD_OUT = "tuned CART", "tuned CART, hold-out"
+_STRATIFIED = (
+    "Stratified splits pick rows by their labels, so the training rows are not the independent "
+    "draws that the bounds assume."
+)
 
 
 class Run(NamedTuple):
@@ -56,7 +60,7 @@ class Comparison:
     delta : float
         The level of every bound.
     notes : tuple of str
-        Why a model has no bound.
+        Why a model has no bound, or why the splits put the bounds in doubt.
     """
 
     runs: tuple[Run, ...]
@@ -69,7 +73,7 @@ class Comparison:
         Parameters
         ----------
         by_split : bool, default=False
-            Give a row for each model and split, instead of each model's means.
+            Give a row for each model and split, instead of each model's averages.
 
         Returns
         -------
@@ -83,20 +87,22 @@ class Comparison:
         frame = pd.DataFrame(self.runs).set_index(["model", "split"])
         if by_split:
             return frame
-        means = self._means()
+        averages = self._averages()
         return pd.DataFrame(
-            list(means.values()), index=pd.Index(means, name="model"), columns=frame.columns
+            list(averages.values()), index=pd.Index(averages, name="model"), columns=frame.columns
         )
 
-    def _means(self) -> dict[str, list[float]]:
-        return {
-            name: np.mean([run[2:] for run in self.runs if run.model == name], axis=0).tolist()
-            for name in dict.fromkeys(run.model for run in self.runs)
-        }
+    def _averages(self) -> dict[str, list[float]]:
+        """Means, but the median time: the first fit of a process loads or compiles its code."""
+        averages = {}
+        for name in dict.fromkeys(run.model for run in self.runs):
+            *figures, seconds = np.transpose([run[2:] for run in self.runs if run.model == name])
+            averages[name] = [*np.mean(figures, axis=1).tolist(), float(np.median(seconds))]
+        return averages
 
     def _cells(self) -> list[tuple[str, ...]]:
         cells: list[tuple[str, ...]] = [("model", "test error", "bound", "leaves", "fit seconds")]
-        for name, (error, bound, leaves, seconds) in self._means().items():
+        for name, (error, bound, leaves, seconds) in self._averages().items():
             limit = "-" if np.isnan(bound) else rounded_up(bound)
             size = "-" if np.isnan(leaves) else f"{leaves:,.1f}"
             cells.append((_printable(name), f"{error:.4f}", limit, size, f"{seconds:.3f}"))
@@ -104,7 +110,9 @@ class Comparison:
 
     def _footnotes(self) -> list[str]:
         n_splits = len({run.split for run in self.runs})
-        means = f"Means over {n_splits} splits" if n_splits > 1 else "One split"
+        means = (
+            f"Means over {n_splits} splits, and the median time" if n_splits > 1 else "One split"
+        )
         return [f"{means}; bounds at delta={self.delta:g}.", *map(_printable, self.notes)]
 
     def __repr__(self) -> str:
@@ -189,7 +197,8 @@ def compare_with_cart(
     (X,) = indexable(X)
     classes, places = read_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
     y = classes[places]
-    splits = list(_splitter(cv, split_seed).split(X, y))
+    splitter = _splitter(cv, split_seed)
+    splits = list(splitter.split(X, y))
     if not splits:
         raise ValueError("cv gives no splits.")
     tasks = [
@@ -205,7 +214,8 @@ def compare_with_cart(
         if verbose:
             done = f"[compare_with_cart, {len(runs)} of {len(tasks)}]"
             print(f"{done} {_printable(run.model)}: {run.fit_seconds:.2f} s", flush=True)
-    return Comparison(tuple(runs), float(delta), tuple(notes.values()))
+    doubts = [_STRATIFIED] if "Stratified" in type(splitter).__name__ else []
+    return Comparison(tuple(runs), float(delta), (*notes.values(), *doubts))
 
 
 def _results(tasks: list[Any], n_jobs: int | None) -> Any:

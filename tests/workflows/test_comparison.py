@@ -7,11 +7,12 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 
 from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, compare_with_cart, get_certificate
 from sklearn_isca._workflows import cart
+from sklearn_isca._workflows.comparison import Comparison, Run
 
 SPLIT = [(np.arange(200), np.arange(200, 300))]
 MODELS = {
@@ -104,6 +105,20 @@ def test_cart_reads_what_the_trees_read(kind):
         X = pytest.importorskip(kind).DataFrame(columns)
     runs = compare_with_cart(GreedyTreeISCA(), X, np.where(y, "yes", "no").tolist(), cv=2).runs
     assert [run.test_error for run in runs] == [0] * 6
+
+
+def test_a_first_fit_that_compiles_does_not_set_the_time():
+    runs = [
+        Run("a", 0, 0.1, 0.5, 2, 15.0),
+        Run("a", 1, 0.1, 0.5, 2, 0.2),
+        Run("a", 2, 0.4, 0.5, 5, 0.1),
+    ]
+    line = repr(Comparison(tuple(runs), 0.05, ())).splitlines()[1]
+    assert line.split() == ["a", "0.2000", "0.5", "3.0", "0.200"]
+
+
+def test_stratified_splits_are_pointed_out(data):
+    assert "Stratified splits" in repr(compare_with_cart([], *data, cv=StratifiedKFold(2)))
 
 
 def test_a_tiny_table():
