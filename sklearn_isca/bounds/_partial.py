@@ -253,6 +253,8 @@ class GreedyStep(_Rivals, kind="greedy_step"):
         errs = np.asarray(wrong)
         if errs.ndim != 2 or errs.dtype != bool:
             raise ValueError("wrong must be a boolean array with a row for each offspring.")
+        if not 0 <= chosen < len(errs):
+            raise ValueError(f"chosen must be a row of wrong, from 0 to {len(errs) - 1}.")
         own = errs[chosen]
         return cls.from_counts(what, (errs & ~own).sum(axis=1), (own & ~errs).sum(axis=1))
 
