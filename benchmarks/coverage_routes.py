@@ -74,11 +74,20 @@ def _by_bound(problem):
 
 _FULL, _HOLDOUT = {"bound": "full"}, {"bound": "holdout"}
 _GREEDY = ({}, _FULL, {"criterion": "error"}, {"bound": "partial", "criterion": "error"}, _HOLDOUT)
-_CORRECTING = ({}, {"bound": "compression"}, {"bound": "waiting_time"}, _HOLDOUT)
+_DYADIC = ({}, _FULL | {"leaf_degree": 1, "max_depth": 1}, {"bound": "adaptive"}, _HOLDOUT)
+_CORRECTING = (
+    {},
+    {"bound": "compression", "algorithm": "plain"},
+    {"bound": "waiting_time"},
+    _HOLDOUT,
+)
 MODES = {
     **_modes(isca.GreedyTreeISCA, *_GREEDY, {"max_bins": None}),
     **_modes(isca.ProjectionHistogramISCA, *_GREEDY),
-    **_modes(isca.DyadicDecisionTreeClassifier, {}, _FULL, {"bound": "adaptive"}, _HOLDOUT),
+    **_modes(isca.DyadicDecisionTreeClassifier, *_DYADIC),
+    **_modes(isca.BoundedPerceptron, *_CORRECTING),
+    **_modes(isca.BoundedNearestNeighbor, *_CORRECTING),
+    "SearchCorrectClassifier(GaussianNB())": isca.SearchCorrectClassifier(GaussianNB()),
 }
 
 # The hold-out bound has little slack, so it is the first to show a workflow's leak.
@@ -103,6 +112,9 @@ ROUTES = {name: Route(model) for name, model in MODES.items()} | {
         _SIGNAL,
     ),
     "HoldoutCertifier: SelectKBest within": Route(isca.HoldoutCertifier(_SELECTS), _WIDE),
+    "SearchCorrectClassifier: SelectKBest within": Route(
+        isca.SearchCorrectClassifier(_SELECTS), _WIDE
+    ),
     "StandardScaler in front": Route(make_pipeline(StandardScaler(), _TREE), _SIGNAL),
     "SelectKBest frozen on other rows": Route(
         make_pipeline(FrozenEstimator(SelectKBest(k=10).fit(*_OTHER_ROWS)), _BAYES),

@@ -12,8 +12,9 @@ from sklearn.preprocessing import StandardScaler
 
 import sklearn_isca
 from benchmarks.coverage_routes import MODES, ROUTES
-from sklearn_isca import GreedyTreeISCA, get_certificate
+from sklearn_isca import BoundedPerceptron, GreedyTreeISCA, get_certificate
 from sklearn_isca._base import CertifiedClassifier, TableClassifier
+from sklearn_isca._search.correct.loop import Judge
 from sklearn_isca._table import read_table
 from sklearn_isca._workflows.searches import _family
 from sklearn_isca.bounds import Alternatives, DoubtfulRows, Weight
@@ -50,8 +51,19 @@ PROBE = np.mgrid[:12, :12].reshape(2, -1).T + 0.1
 
 @pytest.fixture
 def fit(monkeypatch):
-    """Fit, and return the rows that each theorem counted, and the hold-out's list."""
+    """Fit, and return the rows that each theorem counted, and the models that were on offer."""
     seen, certify, hold_out = {}, CertifiedClassifier._certify, TableClassifier._hold_out
+
+    keep_best = Judge.keep_best
+
+    def spy_on_run(self, steps, *more):
+        def spy():
+            for place, (step, wrong) in enumerate(steps):
+                seen["step", place] = step.picked.tolist(), step.position, wrong.tolist()
+                yield step, wrong
+
+        seen["steps that share delta"] = self.n_checkpoints, self.n_sequences
+        return keep_best(self, spy(), *more)
 
     def spy_on_list(self, training):
         shortlist = self._shortlist
@@ -78,6 +90,7 @@ def fit(monkeypatch):
 
     monkeypatch.setattr(CertifiedClassifier, "_certify", spy_on_rows)
     monkeypatch.setattr(TableClassifier, "_hold_out", spy_on_list)
+    monkeypatch.setattr(Judge, "keep_best", spy_on_run)
     return fit
 
 
@@ -104,9 +117,8 @@ def facts(model):
     elif method == "partial":  # only the stop on one path
         yield from ((("step", place), record) for place, record in enumerate(ledger))
         yield ("model after", len(ledger)), classifier
-    else:  # only the step that is kept, of one run of corrections
-        yield ("steps that could be kept", method), getattr(ledger[0], "checkpoints", None)
-        yield ("run up to", method, ledger[0].picks), (ledger[0], classifier)
+    else:  # only the step that is kept, of the one run that `fit` has recorded
+        assert method in ("compression", "waiting_time")
 
 
 def check_family(model, fit):
@@ -182,6 +194,12 @@ def test_a_planted_fault_is_caught(settings, method, fault, words, fit, monkeypa
     monkeypatch.setattr(GreedyTreeISCA, method, fault(getattr(GreedyTreeISCA, method)))
     with pytest.raises(AssertionError, match=f"^they differ in .*{words}"):
         check_family(GreedyTreeISCA(**settings), fit)
+
+
+def test_a_run_that_reads_the_penalty_is_caught(fit, monkeypatch):
+    monkeypatch.setattr(BoundedPerceptron, "_most_updates", lambda self, _: 90 + (self.penalty > 1))
+    with pytest.raises(AssertionError, match=r"^they differ in .*step"):
+        check_family(BoundedPerceptron(), fit)
 
 
 @pytest.mark.parametrize("model", MODES.values(), ids=MODES)
