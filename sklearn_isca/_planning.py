@@ -56,8 +56,8 @@ def rows_needed(
         How many classes there are.
     complexity : float, optional
         The model's price in nats, in place of the three sizes: for instance
-        ``certificate_.complexity`` of a pilot fit. Sizes give the price under equal weights. It is usually
-        cautious, since a fit makes the splits that its reference rows favour cheaper.
+        ``certificate_.complexity`` of a pilot fit. Sizes give the price under equal weights.
+        That is usually cautious, since a fit pays less for what its reference rows favour.
     bound : {"auto", "full", "holdout"}, default="auto"
         As in :class:`GreedyTreeISCA`. A hold-out does not depend on the size of the model, so
         none is needed.

@@ -8,6 +8,7 @@ in ``objects`` for pickle or skops to store.
 from __future__ import annotations
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from .saved_parts import build_part, describe_part, require
 
 _PLAIN = (type(None), bool, int, float, str)
 _RAW_KINDS = "biufSUMm"  # of dtypes whose bytes are their values
-_SPARSE = {"csr_array": sparse.csr_array, "csc_array": sparse.csc_array}
+_SPARSE = {"csr_array": sparse.csr_array, "csr_matrix": sparse.csr_matrix}
 
 
 class Packer:
@@ -49,6 +50,8 @@ class Packer:
             return {"is": kind.__name__, "shape": list(map(int, value.shape)), "items": arrays}
         if kind is Certificate:
             return {"is": "certificate", "fields": value.__getstate__()}
+        if form := self._pack_pandas(value):
+            return form
         if part := describe_part(value):
             name, fields = part
             packed = {field: self.pack(content) for field, content in fields.items()}
@@ -58,6 +61,19 @@ class Packer:
 
     def _pack_all(self, values: Any) -> list[Any]:
         return [self.pack(value) for value in values]
+
+    def _pack_pandas(self, value: Any) -> dict[str, Any] | None:
+        """Categories of these types, which skops would write and then fail to read."""
+        if (pd := sys.modules.get("pandas")) is None:
+            return None
+        makers: dict[type, Any] = {
+            pd.Timestamp: lambda: [value.isoformat()],
+            pd.Timedelta: lambda: [value.to_timedelta64()],
+            pd.Interval: lambda: [value.left, value.right, value.closed],
+        }
+        if type(value) not in makers:
+            return None
+        return {"is": type(value).__name__, "items": self._pack_all(makers[type(value)]())}
 
     def _pack_raw(self, array: Array) -> dict[str, Any]:
         order: Any = "F" if np.isfortran(array) else "C"  # sums may round by the layout
@@ -87,12 +103,16 @@ class Unpacker:
                 return self._unpack_raw(form)
             case "scalar":
                 return self._unpack_raw(form)[()]
-            case "csr_array" | "csc_array":
+            case "csr_array" | "csr_matrix":
                 matrix = _SPARSE[form["is"]](
                     tuple(self.unpack(form["items"])), tuple(form["shape"])
                 )
                 matrix.check_format(full_check=True)
                 return matrix
+            case "Timestamp" | "Timedelta" | "Interval":
+                import pandas as pd
+
+                return getattr(pd, form["is"])(*self.unpack(form["items"]))
             case "certificate":
                 certificate = Certificate.__new__(Certificate)
                 certificate.__setstate__(form["fields"])

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arrays import Ints
+from .._limits import MAX_CLASSES
 from .._search.histogram import MAX_BITS
 from .._search.tree import LEAF
 from ..bounds import Certificate
@@ -132,6 +133,7 @@ def _check_space(space: Any) -> None:
 def _check_prototypes(model: Any) -> None:
     count, vectors = len(model.labels), model.vectors
     _require_arrays(model, labels=("i", (count,)), rows=("i", (count,)))
+    _require_places(model.labels, MAX_CLASSES, "a label")
     is_dense = isinstance(vectors, np.ndarray)
     fits = vectors.shape == (count, model.space.width) and is_dense != model.space.is_sparse
     require(count and fits, "the model's prototypes have the wrong type or shape")
@@ -186,6 +188,13 @@ def build_part(name: str, fields: dict[str, Any]) -> Any:
     return part
 
 
+def _count_classes(model: Any) -> int:
+    """How many classes a tree, a histogram, hyperplanes or prototypes may predict from."""
+    if hasattr(model, "labels"):
+        return int(model.labels.max()) + 1
+    return len(model.known if hasattr(model, "known") else model.class_weights)
+
+
 def check_fitted_attributes(attributes: dict[str, Any]) -> None:
     """That an estimator's model, classes and certificate belong together."""
     has_model = "_model_" in attributes or "estimator_" in attributes
@@ -205,7 +214,7 @@ def check_fitted_attributes(attributes: dict[str, Any]) -> None:
         model, n_columns = attributes["_model_"], attributes["n_features_in_"]
         require(
             np.array_equal(np.sort(attributes["_class_places_"]), np.arange(n_classes))
-            and len(getattr(model, "class_weights", ())) <= n_classes,
+            and _count_classes(model) <= n_classes,
             "its model has other classes",
         )
         names = attributes.get("feature_names_in_", range(n_columns))

@@ -161,7 +161,7 @@ class PartitionDisplay:
         )
         lines = borders(places if self._cells is None else self._cells, x, y)
         ax.add_collection(
-            LineCollection(lines, colors=INK, linewidths=0.7, zorder=3), autolim=False
+            LineCollection(list(lines), colors=INK, linewidths=0.7, zorder=3), autolim=False
         )
         self._draw_points(ax, colours)
         ax.set(xlim=(x[0], x[-1]), ylim=(y[0], y[-1]))
@@ -191,7 +191,7 @@ def _two_columns(estimator: Any, names: list[str], features: Any) -> list[int]:
         importances = getattr(estimator, "feature_importances_", np.zeros(n_columns))
         return sorted(np.argsort(-importances, kind="stable")[:2].tolist())
     columns = []
-    for feature in [features] if np.isscalar(features) else features:
+    for feature in features if np.iterable(features) and not isinstance(features, str) else ():
         is_place = isinstance(feature, Integral) and -n_columns <= int(feature) < n_columns
         if not is_place and feature not in names:
             raise ValueError(f"features lists {feature!r}, and X has no such column.")

@@ -34,7 +34,7 @@ class Axis:
             if not levels:
                 raise ValueError(f"X has no value of {name}. Draw other features.")
             shown = tuple(map(caption, levels[:_MOST_CATEGORIES]))
-            return cls(name, np.arange(len(shown) + 1) - 0.5, shown)
+            return cls(name, np.arange(-0.5, len(shown), dtype=np.float64), shown)
         values = values[np.abs(values) < _LARGEST]
         if len(values) == 0:
             raise ValueError(f"X has no finite value of {name}. Draw other features.")

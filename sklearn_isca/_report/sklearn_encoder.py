@@ -101,7 +101,7 @@ def _indicator(split: Split, wording: Wording) -> Any:
 
 
 def _list_pandas_gaps(transformer: Any) -> None:
-    """``OrdinalEncoder`` cannot be fitted with ``pd.NA`` among its categories, but can look it up."""
+    """``OrdinalEncoder`` cannot be fitted with ``pd.NA`` as a category, but can look it up."""
     pd = sys.modules.get("pandas")
     for step in transformer.named_transformers_.values():
         codes = getattr(step, "named_steps", {}).get("ordinalencoder")

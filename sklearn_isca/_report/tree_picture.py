@@ -6,6 +6,7 @@ Lengths are in points, for text of ``_FONT`` points. The whole is then scaled to
 from __future__ import annotations
 
 import heapq
+import re
 import textwrap
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ _LINE = 12.5  # the height of a line of text
 _PAD = 7.0
 _THICKEST = 7.0  # the branch that all rows take
 _WRAP = 40  # characters
+_WRAP_BEFORE_CUT = 22
 _MOST_CATEGORIES = 4
 _LARGEST_FIGURE = 60.0  # inches
 _GREY = np.full(3, 0.75)
@@ -131,6 +133,8 @@ def _words(outline: Outline, condition: Condition) -> str:
     """In lines of about equal length. A ring on the branch stands for "or missing"."""
     shown = replace(condition, missing=False) if condition.has_values else condition
     words = outline.wording.condition(shown, _MOST_CATEGORIES)
+    if len(words) > _WRAP_BEFORE_CUT and not condition.codes:
+        return re.sub(r" ((?:<=|>) [^<>]*)$", r"\n\1", words)
     width = len(words) // -(-len(words) // _WRAP) + 6
     return textwrap.fill(words, width, break_long_words=False, break_on_hyphens=False)
 

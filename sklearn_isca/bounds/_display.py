@@ -62,8 +62,8 @@ def _html_heading(title: str) -> str:
 
 def _claims(certificate: Certificate, account: Account) -> list[str]:
     claims = [
-        f"With probability at least {_confidence(certificate.delta)}, the true error rate is at most "
-        f"{rounded_up(certificate.bound)}.",
+        f"With probability at least {_confidence(certificate.delta)}, the true error rate is "
+        f"at most {rounded_up(certificate.bound)}.",
         f"Method {certificate.method!r}: {account.title}.",
         f"Errors: {certificate.n_errors:,} in {certificate.n_samples:,} counted rows "
         f"({certificate.n_errors / max(certificate.n_samples, 1):.4f}).",

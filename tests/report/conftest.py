@@ -23,7 +23,7 @@ def tree(request):
     return TREES[request.param]().fit(*mixed(1200))
 
 
-@pytest.fixture(scope="session", params=TREES)
+@pytest.fixture(scope="session", params=["greedy", "dyadic"])
 def tree_without_clocks(request):
     return TREES[request.param]().fit(*mixed(800, clocks=False))
 

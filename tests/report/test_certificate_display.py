@@ -3,10 +3,12 @@
 import decimal
 from html.parser import HTMLParser
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sklearn_isca import BoundedPerceptron, GreedyTreeISCA
 from sklearn_isca.bounds import Branches, ClassTally, GreedyStep, Weight, certify
 from sklearn_isca.bounds._display import rounded_up
 
@@ -53,6 +55,14 @@ def test_markup_stays_text():
         page = Page(certificate._repr_html_())
         assert page.tags <= {"div", "p", "strong", "br", "table", "tr", "td", "ul", "li"}
         assert page.text.count(markup) >= 3
+
+
+def test_markup_stays_text_in_the_notebook_form_of_an_estimator():
+    markup = "<marquee>x</marquee>"
+    X = pd.DataFrame({markup: [markup, "b"] * 50})
+    settings = {"class_weight": {markup: 2, "b": 1}, "categorical_features": [markup]}
+    for model in GreedyTreeISCA(**settings), BoundedPerceptron():
+        assert "marquee" not in Page(model.fit(X, X[markup])._repr_html_()).tags
 
 
 def test_text_cannot_add_a_line_or_steer_the_terminal():

@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from sklearn_isca import Certificate
@@ -89,7 +89,6 @@ def test_each_number_at_each_edge(method):
 
 
 @every_method
-@settings(max_examples=80)
 @given(st.data())
 def test_several_random_edits(method, draws):
     data = CERTIFICATES[method].to_dict()

@@ -14,6 +14,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_isca import (
     BoundCurveDisplay,
+    BoundedNearestNeighbor,
+    BoundedPerceptron,
     GreedyTreeISCA,
     HoldoutCertifier,
     LedgerDisplay,
@@ -75,10 +77,13 @@ def test_dollars_and_underscores_stay_text(kind):
     assert [text.get_text() for text in partition.get_legend().get_texts()] == y[:2]
 
 
-@pytest.mark.parametrize("kind", [GreedyTreeISCA, ProjectionHistogramISCA])
+@pytest.mark.parametrize(
+    "kind", [GreedyTreeISCA, ProjectionHistogramISCA, BoundedPerceptron, BoundedNearestNeighbor]
+)
 def test_the_partition_is_what_predict_gives(kind):
     X, y = disc(500)
-    X[:, 1] += 0.3 * X[:, 0]  # so that swapped axes would show
+    y &= X[:, 0] > 0.2 * X[:, 1]  # so that swapped axes would show
+    y |= X[:, 0] > 0.5
     model = kind().fit(X, y)
     display = PartitionDisplay.from_estimator(model, X, y, grid_resolution=30)
     left, right, bottom, top = display.surface_.get_extent()
@@ -141,6 +146,13 @@ def test_the_curve_holds_the_figures_of_separate_fits():
     assert_allclose(bound, [model.generalization_bound_ for model in models])
     assert_allclose(test_error, [1 - model.score(*test) for model in models])
     assert_allclose(training_error, [1 - model.score(X, y) for model in models])
+
+
+@pytest.mark.parametrize("kind", [BoundedPerceptron, BoundedNearestNeighbor])
+def test_the_curve_of_a_learner_without_leaves(kind):
+    display = BoundCurveDisplay.from_estimator(kind(), *disc(300), penalties=[0, 1])
+    assert display.ax_.get_xlabel() == "corrections"
+    assert display.sizes[0] == kind(penalty=0).fit(*disc(300)).n_updates_
 
 
 def test_an_unseeded_curve_counts_the_same_rows_in_every_fit():

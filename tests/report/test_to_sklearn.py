@@ -190,6 +190,23 @@ def test_onnx_predicts_the_same(wine_tree):
     assert_allclose(shares, wine_tree.predict_proba(WINE[0]), atol=1e-6)
 
 
+def test_onnx_behind_the_encoder():
+    skl2onnx, runtime = pytest.importorskip("skl2onnx"), pytest.importorskip("onnxruntime")
+    X, y = mixed(800)
+    X = X[["dose (mg)", "job"]].set_axis(["dose", "job"], axis=1).astype({"dose": np.float32})
+    model = GreedyTreeISCA(penalty=0, max_leaf_nodes=12).fit(X, y)
+    X = X.dropna().replace("clerk", "astronaut")
+    types = skl2onnx.common.data_types
+    inputs = [
+        ("dose", types.FloatTensorType([None, 1])),
+        ("job", types.StringTensorType([None, 1])),
+    ]
+    graph = skl2onnx.to_onnx(model.to_sklearn(), initial_types=inputs)
+    session = runtime.InferenceSession(graph.SerializeToString())
+    labels, _ = session.run(None, {name: X[[name]].to_numpy() for name in X})
+    assert_array_equal(labels, model.predict(X))
+
+
 def test_onnx_with_values_on_and_beside_the_cuts():
     X, y = disc(600)
     copy = GreedyTreeISCA(penalty=0).fit(X, y).to_sklearn()
