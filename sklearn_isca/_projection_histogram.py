@@ -41,11 +41,12 @@ class ProjectionHistogramISCA(TableClassifier):
         The theorem. ``"full"`` pays for the table's description. ``"partial"`` pays only for the
         plausible rivals of each bit; it needs ``criterion="error"`` and no ``class_weight``, and
         predicts only classes that the reference rows have. ``"auto"`` takes the better of those
-        that apply. ``"holdout"`` searches on some rows and tests on the rest.
+        that apply, and shares ``delta`` among them. ``"holdout"`` searches on some rows and tests
+        on the rest.
     criterion : {"entropy", "gini", "error"}, default="entropy"
         What each bit reduces. ``"error"`` is the report's algorithm: the bit with the fewest
         errors, and the majority label in every cell. Under the other two a cell may keep a
-        cheaper label where its majority is slight.
+        cheaper label where its majority is slight, and later bits may displace earlier ones.
     max_bits : int, optional
         The most bits, up to 62. By default the search ends once three more have not helped.
     max_bins : int, default=255

@@ -20,9 +20,9 @@ def published_bound(
         It selects the algorithm, and supplies ``delta`` and its limits on size. It is neither
         fitted nor changed.
     X : array-like of shape (n_samples, n_features)
-        Gat's procedures need finite numbers, and some need 0 and 1.
+        Gat's greedy algorithms need finite numbers, and some need 0 and 1.
     y : array-like of shape (n_samples,)
-        Class labels. Gat's procedures need two classes.
+        Class labels. Gat's greedy algorithms need two classes.
     procedure : str, default="auto"
         For :class:`GreedyTreeISCA` and :class:`ProjectionHistogramISCA`:
 
@@ -33,6 +33,11 @@ def published_bound(
         - ``"continuous"``: section 10, for the tree. It is unproved.
         - ``"auto"``: ``"continuous"`` for a tree on other values than 0 and 1, else ``"partial"``.
 
+        For :class:`BoundedPerceptron` and :class:`BoundedNearestNeighbor`:
+
+        - ``"search_correct"`` or ``"auto"``: section 9. It drops the factors of its ghost sample,
+          and is undefined once the training error is small; the result is then 1.
+
         For :class:`DyadicDecisionTreeClassifier`, a penalty of Nowak and Scott's slides:
 
         - ``"uniform"``, ``"density"`` or ``"adaptive"``. None pays for the column of a free
@@ -41,6 +46,7 @@ def published_bound(
     **constants
         What the source leaves open. Gat's sieve has ``shells=1000`` shells with equal shares of
         ``delta``; the first holds ``first=1`` nodes, and each is ``ratio=2`` times the one before.
+        Section 9 also has ``eta``, a second chance of failure, by default equal to ``delta``.
         The slides have ``density_bound``, by default the estimator's.
 
     Returns
@@ -57,8 +63,8 @@ def published_bound(
     """
     if isinstance(estimator, type) or not hasattr(estimator, "_published_bound"):
         raise TypeError(
-            f"No source prints a bound for {estimator!r:.200}. Pass an instance of a tree, the "
-            "histogram or a search-correct learner of sklearn_isca, outside any pipeline or search."
+            f"No source prints a bound for {estimator!r:.200}. Pass an instance of this package's "
+            "trees, histogram, perceptron or nearest neighbour, outside any pipeline or search."
         )
     for name, rule in estimator._rules.items():
         rule.check(name, getattr(estimator, name))

@@ -8,13 +8,19 @@ import numpy as np
 
 from .._arrays import Floats
 from .._search.histogram import Histogram
-from .canvas import INK, PLAIN, axes_or_new, tinted
+from .canvas import INK, PLAIN, axes_or_new, class_legend, tinted
 from .rules import support
 from .structure import gini
 from .wording import Wording
 
 _MOST_CATEGORIES_DRAWN = 3
+_MOST_CLASSES_IN_LEGEND = 12
 _INCHES_A_LINE = 0.24
+
+
+def _questions(model: Histogram, wording: Wording, most_categories: int | None = None) -> list[str]:
+    sides = zip(model.splits, model.yes_is_left.tolist(), strict=True)
+    return [wording.side(split, left, most_categories) for split, left in sides]
 
 
 def _lines(model: Histogram, labels: list[str]) -> list[list[str]]:
@@ -38,7 +44,9 @@ def _lines(model: Histogram, labels: list[str]) -> list[list[str]]:
 
 def format_table(model: Histogram, wording: Wording, classes: list[Any]) -> str:
     names = [f"b{number}" for number in range(1, len(model.column) + 1)]
-    bits = [f"{name}: {wording.side(s, True)}" for name, s in zip(names, model.splits, strict=True)]
+    bits = [
+        f"{name}: {words}" for name, words in zip(names, _questions(model, wording), strict=True)
+    ]
     table = [
         [*names, "class", "training rows"],
         *_lines(model, list(map(wording.literal, classes))),
@@ -56,9 +64,9 @@ def draw_table(
     lines, n_bits = _lines(model, list(map(wording.literal, classes))), len(model.column)
     sizes = model.counts.sum(axis=1)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:most])
-    bits = [wording.side(split, True, _MOST_CATEGORIES_DRAWN) for split in model.splits]
+    bits = _questions(model, wording, _MOST_CATEGORIES_DRAWN)
     heading = 0.05 * max(map(len, bits), default=0)
-    ax = axes_or_new(ax, (5.5 + 0.3 * n_bits, 0.9 + heading + _INCHES_A_LINE * (len(shown) + 2)))
+    ax = axes_or_new(ax, (5.5 + 0.3 * n_bits, 1.2 + heading + _INCHES_A_LINE * (len(shown) + 2)))
 
     y, x = np.indices((len(shown), n_bits)).reshape(2, -1)
     fills = np.where(model.answers[shown].ravel(), INK, "white").tolist()
@@ -79,7 +87,10 @@ def draw_table(
     ax.set_xticks(range(n_bits), bits, rotation=40, ha="left", rotation_mode="anchor", **PLAIN)
     ax.yaxis.tick_right()
     ax.set_yticks(range(len(remarks)), remarks, **PLAIN)
-    ax.set_xlabel("filled: yes    bars: training rows by class", fontsize=8)
+    ax.set_xlabel("filled: yes    bars: training rows by class", fontsize=8, loc="left")
+    if len(classes) <= _MOST_CLASSES_IN_LEGEND:
+        below = {"loc": "upper left", "bbox_to_anchor": (0, 0), "ncols": 4, "borderaxespad": 2}
+        class_legend(ax, classes, tinted(colours, 0.8), frameon=False, fontsize=8, **below)
     return ax
 
 

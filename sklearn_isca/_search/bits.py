@@ -84,7 +84,7 @@ def list_bits(book: CodeBook) -> Bits:
     bins = book.bins
     offsets, column, n_cuts = bins.offsets, bins.column, bins.n_cuts
     order = np.arange(len(column))
-    for index in np.flatnonzero(bins.is_categorical & (n_cuts > 3)):
+    for index in np.flatnonzero(bins.is_categorical & (n_cuts > 3)).tolist():
         order[offsets[index] : offsets[index] + n_cuts[index]] = offsets[index] + _rank(book, index)
 
     flat, is_cut = np.arange(len(column)), bins.is_cut

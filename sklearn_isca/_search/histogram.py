@@ -64,12 +64,17 @@ class Histogram(Model):
 
     @cached_property
     def splits(self) -> list[Split]:
-        """The bits. A row answers yes where the split sends it left."""
+        """The bits. A key has a 0 where the split sends the cell's rows left."""
         fields = self.column.tolist(), self.missing_left.tolist(), self.cuts.tolist(), self.members
         return [
             Split(column, missing_left, threshold, members, (low, high))
             for column, missing_left, (threshold, low, high), members in zip(*fields, strict=True)
         ]
+
+    @property
+    def yes_is_left(self) -> Bools:
+        """For each bit. The exception asks "is missing", which reads better than its opposite."""
+        return np.asarray(self.cuts[:, 0] != np.inf)
 
     @property
     def answers(self) -> Bools:
@@ -116,7 +121,9 @@ class Histogram(Model):
         return self._all_leaves[keys] if is_listed else self._search_keys(keys)
 
     def _unpack(self, keys: Ints) -> Bools:
-        return np.asarray(keys[:, None] >> np.arange(len(self.column))[::-1] & 1 == 0)
+        return np.asarray(
+            keys[:, None] >> np.arange(len(self.column))[::-1] & 1 != self.yes_is_left
+        )
 
     def _keys_of(self, table: Table, *, audit: bool) -> tuple[Ints, Bools]:
         """Each row's cell; and if asked, the rows that fall in the slot of some cut."""

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from .._arrays import Floats, Ints
-from ..bounds import Record, Weight
+from ..bounds import Weight
 from .bits import Bits, Cells
 from .label_code import label_nats
 
@@ -82,7 +82,7 @@ class HistogramCode:
         which = falling[n_exceptions] - special.gammaln(k + 1)
         return np.asarray(math.log(n_labels) + how_many + which + k * math.log(n_labels - 1))
 
-    def ledger(self, known_labels: Ints, n_exceptions: int, n_labels: int) -> list[Record]:
+    def ledger(self, known_labels: Ints, n_exceptions: int, n_labels: int) -> list[Weight]:
         """``known_labels`` number the book's classes first, and then those that are named."""
         book, depth = self.known.bits.book, len(self.chosen)
         known = self.known_nats(n_labels)[np.arange(len(known_labels)), known_labels].sum()

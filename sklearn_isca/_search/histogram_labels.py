@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Floats, Ints
-from ..bounds import Record
+from ..bounds import Weight
 from .histogram_code import HistogramCode
 from .training import Training
 
@@ -25,7 +25,7 @@ class Labelling(NamedTuple):
     labels: Ints  # of each cell with rows, and then of all others
     errors: float
     nats: float
-    ledger: list[Record]
+    ledger: list[Weight]
     new_classes: Ints
 
 

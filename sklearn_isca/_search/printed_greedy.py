@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse, special
 from sklearn.utils import check_array
 
-from .._arrays import Floats, Ints
+from .._arrays import Array, Floats, Ints
 from .._parameters import one_of
 from .._table import read_labels
 from .printed_sieve import PrintedSieve
@@ -87,7 +87,7 @@ def _lowest_bound(
     sieve = PrintedSieve.from_constants(rows, delta / _EVENTS[procedure], constants)
     overfit = sieve.closed_form if procedure == "full" else sieve.epsilon
     log_width = log_number = 0.0  # the report's t and n
-    bounds = [np.count_nonzero(signs > 0) / rows + overfit(log_number)]
+    bounds = [int(np.count_nonzero(signs > 0)) / rows + overfit(log_number)]
     for step in steps:
         log_kept = step.log_offspring
         if procedure != "full":
@@ -141,7 +141,7 @@ def _log_labellings(leads: list[Ints], behind: Ints, n_cells: int, most: int) ->
 class _Leaf(NamedTuple):
     rows: Ints
     changes: Ints  # in the errors, rising, over all its splits
-    counts: Floats  # of the splits that bring each
+    counts: Array  # of the splits that bring each
     best: tuple[int, int, int]  # the column, the cut, and the sign of the low side
 
 

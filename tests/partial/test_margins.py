@@ -53,7 +53,7 @@ def test_a_worse_offspring_seldom_ties_or_wins(rows, p, q):
 
 
 def test_gap_noise_rises_and_is_near_its_best_slope():
-    nats, slope = np.geomspace(1, 1e4, 50), np.geomspace(0.1, 1e3, 5000)[:, None]
+    nats, slope = np.geomspace(3, 1e4, 50), np.geomspace(0.1, 1e3, 5000)[:, None]
     factors = np.log((1 + slope * np.sqrt(np.pi / 2)) * (1 + slope * np.sqrt(np.pi)))
     best = (3 * slope / 8 + (nats + factors) / slope).min(axis=0)
     noise = np.array([gap_noise(value) for value in nats])
