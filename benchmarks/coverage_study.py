@@ -26,30 +26,31 @@ def simulate(results, names, runs, seconds):
     return True
 
 
-def report(results, names):
-    """Print the table. Return the sound routes that failed more often than chance explains."""
-    refuted = []
-    print(f"\n{'route':66}{'problem':12}{'runs':>6}{'fails':>8}{'slack':>8}{'classes':>9}")
+def margins(runs, reading):
+    return np.array([run[reading] for run in runs if reading in run])
+
+
+def failure_rate(found):
+    return f"{np.mean(found < 0):.1%}" if len(found) else "n/a"
+
+
+def print_table(results, names):
+    width = max(map(len, names)) + len(", naive")
+    line = f"{{:{width}}} {{:10}} {{:>6}} {{:>6}} {{:>6}} {{:>7}}".format
+    print("", line("route", "problem", "runs", "fails", "slack", "classes"), sep="\n")
     for name in names:
         for problem, runs in results[name].items():
-            margins = {
-                reading: np.array([run[reading] for run in runs if reading in run])
-                for reading in ("bound", "classes", "naive")
-            }
-            failures = {reading: int((found < 0).sum()) for reading, found in margins.items()}
-            if max(failures["bound"], failures["classes"]) > stats.binom.ppf(
-                0.999, len(runs), DELTA
-            ):
-                refuted.append(name)
-            classes = f"{failures['classes'] / len(runs):.1%}" if len(margins["classes"]) else "-"
-            for reading, title, last in [
-                ("bound", name, classes),
-                ("naive", f"{name}, naive", "-"),
-            ]:
-                if len(margins[reading]):
-                    rate, slack = failures[reading] / len(runs), margins[reading].mean()
-                    print(f"{title:66}{problem:12}{len(runs):6}{rate:8.1%}{slack:8.3f}{last:>9}")
-    return refuted
+            for reading, title in [("bound", name), ("naive", f"{name}, naive")]:
+                if len(found := margins(runs, reading)):
+                    classes = failure_rate(margins(runs, "classes") if reading == "bound" else [])
+                    slack = f"{found.mean():.3f}"
+                    print(line(title, problem, len(found), failure_rate(found), slack, classes))
+
+
+def is_refuted(runs):
+    """A true bound fails this often in one study of a thousand."""
+    sound = margins(runs, "bound"), margins(runs, "classes")
+    return any((found < 0).sum() > stats.binom.ppf(0.999, len(found), DELTA) for found in sound)
 
 
 def main():
@@ -71,7 +72,9 @@ def main():
             options.store.write_text(json.dumps(results))
     if not is_finished:
         print("Paused. With --store, the same command goes on from here.")
-    elif refuted := report(results, names):
+        return
+    print_table(results, names)
+    if refuted := [name for name in names if any(map(is_refuted, results[name].values()))]:
         raise SystemExit(f"These fail significantly more often than {DELTA:.0%}: {refuted}")
 
 

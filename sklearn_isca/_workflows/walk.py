@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._base import CertifiedClassifier
+from .._base.wrapper import WrapperClassifier
 from .._parameters import FRACTION, NONE
 from ..bounds import STANDARD_ASSUMPTIONS, Alternatives, Certificate
 from .places import CERTIFY_WHOLE, Place
@@ -58,6 +60,11 @@ def get_certificate(
     ------
     ValueError
         If the bound cannot be shown to hold. The message names the step and the remedy.
+
+    Warns
+    -----
+    UserWarning
+        If a search splits by group or by time, which suggests rows that are not independent.
 
     Examples
     --------
@@ -155,6 +162,7 @@ def _descend(step: Any, upstream: Upstream) -> tuple[Any, list[Alternatives]]:
         elif is_search(step):
             if (count := count_families(step, place)) > 1:
                 choices.append(Alternatives(f"settings of {type(step).__name__}", count))
+            _warn_of_dependent_rows(step, place)
             step = step.best_estimator_
         elif type(step) is FrozenEstimator:
             if upstream.alters_rows:
@@ -169,15 +177,26 @@ def _descend(step: Any, upstream: Upstream) -> tuple[Any, list[Alternatives]]:
     check_is_fitted(step, "certificate_")
     # Only the winner of a search matters here: had another won, it would be judged in its turn.
     if scaler is not None and not getattr(step, "_survives_rescaling_", False):
+        fault = f"may depend on the scales that {scaler!r} learnt from the counted rows"
+        if isinstance(step, WrapperClassifier):
+            raise place.refusal(step, fault, "Move the scaler into the estimator that it wraps.")
+        remedy = "Remove the scaler: this estimator takes any scales it needs from reference rows."
         raise place.refusal(
-            step,
-            f"depends, with these settings, on the scales that {scaler!r} learnt from the "
-            "counted rows",
-            "Remove the scaler: the estimators that read tables need none.",
-            CERTIFY_WHOLE,
+            step, f"{fault}, under this theorem and these settings", remedy, CERTIFY_WHOLE
         )
     upstream.look_inside(step, place)
     return step, choices
+
+
+def _warn_of_dependent_rows(search: Any, place: Place) -> None:
+    """Only a warning, because independent rows may have a group or a date as well."""
+    splitter = type(search.cv).__name__
+    if "Group" in splitter or "TimeSeries" in splitter:
+        warnings.warn(
+            f"{place.describe(search)} splits by {splitter}. If that is because the rows depend on "
+            "one another, the bound does not hold: it counts each as an independent draw.",
+            stacklevel=4,
+        )
 
 
 def _unknown_classifier(step: Any, place: Place) -> ValueError:

@@ -209,10 +209,15 @@ def test_a_fixed_step_after_a_scaler_is_refused(scaler, later, data):
 
 
 @pytest.mark.parametrize(
-    "last", [GreedyTreeISCA(reference_size=0), HoldoutCertifier(LogisticRegression())], ids=repr
+    ("last", "remedy"),
+    [
+        (GreedyTreeISCA(reference_size=0), "Remove"),
+        (GreedyTreeISCA(bound="partial", criterion="error"), "Remove"),
+        (HoldoutCertifier(LogisticRegression()), "Move"),
+    ],
 )
-def test_a_scaler_needs_a_classifier_that_commutes_with_it(last, data):
-    with pytest.raises(ValueError, match="scales that 'front' learnt"):
+def test_a_scaler_needs_a_classifier_that_commutes_with_it(last, remedy, data):
+    with pytest.raises(ValueError, match=f"scales that 'front' learnt.* {remedy} the scaler"):
         get_certificate(behind(StandardScaler(), last).fit(*data))
 
 

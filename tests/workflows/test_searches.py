@@ -11,6 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
     GridSearchCV,
+    GroupKFold,
     HalvingGridSearchCV,
     HalvingRandomSearchCV,
     RandomizedSearchCV,
@@ -188,6 +189,13 @@ def test_a_search_without_a_refit_is_refused(data):
     for model in (search.set_params(refit=False), grid(GreedyTreeISCA(), SEEDS, refit=False)):
         with pytest.raises(ValueError, match="Set refit=True"):
             get_certificate(model.fit(*data))
+
+
+def test_a_search_by_groups_casts_doubt_on_the_rows(data):
+    search = grid(GreedyTreeISCA(), PENALTIES, cv=GroupKFold(2))
+    with pytest.warns(UserWarning, match="splits by GroupKFold") as caught:
+        get_certificate(search.fit(*data, groups=np.arange(300) // 5))
+    assert caught[0].filename == __file__
 
 
 def test_an_unknown_search_is_refused(data):
