@@ -156,8 +156,8 @@ def score_columns(
 
 @kernel
 def cheapest(
-    terms: tuple[Floats, Floats, Floats, Floats],
-    edges: tuple[Ints, Ints, Ints],
+    terms: tuple[Floats, Floats, Floats],
+    edges: tuple[Ints, Ints],
     price: float,
     choices: Ints,
 ) -> tuple[float, float]:
@@ -165,8 +165,8 @@ def cheapest(
 
     ``choices`` gets each cell's best edge, or -1 where a leaf is as good.
     """
-    leaf_loss, leaf_size, split_size, column_size = terms
-    first_edge, columns, halves = edges
+    leaf_loss, leaf_size, edge_size = terms
+    first_edge, halves = edges
     best = np.empty((len(choices), 2))
     for cell in range(len(choices) - 1, -1, -1):
         loss, size, choice = np.inf, 0.0, -1
@@ -176,7 +176,7 @@ def cheapest(
         for edge in range(first_edge[cell], first_edge[cell + 1]):
             low, high = halves[edge, 0], halves[edge, 1]
             new_loss = best[low, 0] + best[high, 0]
-            new_size = best[low, 1] + best[high, 1] + split_size[cell] + column_size[columns[edge]]
+            new_size = best[low, 1] + best[high, 1] + edge_size[edge]
             if (new_loss - loss) + price * (new_size - size) < -1e-11:
                 loss, size, choice = new_loss, new_size, edge
         best[cell, 0], best[cell, 1], choices[cell] = loss, size, choice

@@ -28,7 +28,20 @@ class Watched(DyadicDecisionTreeClassifier):
 
 class Cell(NamedTuple):
     rows: np.ndarray  # a mask
-    depth: int
+    cuts: np.ndarray  # how often each column has been halved
+
+    @property
+    def depth(self):
+        return self.cuts.sum()
+
+    def half(self, rows, column):
+        return Cell(rows, self.cuts + (np.arange(len(self.cuts)) == column))
+
+
+def split_nats(code, reference, cell, column):
+    """Any interval that was halved as often as the cell's has the same price."""
+    halved = np.array([[cell.depth], [column], [2 ** cell.cuts[column]]])
+    return code.shape_nats(reference)[1][0] + code.column_nats(*halved)[0]
 
 
 def noisy_ramp(seed, n_rows, n_columns, n_classes=2):
@@ -44,26 +57,32 @@ def every_tree(model, X, leaf, split):
     ``leaf(cell)`` gives a row for each way to end there, and ``split(cell, column)`` one row.
     """
 
-    def below(cell, low, cuts):
+    def below(cell, low):
         found = [np.atleast_2d(leaf(cell))]
         columns = range(len(low)) if model.splitter == "free" else [cell.depth % len(low)]
         for column in columns:
-            if cuts[column] == model.max_cuts or cell.depth == model.max_depth:
+            if cell.cuts[column] == model.max_cuts or cell.depth == model.max_depth:
                 continue
-            step = np.arange(len(low)) == column
-            upper = low + step * 0.5 ** (cuts[column] + 1)
+            upper = low.copy()
+            upper[column] += 0.5 ** (cell.cuts[column] + 1)
             is_low = X[:, column] <= upper[column]
-            first = below(Cell(cell.rows & is_low, cell.depth + 1), low, cuts + step)
-            second = below(Cell(cell.rows & ~is_low, cell.depth + 1), upper, cuts + step)
+            first = below(cell.half(cell.rows & is_low, column), low)
+            second = below(cell.half(cell.rows & ~is_low, column), upper)
             pairs = first[:, None] + second + split(cell, column)
             found.append(pairs.reshape(-1, first.shape[1]))
         return np.concatenate(found)
 
-    return below(Cell(np.ones(len(X), dtype=bool), 0), *np.zeros((2, X.shape[1])))
+    return below(_root(X), np.zeros(X.shape[1]))
+
+
+def _root(X):
+    return Cell(np.ones(len(X), dtype=bool), np.zeros(X.shape[1], dtype=int))
 
 
 def walk(model, X):
-    """Yield each node of a fitted model: its cell, its column (-1 at a leaf) and its label."""
+    """Each node of a fitted model: its cell, its column (-1 at a leaf) and its label."""
     tree, passes = model._model_, model.decision_path(X).toarray().astype(bool)
-    for node, depth in enumerate(tree.depths):
-        yield Cell(passes[:, node], depth), tree.column[node], tree.label[node]
+    cells = [_root(X)]
+    for node, parent in enumerate(tree.parents[1:], start=1):
+        cells.append(cells[parent].half(passes[:, node], tree.column[parent]))
+    return zip(cells, tree.column, tree.label, strict=True)

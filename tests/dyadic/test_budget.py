@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sklearn_isca import DyadicDecisionTreeClassifier
-from sklearn_isca._search.dyadic import lattice
+from sklearn_isca._search.dyadic import lattice, widths
 
 from .oracle import noisy_ramp
 
@@ -31,6 +31,15 @@ def test_a_search_stays_within_its_budget_and_says_so(splitter, max_cells, halvi
     assert sum(halvings) <= 2 * max_cells  # the exact search, then the narrowed one
     assert model.certificate_.verify()
     assert model.certificate_.bound > 1 - model.score(X, y)
+
+
+@pytest.mark.parametrize("splitter", ["free", "cyclic"])
+def test_no_budget_buys_more_counts_than_memory_holds(splitter, halvings, monkeypatch):
+    monkeypatch.setattr(widths, "MAX_DYADIC_COUNTS", 10_000)
+    X, y = noisy_ramp(0, 2000, 2, n_classes=50)
+    model = DyadicDecisionTreeClassifier(splitter=splitter, max_cells=10**9).fit(X, y)
+    assert not model.optimal_
+    assert 50 < sum(halvings) <= 2 * 100
 
 
 def test_a_narrowed_search_repeats_and_comes_near_the_exact_one():

@@ -16,7 +16,7 @@ RUNS = 20
 
 
 def no_price_for_columns(patch):
-    patch.setattr(Code, "column_nats", property(lambda code: np.zeros(len(code.cube.cuts))))
+    patch.setattr(Code, "column_nats", lambda code, depth, *halved: np.zeros(len(depth)))
 
 
 def no_price_for_nodes(patch):

@@ -8,7 +8,7 @@ import pytest
 from sklearn_isca import DyadicDecisionTreeClassifier, published_bound
 from sklearn_isca.bounds import upper_limit
 
-from .oracle import Watched, every_tree, noisy_ramp, walk
+from .oracle import Watched, every_tree, noisy_ramp, split_nats, walk
 
 CUBES = {
     "free plane": (2, {"splitter": "free", "max_cuts": 2}),
@@ -104,7 +104,7 @@ def test_no_labelled_tree_has_a_lower_whole_bound(splitter, inequality, seed):
         return np.c_[errors, code.shape_nats(reference)[0] + code.label_nats(reference, 2)[0]]
 
     def split(cell, column):
-        return 0, code.shape_nats(model.reference_counts(cell, y))[1][0] + code.column_nats[column]
+        return 0, split_nats(code, model.reference_counts(cell, y), cell, column)
 
     errors, nats = every_tree(model, X, leaf, split).T
     counts = np.unique(errors)

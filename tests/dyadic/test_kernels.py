@@ -121,20 +121,18 @@ def test_cheapest(seed):
     n_edges = np.r_[rng.integers(1, 3, n_cells - 4), np.zeros(4, dtype=int)]
     parents, first_edge = np.repeat(np.arange(n_cells), n_edges), np.r_[0, np.cumsum(n_edges)]
     halves = (parents[:, None] + rng.integers(1, 5, (len(parents), 2))).astype(np.int32)
-    columns = rng.integers(0, 3, len(parents)).astype(np.int32)
     loss = rng.random((n_cells, 2)) * 2.0 ** -np.arange(n_cells)[:, None] * 1000
-    size, split_size, column_size = rng.random((n_cells, 2)), rng.random(n_cells), rng.random(3)
+    size, edge_size = rng.random((n_cells, 2)), rng.random(len(parents))
 
     def options(cell):
         splits = [
-            price * (split_size[cell] + column_size[columns[edge]])
-            + sum(min(options(half)) for half in halves[edge])
+            price * edge_size[edge] + sum(min(options(half)) for half in halves[edge])
             for edge in np.flatnonzero(parents == cell)
         ]
         return [(loss[cell] + price * size[cell]).min(), *splits]
 
-    choices, edges = np.empty(n_cells, dtype=np.int32), (first_edge, columns, halves)
-    total_loss, total_size = cheapest((loss, size, split_size, column_size), edges, price, choices)
+    choices, edges = np.empty(n_cells, dtype=np.int32), (first_edge, halves)
+    total_loss, total_size = cheapest((loss, size, edge_size), edges, price, choices)
     assert total_loss + price * total_size == pytest.approx(min(options(0)))
     for cell in range(n_cells):
         best = np.argmin(options(cell))

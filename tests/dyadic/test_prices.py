@@ -10,10 +10,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_isca import Certificate, DyadicDecisionTreeClassifier, get_certificate
+from sklearn_isca._search.dyadic.code import POLYNOMIAL_ODDS
 from sklearn_isca._search.dyadic.svm import GRIDS, polynomial_nats
 from sklearn_isca.bounds import Leaves, certify, upper_limit
 
-from .oracle import Watched, every_tree, noisy_ramp, walk
+from .oracle import Watched, every_tree, noisy_ramp, split_nats, walk
 
 
 def with_other_counted_rows(model, X, y):
@@ -38,7 +39,7 @@ def test_the_weights_of_all_labelled_trees_sum_to_at_most_one(splitter, referenc
         return (stop + code.label_nats(reference, 2)).T
 
     def split(cell, column):
-        return code.shape_nats(model.reference_counts(cell, y))[1] + code.column_nats[column]
+        return split_nats(code, model.reference_counts(cell, y), cell, column)
 
     assert 0.99 < np.exp(-every_tree(model, X, leaf, split)).sum() <= 1 + 1e-12
 
@@ -48,7 +49,7 @@ def test_the_weights_of_all_labelled_trees_sum_to_at_most_one(splitter, referenc
 def test_the_weights_of_all_lone_leaves_sum_to_at_most_one(splitter, n_options, leaf_degree):
     X, y = noisy_ramp(0, 200, 5, n_classes=3)
     code = Watched(splitter=splitter, leaf_degree=leaf_degree, max_depth=1).fit(X, y).code
-    depths, kinds = np.arange(60), 1 + leaf_degree
+    depths, kinds = np.arange(60), 1 + leaf_degree * POLYNOMIAL_ODDS
     cells = kinds * ((2.0 * n_options) ** depths * np.exp(-code.cell_nats(depths))).sum()
     labels = np.exp(-code.lone_label_nats(np.arange(4))).sum()  # the fourth is any named class
     assert cells == pytest.approx(1)
@@ -56,12 +57,12 @@ def test_the_weights_of_all_lone_leaves_sum_to_at_most_one(splitter, n_options, 
 
 
 @pytest.mark.parametrize(("n_numeric", "degree"), [(1, 1), (3, 2), (40, 1)])
-def test_the_weights_of_all_polynomials_sum_to_at_most_one(n_numeric, degree):
+def test_the_weights_of_all_polynomials_sum_to_their_odds(n_numeric, degree):
     total = 0.0
     for size, grid in product(range(1, min(n_numeric, 32) + 1), GRIDS.tolist()):
         count = comb(n_numeric, size) * (2 * grid + 1) ** comb(size + degree, degree)
         total += exp(log(count) - polynomial_nats(size, degree, grid, n_numeric))
-    assert total == pytest.approx(1)
+    assert total == pytest.approx(POLYNOMIAL_ODDS)
 
 
 @pytest.mark.parametrize("mapping", ["supervised", "quantile", "linear"])
@@ -76,11 +77,10 @@ def test_a_tree_costs_the_same_under_the_code_of_other_counted_rows(mapping, spl
     nats = code.book.new_class_nats(0)
     for cell, column, label in walk(model, X):
         reference = model.reference_counts(cell, y)
-        stop, split = code.shape_nats(reference)
         if column < 0:
-            nats += stop[0] + code.label_nats(reference, 3)[0, label]
+            nats += code.shape_nats(reference)[0][0] + code.label_nats(reference, 3)[0, label]
         else:
-            nats += split[0] + code.column_nats[column]
+            nats += split_nats(code, reference, cell, column)
     assert model.get_n_leaves() > 5
     assert model.certificate_.complexity == pytest.approx(nats)
 

@@ -17,8 +17,10 @@ from ..label_code import label_nats
 from .cube import Cube
 
 LN2 = math.log(2)
+POLYNOMIAL_ODDS = 1 / 9  # the weight of all polynomials in a leaf, over that of all constants
 
-_BLIND_SHARE = 0.15  # of the columns' weight, which is spread evenly
+_URN = 16  # balls at the root; see `Code.column_nats`
+_BLIND_SHARE = 0.15  # of them, which are spread evenly over the columns
 # The weight of splitting a cell. It starts from one half where the reference rows inside
 # disagree, and from `_SPLIT_UNSEEN` where they do not, and moves with their number.
 _SPLIT_MIXED, _SPLIT_UNSEEN, _SPLIT_PURE = 0.85, 0.33, 0.15
@@ -36,23 +38,30 @@ class Code:
 
     @property
     def kind_nats(self) -> float:
-        """The price of saying whether a leaf is constant."""
-        return LN2 if self.has_polynomials else 0.0
+        """The price of saying that a leaf is constant. A polynomial pays the odds on top."""
+        return math.log1p(POLYNOMIAL_ODDS) if self.has_polynomials else 0.0
 
     @cached_property
     def n_options(self) -> int:
         """How many columns a split could halve."""
         return max(int(self.cube.can_halve[:, 1].sum()), 1) if self.is_free else 1
 
-    @cached_property
-    def column_nats(self) -> Floats:
-        """Columns that tell more about the reference rows' labels cost less."""
-        usable = self.cube.can_halve[:, 1]
+    def column_nats(self, depth: Ints, columns: Ints, intervals: Ints) -> Floats:
+        """The price of halving these intervals of these columns, in cells of these depths.
+
+        Polya's urn: each halving on the way to the cell has added a ball of its column.
+        """
         if self.n_options == 1:
-            return np.zeros(len(usable))
-        merit = np.where(usable, np.maximum(self.cube.evidence, 0) + 1, 0.0) ** 2
-        weights = _BLIND_SHARE / self.n_options + (1 - _BLIND_SHARE) * merit / merit.sum()
-        return np.asarray(-np.log(weights))
+            return np.zeros(len(columns))
+        balls = self._first_balls[columns] + (np.frexp(intervals)[1] - 1)
+        return np.asarray(np.log((_URN + depth) / balls))
+
+    @cached_property
+    def _first_balls(self) -> Floats:
+        """Columns that tell more about the reference rows' labels start with more."""
+        merit = self.cube.can_halve[:, 1] * (np.maximum(self.cube.evidence, 0) + 1) ** 2
+        shares = _BLIND_SHARE / self.n_options + (1 - _BLIND_SHARE) * merit / merit.sum()
+        return np.asarray(_URN * shares)
 
     def shape_nats(self, reference: Ints) -> tuple[Floats, Floats]:
         """The price of a leaf and of a split, in cells with these reference rows by class."""
@@ -70,11 +79,13 @@ class Code:
         nats[seen] = label_nats(known[seen], n_labels)
         return nats
 
-    def least_split_nats(self, reference: Ints, n_labels: int) -> Floats:
+    def least_split_nats(self, reference: Ints, depth: Ints, n_labels: int) -> Floats:
         """No subtree of two leaves or more costs less."""
         unseen = self.label_nats(np.zeros((1, n_labels), dtype=np.int32), n_labels).min()
         leaf = -math.log1p(-_SPLIT_PURE) + np.where(reduce(np.add, reference.T) > 0, 0.0, unseen)
-        return np.asarray(self.shape_nats(reference)[1] + self.column_nats.min() + 2 * leaf)
+        most_balls = _URN if self.n_options == 1 else self._first_balls.max()
+        column = np.log((_URN + depth) / (most_balls + depth))
+        return np.asarray(self.shape_nats(reference)[1] + column + 2 * leaf)
 
     def cell_nats(self, depth: Ints) -> Floats:
         """The price of one cell as a leaf, whatever the rest of the tree, without its rule."""

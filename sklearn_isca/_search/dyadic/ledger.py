@@ -54,9 +54,12 @@ class Chosen:
         # The classes that are named all cost the same, so the first stands for any.
         places = np.arange(len(labels)), np.minimum(labels, code.book.n_classes)
         stop, split = code.shape_nats(reference)
+        lattice, inner = self.lattice, edges[~is_leaf]
+        depth = lattice.cells.depth[cells[~is_leaf]]
+        columns = code.column_nats(depth, lattice.columns[inner], lattice.intervals[inner])
         ledger: list[Record] = [
             Weight("shape", np.where(is_leaf, stop, split).sum()),
-            Weight("columns", code.column_nats[model.column[~is_leaf]].sum()),
+            Weight("columns", columns.sum().clip(0)),
             Weight("labels", code.label_nats(reference[constant], n_labels)[places].sum().clip(0)),
             Weight("list of classes", code.book.new_class_nats(len(named))),
             *training.name_rows(model, named),

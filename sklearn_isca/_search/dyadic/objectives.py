@@ -72,9 +72,9 @@ class Objective:
     def losses(self, options: Options) -> Floats:
         return options.counted + options.reference
 
-    def split_sizes(self, cells: Cells) -> tuple[Floats, Floats]:
-        """The size of a split, as a part for its cell and a part for its column."""
-        return np.zeros(len(cells.depth)), np.zeros(len(self.code.cube.cuts))
+    def edge_sizes(self, lattice: Lattice) -> Floats:
+        """The term of each split."""
+        return np.zeros(len(lattice.columns))
 
     def minimise(
         self, lattice: Lattice, extra: Extra, penalties: Sequence[float]
@@ -105,7 +105,7 @@ class Objective:
             size = np.pad(size, ((0, 0), (0, 1)), mode="edge")
             size[extra[0], -1:] = self.sizes(lattice.cells.take(extra[0]), extra[1])
         loss = self._leaf_losses(options, extra)
-        return Costs(lattice, loss, np.array(size, order="C"), *self.split_sizes(lattice.cells))
+        return Costs(lattice, loss, np.array(size, order="C"), self.edge_sizes(lattice))
 
     def _leaf_losses(self, constants: Options, extra: Extra) -> Floats:
         loss = self.losses(constants)
@@ -215,11 +215,14 @@ class WholeBound(Objective):
             return stop[:, None] + self.code.label_nats(cells.reference, n_labels)
         return stop[:, None] + options.nats + 2 * math.log(n_labels)
 
-    def split_sizes(self, cells: Cells) -> tuple[Floats, Floats]:
-        return self.code.shape_nats(cells.reference)[1], self.code.column_nats
+    def edge_sizes(self, lattice: Lattice) -> Floats:
+        cells, n_edges = lattice.cells, np.diff(lattice.first_edge)
+        depth = cells.depth.repeat(n_edges)
+        shape = self.code.shape_nats(cells.reference)[1].repeat(n_edges)
+        return np.asarray(shape + self.code.column_nats(depth, lattice.columns, lattice.intervals))
 
     def least_split_size(self, cells: Cells) -> Floats:
-        return self.code.least_split_nats(cells.reference, len(self.class_weights))
+        return self.code.least_split_nats(cells.reference, cells.depth, len(self.class_weights))
 
     def least_price(self, penalty: float) -> float:
         return min(penalty, 1.0) * self._least_rate

@@ -32,14 +32,13 @@ class Costs:
     lattice: Lattice
     leaf_loss: Floats
     leaf_size: Floats
-    split_size: Floats  # for each cell
-    column_size: Floats  # for each column that a split may halve
+    edge_size: Floats
 
     def at_price(self, price: float) -> Pruned:
         lattice, price = self.lattice, min(max(float(price), LEAST_PRICE), MOST_PRICE)
-        choices = np.empty(len(self.split_size), dtype=np.int32)
-        terms = self.leaf_loss, self.leaf_size, self.split_size, self.column_size
-        edges = lattice.first_edge, lattice.columns, lattice.halves
+        choices = np.empty(len(self.leaf_loss), dtype=np.int32)
+        terms = self.leaf_loss, self.leaf_size, self.edge_size
+        edges = lattice.first_edge, lattice.halves
         return Pruned(*cheapest(terms, edges, price, choices), price, choices)
 
     def least(self, value: Callable[[float, float], float], least_price: float) -> Pruned:

@@ -14,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ..._arrays import Bools, Floats, Ints
 from ..._table import Table
+from .code import POLYNOMIAL_ODDS
 from .lattice import Cells, Lattice, Sample
 from .objectives import Objective, Options
 from .polynomial_tree import Polynomial, terms, to_box
@@ -39,10 +40,10 @@ class Fitted(NamedTuple):
 
 
 def polynomial_nats(n_variables: int, degree: int, grid: int, n_numeric: int) -> float:
-    """The price of the columns, the grid and the coefficients, but not of the two labels."""
+    """The price of the kind of leaf, its columns, grid and coefficients, but not its labels."""
     columns = math.log(min(n_numeric, MOST_VARIABLES) * math.comb(n_numeric, n_variables))
     n_terms = math.comb(n_variables + degree, degree)
-    return columns + math.log(len(GRIDS)) + n_terms * math.log(2 * grid + 1)
+    return columns + math.log(len(GRIDS) / POLYNOMIAL_ODDS) + n_terms * math.log(2 * grid + 1)
 
 
 class Decorator:

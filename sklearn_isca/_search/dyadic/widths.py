@@ -9,6 +9,7 @@ import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
 from ..._kernels.cells import score_columns
+from ..._limits import MAX_DYADIC_COUNTS
 from .lattice import Level, Sample
 
 _ENTRIES_IN_A_CELL = 32
@@ -35,11 +36,13 @@ class _Budget:
 
     def __init__(self, sample: Sample, max_cells: float) -> None:
         self.sample, self.left = sample, max_cells
+        # However large the budget is, the halves that it buys must fit in memory.
+        self.least_charge = max_cells * 2 * sample.n_classes / MAX_DYADIC_COUNTS
 
     def charges(self, sizes: Ints) -> Floats:
         """Halving a cell counts as one cell, and more for its rows, columns and classes."""
         entries = sizes + self.sample.codes.shape[1] + 8 * self.sample.n_classes
-        return np.asarray(0.5 + entries / _ENTRIES_IN_A_CELL)
+        return np.asarray(np.maximum(0.5 + entries / _ENTRIES_IN_A_CELL, self.least_charge))
 
     def can_halve(self, intervals: Ints) -> Bools:
         return np.asarray(self.sample.cube.can_halve[np.arange(intervals.shape[1]), intervals])
