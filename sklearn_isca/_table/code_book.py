@@ -121,7 +121,9 @@ class CodeBook:
             values.sort(axis=1)
             below, above = gaps = np.empty((2, len(values) * most))
             ends.append(gaps[:, : choose_gaps(values, most, below, above, n_cuts[part])].copy())
-        return n_cuts, round_cuts(*np.concatenate(ends, axis=1))
+        clocks = [column for column, unit in self.encoder.units.items() if unit != "bool"]
+        below, above = np.concatenate(ends, axis=1)
+        return n_cuts, round_cuts(below, above, np.repeat(np.isin(numeric, clocks), n_cuts))
 
 
 def build_code_book(

@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats
+from .._arrays import Bools, Floats
 
 _SLOT_SHARE = 1 / 128  # of the gap between the two values
 _EXACT_POWERS = 22  # of ten, in float64
+_CLOCK_STEPS = (60, 600, 3_600, 86_400)  # rounder, for a reader, than powers of ten
 
 
 class Cuts(NamedTuple):
@@ -25,13 +26,17 @@ class Cuts(NamedTuple):
     slot_high: Floats
 
 
-def round_cuts(below: Floats, above: Floats) -> Cuts:
-    """Cuts with ``below <= value < above``, near the middle."""
+def round_cuts(below: Floats, above: Floats, is_clock: Bools | None = None) -> Cuts:
+    """Cuts with ``below <= value < above``, near the middle. Clocks count seconds."""
     with np.errstate(all="ignore"):
         middle, half_gap = below / 2 + above / 2, above / 2 - below / 2
         rounding_error = np.maximum(4 * np.spacing(np.abs(middle)), 1e-9 * half_gap)
         top = middle + half_gap * (2 * _SLOT_SHARE)
         value = _shortest_decimal(middle - rounding_error, top, fallback=middle)
+        for step in _CLOCK_STEPS if is_clock is not None and is_clock.any() else ():
+            whole = np.ceil((middle - rounding_error) / step) * step + 0.0
+            is_in_slot = (middle - rounding_error <= whole) & (whole <= top)
+            value = np.where(is_in_slot & is_clock, whole, value)
         fits = (below <= value) & (top < above) & (value <= top)
         slot_low = np.where(fits, middle + rounding_error, below)
     return Cuts(np.where(fits, value, below), slot_low, np.where(fits, top, below))

@@ -89,7 +89,8 @@ def test_values_on_and_beside_each_printed_cut():
         (5, np.nan, "x is missing"),
         (False, True, "x is True"),
         ("1", 1, "x is "),
-        (pd.Timestamp("2024-03-01"), pd.Timestamp("2024-03-03"), "x <= 2024-03-02 00:"),
+        (pd.Timestamp("2024-03-01"), pd.Timestamp("2024-03-03"), "x <= 2024-03-02 00:00:00"),
+        (pd.Timestamp("2024-03-01"), pd.Timestamp("2024-03-02"), "x <= 2024-03-01 12:00:00"),
         (pd.Timedelta(hours=1), pd.Timedelta(hours=2), "x <= 1h 30min"),
     ],
 )
