@@ -16,12 +16,12 @@ def simulate(results, names, runs, seconds):
     for name in names:
         for problem in ROUTES[name].problems:
             done, start = results.setdefault(name, {}).setdefault(problem, []), time.process_time()
-            first = len(done)
-            for seed in range(first, runs):
+            first, share = len(done), -(-runs // len(ROUTES[name].problems))
+            for seed in range(first, share):
                 if time.monotonic() > end:
                     return False
                 done.append(run_once(ROUTES[name], PROBLEMS[problem], seed))
-            if first < runs:
+            if first < share:
                 print(f"{name}, {problem}: {time.process_time() - start:.1f} s", flush=True)
     return True
 
@@ -55,7 +55,7 @@ def is_refuted(runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--runs", type=int, default=1000, help="for a route, over its problems")
     parser.add_argument("--routes", nargs="+", metavar="TEXT", help="those whose name has one")
     parser.add_argument("--store", type=Path, help="a JSON file that keeps the runs, to go on from")
     parser.add_argument("--seconds", type=float, default=np.inf, help="pause after this long")

@@ -17,6 +17,7 @@ from .._table import Table, build_code_book, read_labels, read_table
 from .._threads import Threads
 from ..bounds import STANDARD_ASSUMPTIONS, Alternatives, Appraiser, Shortlist
 from .certified import CertifiedClassifier
+from .moved_columns import refuse_moved_columns
 from .rows import auto_reference_size, draw_rows, draw_seeds, holdout_rows, reference_rows
 
 
@@ -212,13 +213,7 @@ class TableClassifier(CertifiedClassifier):
         if names is not None and table.names is not None:
             if tuple(names) == table.names:
                 return table
-            if set(names) == set(table.names):
-                moved = [old for old, new in zip(names, table.names, strict=False) if old != new]
-                raise ValueError(
-                    "The feature names should match those that were passed during fit.\n"
-                    "Feature names must be in the same order as they were in fit.\n"
-                    f"These have moved: {moved[:20]}"
-                )
+            refuse_moved_columns(names, table.names)
         validate_data(self, X, skip_check_array=True, reset=False)
         return table
 

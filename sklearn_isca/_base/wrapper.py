@@ -19,6 +19,7 @@ from .._parameters import Rule
 from .._table import read_labels
 from ..bounds import STANDARD_ASSUMPTIONS
 from .certified import CertifiedClassifier
+from .moved_columns import refuse_moved_columns
 from .rows import draw_rows
 
 ROW_BY_ROW = (
@@ -43,7 +44,11 @@ def take_rows(X: Any, rows: Ints) -> Any:
         return [X[row] for row in rows.tolist()]
     if hasattr(X, "iloc"):
         return X.iloc[rows]
-    return X.take(rows) if type(X).__module__.startswith("pyarrow") else X[rows]
+    return X.take(rows) if _is_arrow(X) else X[rows]
+
+
+def _is_arrow(X: Any) -> bool:
+    return type(X).__module__.startswith("pyarrow")
 
 
 def _indexable(X: Any) -> Any:
@@ -164,6 +169,11 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "certificate_")
         if _has_columns(X):
+            names = (
+                getattr(X, "column_names", None) if _is_arrow(X) else getattr(X, "columns", None)
+            )
+            if names is not None:
+                refuse_moved_columns(getattr(self, "feature_names_in_", ()), list(names))
             validate_data(self, X, skip_check_array=True, reset=False)
         return X
 
