@@ -24,8 +24,8 @@ def on_tables(data):
         for name, setting in SETTINGS.items()
     }
     frame = pd.concat(results, axis=1)
-    numeric = [name for name, (X, _) in data.items() if tables.is_numeric(X)]
-    frame.loc[f"mean of {len(numeric)} numeric"] = frame.loc[numeric].mean()
+    numeric = [name for name, (X, y) in data.items() if tables.is_numeric(X) and y.nunique() <= 10]
+    frame.loc[f"{len(numeric)} numeric, up to 10 classes"] = frame.loc[numeric].mean()
     print(frame.round(4).to_string())
 
 

@@ -5,6 +5,7 @@ A tree's offspring are all ways to split one leaf by one of the book's bits and 
 
 from __future__ import annotations
 
+import heapq
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -20,7 +21,9 @@ from .training import Found, Training
 from .tree import LEAF, Tree
 
 _PATIENCE = 12  # splits past the best tree, where no size was asked for
-_MOST_TALLIED = 500_000  # entries in a step; past it every offspring is paid for
+# From the step that passes either limit on, every offspring is paid for.
+_MOST_TALLIED = 500_000  # entries
+_MOST_LEAVES_TALLIED = 256
 _ENTRIES_WORTH_MERGING = 2_000
 
 
@@ -44,10 +47,8 @@ class Node:
 @dataclass
 class OpenLeaf:
     rows: Ints
-    left: Ints  # (bits, classes)
-    rank: tuple[float, float]  # of its best split: the change in errors, then in entropy
-    bit: int
-    rivals: Rivals  # beside the tree as it stands
+    left: Ints | None  # (bits, classes); kept only where it is smaller than the rows' values
+    bit: int  # of its best split
 
 
 class TreeGrowth:
@@ -55,27 +56,27 @@ class TreeGrowth:
         self.run = run = GreedyRun(training, penalty)
         self.max_depth = math.inf if max_depth is None else max_depth
         self.nodes = [Node(run.first_label, run.root.totals[0], 0)]
-        self.open: dict[int, OpenLeaf] = {}
+        # Ranked by the change in errors, then in entropy, and then by the place in `nodes`.
+        self.open: list[tuple[float, float, int, OpenLeaf]] = []
+        self.rivals: dict[int, Rivals] | None = {}  # of each open leaf, beside the tree as it is
         if len(run.bits):
             self._open(0, run.root.rows, run.root.count_left(run.root.rows))
 
     @property
     def can_gain(self) -> bool:
-        return any(leaf.rank < (0, 0) for leaf in self.open.values())
+        return bool(self.open) and self.open[0][:2] < (0, 0)
 
     def step(self) -> None:
         run = self.run
-        place = min(self.open, key=lambda node: self.open[node].rank)
-        node, leaf = self.nodes[place], self.open.pop(place)
-        totals = np.array([leaf.left[leaf.bit], node.totals - leaf.left[leaf.bit]])
+        change, _, place, leaf = heapq.heappop(self.open)
+        node = self.nodes[place]
+        left = run.root.count_left(leaf.rows) if leaf.left is None else leaf.left
+        totals = np.array([left[leaf.bit], node.totals - left[leaf.bit]])
         labels = run.majority(totals, node.label).tolist()
         cell = run.root._replace(rows=leaf.rows, totals=node.totals[None])
-        rows, lefts = _part(cell, leaf, totals)
+        rows, lefts = _part(cell, leaf.bit, left)
 
-        run.take(
-            self._tally(node.label, totals, labels, lefts),
-            int(run.stop.errors[-1] + leaf.rank[0]),
-        )
+        run.take(self._tally(place, totals, labels, lefts), int(run.stop.errors[-1] + change))
         node.bit, node.first_child = leaf.bit, len(self.nodes)
         for side in range(2):
             self.nodes.append(Node(labels[side], totals[side], node.depth + 1))
@@ -95,8 +96,10 @@ class TreeGrowth:
         best = int(entropy[:-1].round(9).argmin())
         before = node.totals.sum() - node.totals[node.label]
         rank = errors.min() - before, round(entropy[best] - entropy[-1], 9)
-        rivals = self._splits_beside([(node.label, node.totals, left)])
-        self.open[place] = OpenLeaf(rows, left, rank, int(ties[best]), _merged(rivals))
+        kept = left if left.size < len(rows) * self.run.root.binned.shape[1] else None
+        heapq.heappush(self.open, (*rank, place, OpenLeaf(rows, kept, int(ties[best]))))
+        if self.rivals is not None:
+            self.rivals[place] = _merged(self._splits_beside([(node.label, node.totals, left)]))
 
     def _splits_beside(self, parts: list[tuple[int, Ints, Ints]]) -> Rivals:
         """All splits of a leaf, beside a tree that gives each part of it the label named."""
@@ -114,12 +117,15 @@ class TreeGrowth:
             np.tile(np.outer(counts, counts).ravel(), len(self.run.bits)),
         )
 
-    def _tally(self, old: int, totals: Ints, labels: list[int], lefts: list[Ints]) -> GreedyStep:
-        what = f"split {self.run.n_steps}"
-        others = [leaf.rivals for leaf in self.open.values()]
-        if sum(len(rivals.counts) for rivals in others) > _MOST_TALLIED:
-            n_offspring = (len(others) + 1) * len(self.run.bits) * self.run.n_labels**2
+    def _tally(self, place: int, totals: Ints, labels: list[int], lefts: list[Ints]) -> GreedyStep:
+        what, old = f"split {self.run.n_steps}", self.nodes[place].label
+        others = [rivals for leaf, rivals in (self.rivals or {}).items() if leaf != place]
+        n_entries = sum(len(rivals.counts) for rivals in others)
+        if self.rivals is None or n_entries > _MOST_TALLIED or len(others) >= _MOST_LEAVES_TALLIED:
+            self.rivals = None
+            n_offspring = (len(self.open) + 1) * len(self.run.bits) * self.run.n_labels**2
             return GreedyStep.from_counts(what, 0, 0, counts=n_offspring)
+        del self.rivals[place]
         own = self._splits_beside(list(zip(labels, totals, lefts, strict=True)))
         excess, gained, counts = map(np.concatenate, zip(own, *others, strict=True))
         # A split of another leaf forgoes what the chosen one mends, and spares what it breaks.
@@ -149,14 +155,14 @@ class TreeGrowth:
         )
 
 
-def _part(cell: Cells, leaf: OpenLeaf, totals: Ints) -> tuple[list[Ints], list[Ints]]:
+def _part(cell: Cells, bit: int, whole: Ints) -> tuple[list[Ints], list[Ints]]:
     """The rows and counts of both sides. Only the smaller is read; the other is what is left."""
-    rows = np.split(cell.ask(leaf.bit).rows, [totals[0].sum()])
+    rows = np.split(cell.ask(bit).rows, [whole[bit].sum()])
     if len(rows[0]) <= len(rows[1]):
         left = cell.count_left(rows[0])
-        return rows, [left, leaf.left - left]
+        return rows, [left, whole - left]
     left = cell.count_left(rows[1])
-    return rows, [leaf.left - left, left]
+    return rows, [whole - left, left]
 
 
 def _merged(rivals: Rivals) -> Rivals:

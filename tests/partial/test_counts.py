@@ -92,11 +92,13 @@ def test_tree_tallies_with_a_class_that_the_book_lacks(trainings):
     check_tree(trainings[1], exact=True)
 
 
-@pytest.mark.parametrize("limit", ["_MOST_TALLIED", "_ENTRIES_WORTH_MERGING"])
+@pytest.mark.parametrize(
+    "limit", ["_MOST_TALLIED", "_MOST_LEAVES_TALLIED", "_ENTRIES_WORTH_MERGING"]
+)
 def test_tree_tallies_past_their_limits(trainings, monkeypatch, limit):
     monkeypatch.setattr(partial_tree, limit, 0)
     GreedyTreeISCA(**EXACT).fit(*mixed_table(200))
-    check_tree(trainings[0], exact=limit != "_MOST_TALLIED")
+    check_tree(trainings[0], exact=limit == "_ENTRIES_WORTH_MERGING")
 
 
 def check_histogram(trainings, X, y, n_bits, *, exact, **settings):
