@@ -35,7 +35,7 @@ class BoundedNearestNeighbor(CorrectedClassifier):
     ----------
     delta : float, default=0.05
         The chance that the bound fails, all told.
-    penalty : float, default=0.75
+    penalty : float, default=0.8
         Chooses the step that is kept: the one with the least
         ``error + penalty * (bound - error)``. 1 seeks the lowest bound, 0 the closest fit, which
         copies noisy labels. It never enters the bound, and tuning it costs nothing.
@@ -115,7 +115,7 @@ class BoundedNearestNeighbor(CorrectedClassifier):
         self,
         *,
         delta: float = 0.05,
-        penalty: float = 0.75,
+        penalty: float = 0.8,
         bound: str = "auto",
         algorithm: str = "edited",
         metric: str = "learned",

@@ -16,6 +16,7 @@ from ._table import Table
 
 _AUTO_UPDATES_PER_ROW = 4
 _AUTO_UPDATES = (1000, 50_000)  # the fewest and the most
+_AUTO_VISITS = 4_000_000  # to rows, over all passes
 _CHECKPOINTS = 7
 
 
@@ -30,7 +31,7 @@ class BoundedPerceptron(CorrectedClassifier):
     ----------
     delta : float, default=0.05
         The chance that the bound fails, all told.
-    penalty : float, default=0.4
+    penalty : float, default=0.3
         Chooses the step that is kept: the one with the least
         ``error + penalty * (bound - error)``. 1 seeks the lowest bound, 0 the closest fit.
         It never enters the bound, and tuning it on the same rows costs nothing.
@@ -43,7 +44,8 @@ class BoundedPerceptron(CorrectedClassifier):
         regression on the reference rows, and averages its weights. ``"plain"`` is the
         perceptron of Gat's report: it starts from 0 and adds rows as they are.
     max_updates : "auto" or int, default="auto"
-        The most corrections. ``"auto"`` is four times the rows, from 1,000 to 50,000.
+        The most corrections. ``"auto"`` is four times the rows, from 1,000 to 50,000, and also
+        stops after as many passes as visit four million rows, but at least two.
     fit_intercept : bool, default=True
         Whether the scores have a constant term.
     reference_size : "auto", int or float, default="auto"
@@ -117,7 +119,7 @@ class BoundedPerceptron(CorrectedClassifier):
         self,
         *,
         delta: float = 0.05,
-        penalty: float = 0.4,
+        penalty: float = 0.3,
         bound: str = "auto",
         algorithm: str = "averaged",
         max_updates: str | int = "auto",
@@ -167,11 +169,15 @@ class BoundedPerceptron(CorrectedClassifier):
             length=_CHECKPOINTS,
             has_start=training.book.n_rows > 0,
         )
-        steps = list(loop.run(learner, checkpoints))
+        passes = max(_AUTO_VISITS // training.table.n_rows, 2)
+        steps = list(
+            loop.run(learner, checkpoints, passes if self.max_updates == "auto" else np.inf)
+        )
         if learner.is_averaged:  # on separable rows, the last weights beat their average
             steps.append(steps[-1]._replace(model=learner.working_classifier()))
         wrong = mark_mistakes([step.model for step in steps], training)
         self.converged_, self.n_updates_tried_ = not wrong[-1].any(), learner.n_updates
+        self._survives_rescaling_ = learner.ignores_units
         extra = int(learner.is_averaged)
         return Run(zip(steps, wrong, strict=True), len(checkpoints) + extra, 1 + extra)
 
@@ -191,8 +197,8 @@ class BoundedPerceptron(CorrectedClassifier):
         slopes, flags = np.split(weights[:, :-1], [len(features.numeric)], axis=1)
         self.coef_, self.missing_coef_ = np.zeros((2, len(weights), table.n_columns))
         with np.errstate(over="ignore"):  # a scale near the least float has no finite inverse
-            self.coef_[:, features.numeric] = slopes / 2 / features.half_scales
-        at_centers = slopes * (features.centers / 2 / features.half_scales)
+            self.coef_[:, features.numeric] = slopes / features.scales
+        at_centers = slopes * (features.centers / features.scales)
         self.missing_coef_[:, features.numeric] = at_centers
         self.intercept_ = weights[:, -1] - at_centers.sum(axis=1)
         self.category_coef_: dict[int, dict[Any, Floats]] = {

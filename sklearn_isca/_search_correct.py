@@ -7,20 +7,21 @@ from typing import Any, ClassVar
 import numpy as np
 
 from . import _parameters as rules
-from ._arrays import Ints
+from ._arrays import Bools, Ints
 from ._base.rows import auto_reference_size, draw_rows, draw_seeds, reference_rows
 from ._base.wrapper import WRAPPER_ASSUMPTIONS, WrapperClassifier, take_rows
 from ._search.correct import loop
 from ._search.correct.refit import Refit
 
-_BATCHES = 8
+_CHECKPOINTS = 8
+_CHUNK_ROWS = 2048
 
 
 class SearchCorrectClassifier(WrapperClassifier):
     """Certify any classifier without a hold-out, by fitting it on its own mistakes.
 
     The estimator is fitted on a few reference rows. Some of the rows that it gets wrong are
-    picked at random and added, and it is fitted afresh; the batches double. A picked row costs
+    picked at random and added, and it is fitted afresh; the batches grow. A picked row costs
     the bound as much as one error. This suits classes that can be nearly separated, and
     estimators that learn from hard rows, such as support vector machines. On noisy labels
     :class:`HoldoutCertifier` is usually more accurate.
@@ -31,7 +32,7 @@ class SearchCorrectClassifier(WrapperClassifier):
         A classifier or pipeline. Rows of ``X`` are handed to it untouched.
     delta : float, default=0.05
         The chance that the bound fails.
-    penalty : float, default=0.75
+    penalty : float, default=0.8
         Chooses the fit that is kept: the one with the least
         ``error + penalty * (bound - error)``. 1 seeks the lowest bound, 0 the closest fit.
         It never enters the bound, and tuning it on the same rows costs nothing.
@@ -93,7 +94,7 @@ class SearchCorrectClassifier(WrapperClassifier):
         estimator: Any,
         *,
         delta: float = 0.05,
-        penalty: float = 0.75,
+        penalty: float = 0.8,
         max_updates: str | int = "auto",
         reference_size: str | float = "auto",
         random_state: Any = 0,
@@ -115,15 +116,20 @@ class SearchCorrectClassifier(WrapperClassifier):
         reference = draw_rows(n_rows, size, reference_seed)
         counted = np.ones(n_rows, dtype=bool)
         counted[reference] = False
+
+        def mistakes(fitted: Any, rows: Ints | None) -> Bools:
+            part, truth = (X, labels) if rows is None else (take_rows(X, rows), labels[rows])
+            return np.asarray(self._predict_places(fitted, part) != truth)
+
         learner = Refit(
             lambda rows: self._fit_working_clone(X, labels, rows, seed + 1),
-            lambda fitted: self._predict_places(fitted, X) != labels,
+            mistakes,
             reference,
-            loop.Stream.shuffled(n_rows, seed, chunk_size=n_rows),
+            loop.Stream.shuffled(n_rows, seed, _CHUNK_ROWS),
         )
         most = max(n_rows // 4, 64) if isinstance(self.max_updates, str) else self.max_updates
         checkpoints = loop.plan_checkpoints(
-            int(min(most, n_rows)), ratio=2, length=_BATCHES, has_start=size > 0
+            int(min(most, n_rows)), ratio=2, length=_CHECKPOINTS, has_start=size > 0
         )
         judge = loop.Judge(counted, "compression", len(checkpoints), self.delta)
         step, _ = judge.keep_best(learner.steps(checkpoints), float(self.penalty), self._reporter())

@@ -35,6 +35,8 @@ class CorrectedClassifier(TableClassifier):
         "bound": one_of("auto", "compression", "waiting_time", "holdout"),
     }
 
+    _survives_rescaling_ = False  # `_run` sets it where it holds
+
     def _run(self, training: Training) -> Run:
         """It must not read ``penalty``, ``delta`` or ``inequality``."""
         raise NotImplementedError
@@ -56,10 +58,14 @@ class CorrectedClassifier(TableClassifier):
             run.n_sequences,
         )
         step, wrong = judge.keep_best(run.steps, float(self.penalty), training.report)
-        return [Found(step.model, judge.ledger(step, wrong[judge.used(step)]))]
+        ledger = judge.ledger(step, wrong[judge.used(step)])
+        return [Found(step.model, ledger, survives_rescaling=self._survives_rescaling_)]
 
     def _shortlist(self, training: Training) -> Sequence[Model]:
         return loop.shortlist(list(self._run(training).steps))
+
+    def _survives_rescaling_in_holdout(self) -> bool:
+        return self._survives_rescaling_
 
     def _published_bound(
         self, X: Any, y: Any, procedure: str, *, eta: float | None = None, **constants: Any

@@ -113,7 +113,7 @@ def _check_histogram(histogram: Any) -> None:
 
 def _check_features(features: Any) -> None:
     shape = (len(features.numeric),)
-    _require_arrays(features, numeric=("i", shape), centers=("f", shape), half_scales=("f", shape))
+    _require_arrays(features, numeric=("i", shape), centers=("f", shape), scales=("f", shape))
     columns = np.append(features.numeric, features.gaps)
     _require_places(columns, features.encoder.n_columns, "a column")
 

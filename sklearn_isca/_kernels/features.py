@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from .._arrays import Floats, Ints
 from .compile import kernel
-
-_LARGEST = 1e100  # sums of products of such values cannot overflow
 
 
 @kernel
 def standardize(
-    block: Floats, columns: Ints, centers: Floats, half_scales: Floats, out: Floats
+    block: Floats, columns: Ints, centers: Floats, scales: Floats, limit: float, out: Floats
 ) -> None:
     for row in range(len(block)):
         for place in range(len(columns)):
-            value = (block[row, columns[place]] / 2 - centers[place] / 2) / half_scales[place]
-            out[row, place] = min(max(value, -_LARGEST), _LARGEST) if value == value else 0.0
+            entry = block[row, np.uint64(columns[place])]
+            value = (entry - centers[place]) / scales[place]
+            if not abs(value) <= limit:  # rare: missing, far out, or the difference overflowed
+                value = (entry / 2 - centers[place] / 2) / scales[place] * 2
+                value = min(max(value, -limit), limit) if value == value else 0.0
+            out[row, place] = value

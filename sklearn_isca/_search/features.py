@@ -20,6 +20,7 @@ NARROW = 256  # up to this many features, vectors are always dense
 
 _SPARSE_BLOCK_VALUES = 2**18
 _BLOCK_VALUES = 2**19
+_MAX_FLOAT = float(np.finfo(np.float64).max)
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,10 @@ class Features:
     encoder: Encoder
     numeric: Ints
     centers: Floats
-    half_scales: Floats  # halved, because a difference of two floats can overflow
+    scales: Floats
     gaps: Ints
     is_sparse: bool = False
+    limit: float = 1e100  # on a scaled value's size; sums of products of such cannot overflow
 
     @property
     def width(self) -> int:
@@ -71,7 +73,7 @@ class Features:
 
     def _from_dense(self, block: Floats) -> Vectors:
         numbers = np.empty((len(block), len(self.numeric)))
-        standardize(block, self.numeric, self.centers, self.half_scales, numbers)
+        standardize(block, self.numeric, self.centers, self.scales, self.limit, numbers)
         n_flags = self.width - len(self.numeric)
         if n_flags == 0:
             return sparse.csr_array(numbers) if self.is_sparse else numbers
@@ -100,8 +102,8 @@ class Features:
             block.sum_duplicates()
         values, columns = block.data[None].copy(), block.indices
         values.flags.writeable = False
-        centers, half_scales = self.centers[columns], self.half_scales[columns]
-        standardize(values, np.arange(len(columns)), centers, half_scales, block.data[None])
+        scaling = self.centers[columns], self.scales[columns], self.limit
+        standardize(values, np.arange(len(columns)), *scaling, block.data[None])
         if len(self.gaps) == 0:
             return canonical(block)
         missing = np.flatnonzero(np.isnan(values[0]) & np.isin(columns, self.gaps))
@@ -147,9 +149,9 @@ def build_features(book: CodeBook, *, center: bool, scale: bool) -> Features:
     """
     encoder, table = book.encoder, book.table
     numeric = np.setdiff1d(np.arange(encoder.n_columns), list(encoder.categories)).astype(np.int64)
-    centers, half_scales = np.zeros(len(numeric)), np.full(len(numeric), 0.5)
+    centers, scales = np.zeros(len(numeric)), np.ones(len(numeric))
     if book.n_rows == 0:
-        return Features(encoder, numeric, centers, half_scales, numeric[:0], len(numeric) > NARROW)
+        return Features(encoder, numeric, centers, scales, numeric[:0], len(numeric) > NARROW)
     entries = canonical(table.matrix if table.is_sparse else encoder.encode(table))
     gaps = np.unique(entries.indices[np.isnan(entries.data)]).astype(np.int64)
     entries = entries[:, numeric].tocsc()
@@ -159,13 +161,15 @@ def build_features(book: CodeBook, *, center: bool, scale: bool) -> Features:
     if scale:
         columns = np.repeat(np.arange(len(numeric)), np.diff(entries.indptr))
         others = ~np.isin(columns, full)
+        with np.errstate(over="ignore"):
+            offsets = np.clip(values - centers[full, None], -_MAX_FLOAT, _MAX_FLOAT)
         spreads = _root_mean_squares(
-            np.append(entries.data[others] / 2, values / 2 - centers[full, None] / 2),
+            np.append(entries.data[others], np.where(np.isfinite(values), offsets, 0)),
             np.append(columns[others], np.repeat(full, book.n_rows)),
             len(numeric),
         )
-        half_scales = np.where(spreads > 0, spreads, np.maximum(np.abs(centers), 1) / 2)
-    features = Features(encoder, numeric, centers, half_scales, gaps)
+        scales = np.where(spreads > 0, spreads, np.maximum(np.abs(centers), 1))
+    features = Features(encoder, numeric, centers, scales, gaps)
     per_row = entries.nnz / book.n_rows + len(encoder.categories)
     return replace(features, is_sparse=features.width > max(NARROW, 4 * per_row))
 

@@ -21,10 +21,11 @@ _MOST_ROWS = 30_000
 
 
 def thin_out(book: CodeBook, seed: int) -> tuple[CodeBook, Ints]:
-    """As many reference rows as a start is worth, and their places among all."""
-    if book.n_rows <= _MOST_ROWS:
-        return book, np.arange(book.n_rows)
-    places = np.sort(np.random.default_rng([seed, 1]).choice(book.n_rows, _MOST_ROWS, False))
+    """As many reference rows as a start is worth, and their places among all.
+
+    They are shuffled, so that ties do not follow the order of a sorted table.
+    """
+    places = np.random.default_rng([seed, 1]).permutation(book.n_rows)[:_MOST_ROWS]
     return replace(book, table=book.table.take(places), labels=book.labels[places]), places
 
 

@@ -69,14 +69,17 @@ def plan_checkpoints(most_picks: int, *, ratio: int, length: int, has_start: boo
     return [0, *totals] if has_start and most_picks else totals
 
 
-def run(learner: Learner, checkpoints: Iterable[int]) -> Iterator[Step]:
-    """Yield a step for each checkpoint, until no row is eligible."""
+def run(learner: Learner, checkpoints: Iterable[int], passes: float = math.inf) -> Iterator[Step]:
+    """Yield a step for each checkpoint, until no row is eligible or the passes are used up.
+
+    Only a limit in whole passes is covered: a limit in rows would count those never picked.
+    """
     stream = learner.stream
     n_rows = len(stream.order)
     picked, n_picks, position = [stream.order[:0]], 0, 0
     for total in checkpoints:
         n_before, cursor = n_picks, position
-        while n_picks < total and cursor < position + n_rows:
+        while n_picks < total and cursor < min(position + n_rows, passes * n_rows):
             chunk, start = divmod(cursor % n_rows, stream.chunk_size)
             rows, places = stream.rows(chunk), learner.scan(chunk, start, total - n_picks)
             if len(places):

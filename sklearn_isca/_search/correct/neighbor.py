@@ -18,6 +18,7 @@ from .space import Space
 from .vectors import Chunks
 
 _START_SHARE = 0.75  # of the prototypes, at most
+_FARTHEST = 1e6  # scales from the centre; farther out, rounding would tie all distances
 _UNCONDENSED = 2000  # a start is condensed only as far as this
 
 
@@ -108,6 +109,8 @@ def start_neighbor(training: Training, metric: str, *, is_plain: bool, most: int
     book, places = thin_out(training.book, training.seed)
     rescale = not is_plain and metric != "cosine"
     features = build_features(book, center=rescale, scale=rescale)
+    if rescale:
+        features = replace(features, limit=_FARTHEST)
     space = Space(features, metric, np.empty((0, features.width + 1)))
     if is_plain or book.n_rows == 0:
         return Neighbor(training, space, places[:0])

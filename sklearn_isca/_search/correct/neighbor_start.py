@@ -10,6 +10,7 @@ from ..._arrays import Floats, Ints
 from ..._table import CodeBook
 from ..features import Vectors
 from . import logistic
+from .perceptron import linear_scores
 from .space import Space
 
 _VOTERS = (1, 3, 7, 15)  # the sizes of neighbourhood that are tried
@@ -40,17 +41,33 @@ def learn_axes(space: Space, book: CodeBook) -> Space:
 
 
 def edit(space: Space, vectors: Vectors, labels: Ints) -> Ints:
-    """The rows that are not outvoted in their neighbourhood (Wilson's editing)."""
-    rows = np.arange(len(labels))
-    if len(labels) <= 2 or space.width == 0:
-        return rows
-    votes = labels[_neighbors(space, logistic.tame(vectors), rows)]
+    """The rows that are not outvoted in their neighbourhood (Wilson's editing).
+
+    Of equal rows one is kept, with their commonest label.
+    """
+    vectors = logistic.tame(vectors)
+    leaders, n_equal = _lead_equal_rows(vectors, labels)
+    if len(leaders) <= 2:
+        return leaders
+    votes = labels[_neighbors(space, vectors, np.arange(len(labels)))]
     votes = np.column_stack([labels, votes[:, : _VOTERS[np.argmin(_losses(votes, labels))]]])
     # Each voter's label gets the votes of all who agree. Nearer ones weigh a little more.
     weights = 1 + 1e-3 / np.arange(1, votes.shape[1] + 1)
     support = (votes[:, :, None] == votes[:, None, :]) @ weights
-    kept = rows[support[:, 0] >= support.max(axis=1)]
-    return kept if len(kept) else rows
+    is_kept = (support[:, 0] >= support.max(axis=1))[leaders] | (n_equal >= votes.shape[1])
+    return np.sort(leaders[is_kept] if is_kept.any() else leaders)
+
+
+def _lead_equal_rows(vectors: Vectors, labels: Ints) -> tuple[Ints, Ints]:
+    """For each set of equal rows, one with their commonest label, and the size of the set."""
+    direction = np.random.default_rng(0).standard_normal((1, vectors.shape[1] + 1))
+    sets, sizes = np.unique(
+        linear_scores(vectors, direction)[:, 0], return_inverse=True, return_counts=True
+    )[1:]
+    pairs = sets * (labels.max() + 1) + labels
+    _, rows, votes = np.unique(pairs, return_index=True, return_counts=True)
+    rows = rows[np.lexsort((rows, -votes, sets[rows]))]
+    return rows[np.unique(sets[rows], return_index=True)[1]], sizes
 
 
 def _neighbors(space: Space, vectors: Vectors, rows: Ints) -> Ints:
@@ -59,7 +76,8 @@ def _neighbors(space: Space, vectors: Vectors, rows: Ints) -> Ints:
 
     count = min(_VOTERS[-1] + 1, vectors.shape[0])
     algorithm = "kd_tree" if space.width <= 8 else "brute"
-    search = NearestNeighbors(n_neighbors=count, algorithm=algorithm, p=1 + space.is_squared)
+    power = 2 if space.is_squared or space.is_sparse else 1  # on sparse rows, 1 is far slower
+    search = NearestNeighbors(n_neighbors=count, algorithm=algorithm, p=power)
     found = search.fit(vectors).kneighbors(vectors[rows], return_distance=False)
     itself_last = np.argsort(found == rows[:, None], axis=1, kind="stable")
     return np.take_along_axis(found, itself_last[:, :-1], axis=1)

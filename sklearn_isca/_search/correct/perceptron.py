@@ -67,12 +67,14 @@ class Perceptron:
     """
 
     def __init__(self, training: Training, *, is_plain: bool, fit_intercept: bool) -> None:
+        encoder = training.book.encoder
+        n_inputs = encoder.n_columns + sum(map(len, encoder.categories.values()))
+        refuse_past(n_inputs * training.n_classes, MAX_WEIGHTS, "weights", "Use fewer columns.")
         book, _ = logistic.thin_out(training.book, training.seed)
         self.features = build_features(
             book, center=fit_intercept and not is_plain, scale=not is_plain
         )
         width, constant = self.features.width + 1, float(fit_intercept)
-        refuse_past(width * training.n_classes, MAX_WEIGHTS, "weights", "Use fewer columns.")
         self.chunks = Chunks(training, self.features)
         self.stream = self.chunks.stream
         self.is_averaged = not is_plain
@@ -81,8 +83,12 @@ class Perceptron:
         self._weights, self._lag = np.zeros((2, training.n_classes, width))
         self._known = np.arange(training.n_classes) < book.n_classes
         self._rule = np.ones((1, width)), 0.0, constant
+        self.ignores_units = False
         if not is_plain:
             vectors = logistic.with_constant(logistic.tame(self.features.of(book.table)), constant)
+            # Centred and scaled columns are the same in any units, but a constant has no scale.
+            varies = abs(vectors).sum(axis=0)[: len(self.features.numeric)] > 0
+            self.ignores_units = fit_intercept and bool(varies.all())
             start = logistic.fit_logistic(vectors, book.labels, book.n_classes)
             self._weights[: book.n_classes] = start
             self._rule = _RATE * _inverse_curvature(vectors, start), _DAMPING / _RATE, constant
