@@ -10,7 +10,12 @@ from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.feature_selection import SelectKBest
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import GridSearchCV, HalvingGridSearchCV, RandomizedSearchCV
+from sklearn.model_selection import (
+    GridSearchCV,
+    HalvingGridSearchCV,
+    RandomizedSearchCV,
+    ShuffleSplit,
+)
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -135,7 +140,9 @@ ROUTES = {name: Route(model) for name, model in MODES.items()} | {
     ),
     "penalty by cross-validation": Route(GridSearchCV(_TREE, {"penalty": [0, 1]}, cv=2), _SIGNAL),
     "penalty and delta by bound_scorer": Route(
-        GridSearchCV(_TREE, {"penalty": [0, 1], "delta": [DELTA, 0.5]}, **_by_bound("signal")),
+        GridSearchCV(
+            _TREE, [{"penalty": [1]}, {"penalty": [0], "delta": [0.5]}], **_by_bound("signal")
+        ),
         _SIGNAL,
     ),
     "best of 10 seeds": Route(
@@ -156,7 +163,12 @@ ROUTES = {name: Route(model) for name, model in MODES.items()} | {
         _SIGNAL,
     ),
     "halving search over 3 seeds": Route(
-        HalvingGridSearchCV(_TABLE, {"random_state": range(3)}, cv=2, return_train_score=False),
+        HalvingGridSearchCV(
+            _TABLE,
+            {"random_state": range(3)},
+            cv=ShuffleSplit(1, random_state=0),
+            return_train_score=False,
+        ),
         _SIGNAL,
     ),
 }

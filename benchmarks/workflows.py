@@ -55,7 +55,6 @@ def certify_boosting(data):
         HistGradientBoostingClassifier(early_stopping=False),
     )
     models = {
-        "tree": GreedyTreeISCA(bound="holdout"),
         "boosting": HoldoutCertifier(boosting),
         "stage chosen": HoldoutCertifier(boosting, choose_stage=True),
     }
