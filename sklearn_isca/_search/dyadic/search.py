@@ -22,7 +22,7 @@ from .svm import Decorator, Fitted
 from .widths import Beam, EveryColumn, InTurn, OverBudget, one_pass
 
 _MOST_CELLS = 3_000_000  # of an exact search, by default
-_HOPEFUL = 2e7  # rows times shapes of cell, past which an exact search seldom ends
+_HOPEFUL = 6e7  # rows times shapes of cell times ways to each, past which few searches end
 _TOKEN_CELLS = 50_000  # are then all that it gets
 _NARROWED_CELLS = 400_000  # of a narrowed search, by default
 _NARROWED_PASSES = 6  # or, on a large table, the work of so many greedy searches
@@ -98,7 +98,8 @@ class Search:
         log_shapes = min(
             np.log1p(self.cube.heights).sum(), settings.max_depth * math.log(n_columns + 1)
         )
-        hopeful = log_shapes + math.log(n_rows) <= math.log(_HOPEFUL)
+        n_ways = min(n_columns, max(settings.max_depth, 1))
+        hopeful = log_shapes + math.log(n_rows * n_ways) <= math.log(_HOPEFUL)
         budget = settings.max_cells or (_MOST_CELLS if hopeful else _TOKEN_CELLS)
         with suppress(OverBudget):
             return grow(sample, EveryColumn(sample, budget), settled, settings.max_depth)
