@@ -11,12 +11,14 @@ from ._arrays import Floats
 from ._base.corrected_classifier import CorrectedClassifier, Run
 from ._search.correct import loop
 from ._search.correct.perceptron import Perceptron, mark_mistakes
+from ._search.features import NARROW
 from ._search.training import Training
 from ._table import Table
 
 _AUTO_UPDATES_PER_ROW = 4
 _AUTO_UPDATES = (1000, 50_000)  # the fewest and the most
 _AUTO_VISITS = 4_000_000  # to rows, over all passes
+_AUTO_PRODUCTS = 10**9  # of a weight and a value, over all passes
 _CHECKPOINTS = 7
 
 
@@ -45,7 +47,7 @@ class BoundedPerceptron(CorrectedClassifier):
         perceptron of Gat's report: it starts from 0 and adds rows as they are.
     max_updates : "auto" or int, default="auto"
         The most corrections. ``"auto"`` is four times the rows, from 1,000 to 50,000, and also
-        stops after as many passes as visit four million rows, but at least two.
+        limits the passes, to at least two and about a second's work.
     fit_intercept : bool, default=True
         Whether the scores have a constant term.
     reference_size : "auto", int or float, default="auto"
@@ -169,10 +171,8 @@ class BoundedPerceptron(CorrectedClassifier):
             length=_CHECKPOINTS,
             has_start=training.book.n_rows > 0,
         )
-        passes = max(_AUTO_VISITS // training.table.n_rows, 2)
-        steps = list(
-            loop.run(learner, checkpoints, passes if self.max_updates == "auto" else np.inf)
-        )
+        passes = self._most_passes(training, learner.features.width)
+        steps = list(loop.run(learner, checkpoints, passes))
         if learner.is_averaged:  # on separable rows, the last weights beat their average
             steps.append(steps[-1]._replace(model=learner.working_classifier()))
         wrong = mark_mistakes([step.model for step in steps], training)
@@ -189,6 +189,13 @@ class BoundedPerceptron(CorrectedClassifier):
         if isinstance(self.max_updates, str):
             return int(np.clip(_AUTO_UPDATES_PER_ROW * training.table.n_rows, *_AUTO_UPDATES))
         return int(self.max_updates)
+
+    def _most_passes(self, training: Training, width: int) -> float:
+        """Where mistakes are rare, the search for them costs far more than the updates."""
+        if not isinstance(self.max_updates, str):
+            return np.inf
+        products = max(training.book.n_classes, 2) * min(width + 1, NARROW)
+        return max(min(_AUTO_VISITS, _AUTO_PRODUCTS // products) // training.table.n_rows, 2)
 
     def _after_fit(self, table: Table) -> None:
         model, features = self._model_, self._model_.features

@@ -18,14 +18,16 @@ _MOST_ITERATIONS = 100
 _TOLERANCE = 1e-5  # relative gain of an iteration
 _LARGEST = 1e3  # a scaled reference value is far smaller, unless it was infinite
 _MOST_ROWS = 30_000
+_MOST_COST = 5_000_000  # rows times classes, for a regression
 
 
-def thin_out(book: CodeBook, seed: int) -> tuple[CodeBook, Ints]:
+def thin_out(book: CodeBook, seed: int, cost_of_a_row: int = 1) -> tuple[CodeBook, Ints]:
     """As many reference rows as a start is worth, and their places among all.
 
     They are shuffled, so that ties do not follow the order of a sorted table.
     """
-    places = np.random.default_rng([seed, 1]).permutation(book.n_rows)[:_MOST_ROWS]
+    most = min(_MOST_ROWS, _MOST_COST // max(cost_of_a_row, 1))
+    places = np.random.default_rng([seed, 1]).permutation(book.n_rows)[:most]
     return replace(book, table=book.table.take(places), labels=book.labels[places]), places
 
 
@@ -71,7 +73,7 @@ def fit_logistic(vectors: Vectors, labels: Ints, n_classes: int) -> Floats:
         chances[labels, rows] -= 1
         return loss, ((chances @ vectors + ridge * weights) * units).ravel()
 
-    options = {"maxiter": _MOST_ITERATIONS, "ftol": _TOLERANCE}
+    options = {"maxiter": _MOST_ITERATIONS, "ftol": _TOLERANCE, "maxcor": 5}
     start = np.zeros(n_classes * width)
     result = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options)
     return np.asarray(result.x.reshape(n_classes, width) * units)

@@ -121,7 +121,8 @@ def start_neighbor(training: Training, metric: str, *, is_plain: bool, most: int
     kept = edit(space, space.of(book.table), book.labels)
     room = max(int(_START_SHARE * most), min(book.n_classes, most))
     if len(kept) > (enough := min(room, _UNCONDENSED)):
-        edited = replace(training, table=book.table.take(kept), labels=book.labels[kept])
+        table, labels = book.table.take(kept), book.labels[kept]
+        edited = replace(training, table=table, labels=labels, seed=training.seed + 1)
         learner = Neighbor(edited, space, kept[:0])
         (step,) = run(learner, [room])
         others = learner.stream.order[~np.isin(learner.stream.order, step.picked)]

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._arrays import Floats, Ints
+from ..._limits import MAX_WEIGHTS
 from ..._table import CodeBook
 from ..features import Vectors
 from . import logistic
@@ -16,11 +17,13 @@ from .space import Space
 _VOTERS = (1, 3, 7, 15)  # the sizes of neighbourhood that are tried
 _STRETCHES = (0.0, 0.3, 1.0, 3.0)  # the scores' spread, in units of that of all features
 _MOST_TRIAL_ROWS = 1000
+_MOST_AXES = 32  # one for each class; with more, no metric is learnt
+_QUERIES_AT_ONCE = 500
 
 
 def learn_axes(space: Space, book: CodeBook) -> Space:
     """Add logistic scores as coordinates, stretched by as much as helps neighbours to agree."""
-    if book.n_classes < 2 or space.width == 0:
+    if not (2 <= book.n_classes <= _MOST_AXES and 0 < space.width * book.n_classes <= MAX_WEIGHTS):
         return space
     vectors = logistic.tame(space.of(book.table))
     axes = logistic.fit_logistic(logistic.with_constant(vectors, 1), book.labels, book.n_classes)
@@ -78,7 +81,9 @@ def _neighbors(space: Space, vectors: Vectors, rows: Ints) -> Ints:
     algorithm = "kd_tree" if space.width <= 8 else "brute"
     power = 2 if space.is_squared or space.is_sparse else 1  # on sparse rows, 1 is far slower
     search = NearestNeighbors(n_neighbors=count, algorithm=algorithm, p=power)
-    found = search.fit(vectors).kneighbors(vectors[rows], return_distance=False)
+    search.fit(vectors)
+    batches = np.split(rows, range(_QUERIES_AT_ONCE, len(rows), _QUERIES_AT_ONCE))
+    found = np.vstack([search.kneighbors(vectors[some], return_distance=False) for some in batches])
     itself_last = np.argsort(found == rows[:, None], axis=1, kind="stable")
     return np.take_along_axis(found, itself_last[:, :-1], axis=1)
 

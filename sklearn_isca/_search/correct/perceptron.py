@@ -70,7 +70,7 @@ class Perceptron:
         encoder = training.book.encoder
         n_inputs = encoder.n_columns + sum(map(len, encoder.categories.values()))
         refuse_past(n_inputs * training.n_classes, MAX_WEIGHTS, "weights", "Use fewer columns.")
-        book, _ = logistic.thin_out(training.book, training.seed)
+        book, _ = logistic.thin_out(training.book, training.seed, training.book.n_classes)
         self.features = build_features(
             book, center=fit_intercept and not is_plain, scale=not is_plain
         )
