@@ -29,7 +29,7 @@ _MOST_CELLS = 100
 _LEAST_ERRORS = 3  # of a constant leaf; fewer cannot repay a polynomial
 _ROWS_IN_A_FIT = 2000
 _ROWS_IN_A_CHOICE = 30_000
-_REFITS = 3
+_REFITS = 5
 
 
 class Fitted(NamedTuple):
@@ -166,13 +166,15 @@ class Decorator:
 
 def _refits(features: Floats, is_second: Bools, weights: Floats) -> Iterator[Floats]:
     """Fit, then again on the rows nearest the boundary, since far, noisy labels drag it aside."""
-    rows = np.arange(len(features))
+    rows, least_rows = np.arange(len(features)), 10 * features.shape[1]
     for _ in range(_REFITS):
         used = _with_both_classes(rows[:_ROWS_IN_A_FIT], is_second)
         direction = _machine(features[used], is_second[used], weights[used])
         yield direction / max(np.abs(direction).max(), 1e-300)
+        if len(rows) <= least_rows:
+            return
         nearest = np.argsort(np.abs(features @ direction), kind="stable")
-        rows = np.sort(nearest[: max(len(rows) * 2 // 5, 10 * features.shape[1])])
+        rows = np.sort(nearest[: max(len(rows) * 2 // 5, least_rows)])
 
 
 def _with_both_classes(rows: Ints, is_second: Bools) -> Ints:
