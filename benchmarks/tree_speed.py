@@ -89,7 +89,10 @@ def start():
     print(f"first fit after install: {first:.1f} s; in a later process: {min(later):.2f} s")
     peer, own = (
         min(seconds_in_new_process(*steps) for _ in range(5))
-        for steps in [("pass", "import sklearn.tree"), ("import sklearn.tree", "import sklearn_isca")]
+        for steps in [
+            ("pass", "import sklearn.tree"),
+            ("import sklearn.tree", "import sklearn_isca"),
+        ]
     )
     print(f"import: adds {own:.3f} s, {own / peer:.2f} times sklearn.tree's")
 

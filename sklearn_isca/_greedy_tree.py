@@ -26,7 +26,7 @@ class GreedyTreeISCA(TreeClassifier):
     ----------
     delta : float, default=0.05
         The chance that the bound fails, all told.
-    penalty : float, default=0.3
+    penalty : float, default=0.25
         Scales the price of complexity when the tree is chosen, and never enters the bound.
         1 seeks the lowest bound, 0 the closest fit; the default is set for accuracy.
         Tuning it on the same rows costs nothing.
@@ -120,7 +120,7 @@ class GreedyTreeISCA(TreeClassifier):
         self,
         *,
         delta: float = 0.05,
-        penalty: float = 0.3,
+        penalty: float = 0.25,
         bound: str = "auto",
         criterion: str = "entropy",
         max_leaf_nodes: int | None = None,

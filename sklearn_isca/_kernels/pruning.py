@@ -10,7 +10,12 @@ SPLIT, DROPPED = -1, -2
 
 @kernel
 def prune(
-    children: Ints, loss: Floats, leaf_nats: Floats, split_nats: Floats, twig_nats: Floats, price: float
+    children: Ints,
+    loss: Floats,
+    leaf_nats: Floats,
+    split_nats: Floats,
+    twig_nats: Floats,
+    price: float,
 ) -> tuple[Ints, float, float]:
     """Minimise ``loss + price * nats`` over all subtrees and labels. Ties go to fewer nats.
 
@@ -20,7 +25,10 @@ def prune(
     """
     n_nodes = len(children)
     leaf_cost, split_cost = np.empty((n_nodes, 2)), np.empty(n_nodes)
-    top_labels, plan = np.empty((n_nodes, 2), dtype=np.int64), np.empty((n_nodes, 2), dtype=np.int64)
+    top_labels, plan = (
+        np.empty((n_nodes, 2), dtype=np.int64),
+        np.empty((n_nodes, 2), dtype=np.int64),
+    )
     roles = np.empty(n_nodes, dtype=np.int64)
     price = max(price, 1e-9)
     for node in range(n_nodes - 1, -1, -1):

@@ -12,12 +12,14 @@ from .._kernels.pruning import DROPPED, SPLIT, prune
 from .._table import Grid, build_grid
 from ..bounds import Record, Weight
 from .grower import Grower, Growth
-from .label_code import P, label_nats, sibling_rebate
+from .label_code import label_nats, sibling_rebate
 from .training import Found, Training
 from .tree import Tree
 from .tree_code import TreeCode
 
-P.update(lam=1.0, floor=0.8, refw=1.0, minp=0.5, hp=0.25, hlam=0.5)
+_LEAST_SLOPE = 1.0  # errors per nat; a flatter one would let clean tables overfit
+_SHORTLIST_PRICES = (0.12, 0.5, 1.5)  # errors per nat, the likeliest winner first
+_SHORTLIST_GAIN_PER_NAT = 0.7
 
 
 class TreeSettings(NamedTuple):
@@ -44,13 +46,12 @@ class _Subtree(NamedTuple):
 
 def search_full_tree(training: Training, settings: TreeSettings, penalty: float) -> Found:
     """``penalty`` steers the growth and the pruning. The code never sees it."""
-    growth = Growth(*settings, P["lam"] * math.sqrt(min(penalty, 1)), P["minp"] * min(penalty, 1))
+    share = min(penalty, 1)
+    growth = Growth(*settings, min(1.5 * math.sqrt(share), 1), share * _LEAST_SLOPE / 2, share)
     pruner = _Pruner(training, TreeCode(training.book), growth)
     subtree, errors_per_nat = pruner.lowest_bound()
     if penalty != 1:
-        subtree = pruner.prune(
-            penalty * max(errors_per_nat, P["floor"]), pruner.loss(max(1 - P["refw"] * penalty, 0))
-        )
+        subtree = pruner.prune(penalty * max(errors_per_nat, _LEAST_SLOPE), pruner.loss(1 - share))
     tree = pruner.tree(subtree)
     ledger, named = pruner.ledger(subtree)
     ledger += training.name_rows(tree, named)
@@ -59,11 +60,10 @@ def search_full_tree(training: Training, settings: TreeSettings, penalty: float)
 
 def shortlist_trees(training: Training, settings: TreeSettings) -> list[Tree]:
     """Trees along the pruning path, the likeliest winner first."""
-    prices = P["hp"] * np.array([1, 0, 0.5, 2, 4, 8])
-    growth = Growth(*settings, P["hlam"], 0.01)
+    growth = Growth(*settings, _SHORTLIST_GAIN_PER_NAT, min(_SHORTLIST_PRICES), 0.0)
     pruner = _Pruner(training, TreeCode(training.book, informed=False), growth)
     loss = pruner.loss(1.0)
-    subtrees = [pruner.prune(price, loss) for price in prices]
+    subtrees = [pruner.prune(price, loss) for price in _SHORTLIST_PRICES]
     distinct = {subtree.roles.tobytes(): subtree for subtree in subtrees}
     return [pruner.tree(subtree) for subtree in distinct.values()]
 
@@ -75,7 +75,9 @@ class _Pruner:
         self._training = training
         self._grid: Grid = build_grid(training.book, training.table, threads=training.threads)
         self._grown = grown = Grower(training, self._grid, code, growth).grow()
-        self._stop_nats, self._go_nats = np.logaddexp(0, [grown.split_log_odds, -grown.split_log_odds])
+        self._stop_nats, self._go_nats = np.logaddexp(
+            0, [grown.split_log_odds, -grown.split_log_odds]
+        )
         self._prices = np.array([price or (0, 0, 0, 0) for price in grown.prices], dtype=np.float64)
         pointers = self._prices[:, 3] * math.log(training.table.n_rows)
         self._split_nats = self._go_nats + self._prices[:, :3].sum(axis=1) + pointers

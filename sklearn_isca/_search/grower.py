@@ -13,14 +13,16 @@ from .._arrays import Bools, Floats, Ints
 from .._kernels.gains import NO_SPLIT, best_bins
 from .._limits import MAX_HISTOGRAM_CELLS, refuse_past
 from .._table import Grid
+from .forecast import SlopeForecast
 from .gains import Scorer
-from .label_code import P
 from .node_rows import Rows, RowSorter
 from .training import Training
 from .tree import LEAF, Split
 from .tree_code import Cell, SplitPrice, SplitWeights, TreeCode
 
-P.update(patience=2, least=4.0)
+_CHEAPEST_SPLIT = 5.0  # nats; a node with fewer errors than they cost stays a leaf
+_PATIENCE = 2  # splits in a row that may gain less than their price
+_GAIN_PER_ERROR, _MOST_GAIN_PER_NAT = 2.0, 1.5  # what such a split must gain
 _COARSE_CUTS = 7  # of each column that look-ahead tries, beside its best one
 
 
@@ -33,7 +35,8 @@ class Growth(NamedTuple):
     min_leaf: int
     lookahead: int
     gain_per_nat: float  # a split is scored by its gain less this much for each of its nats
-    errors_per_nat: float  # pruning will charge at least this
+    least_price: float  # pruning will charge this many errors for a nat,
+    penalty: float  # or this share of the bound's own slope if that is more
 
 
 class GrownTree(NamedTuple):
@@ -83,6 +86,7 @@ class Grower:
             math.log(training.table.n_rows),
         )
         naming = book.bins.offsets[1:][bins.column] - 1
+        self._price = growth.least_price
         self._weight_index = np.where(grid.book_bin < 0, -naming, grid.book_bin)
 
     def grow(self) -> GrownTree:
@@ -108,10 +112,17 @@ class Grower:
             tallies.append((node.class_rows, cell.class_rows, cell.expected, log_odds))
 
         add(_Node(rows, class_rows, self._code.root(), 0, 0, counts))
-        n_leaves = 1
+        training, n_leaves = self._training, 1
+        forecast = SlopeForecast(self._errors(class_rows), rows.size, training.n_counted)
         while heap and n_leaves < self._growth.max_leaves:
             _, index, node, choice = heapq.heappop(heap)
-            prices[index], left, right = self._divide(node, choice)
+            if not self._may_split(node):  # the price has risen since it was queued
+                continue
+            price, left, right = self._divide(node, choice)
+            errors = [self._errors(part.class_rows) for part in (node, left, right)]
+            forecast.add_split(errors[0] - errors[1] - errors[2], sum(price[:3]))
+            self._price = max(self._growth.least_price, self._growth.penalty * forecast.slope)
+            prices[index] = price
             splits[index], children[index] = choice.split, (len(splits), len(splits) + 1)
             n_leaves += 1
             for child in left, right:
@@ -125,9 +136,12 @@ class Grower:
         growth = self._growth
         if node.depth >= growth.max_depth or node.rows.size < 2 * growth.min_leaf:
             return False
-        weighted = (node.class_rows * self._training.class_weights).tolist()
-        errors = sum(weighted) - max(weighted)
-        return errors > P["least"] * growth.errors_per_nat + 1e-9 and node.losses <= P["patience"]
+        errors = self._errors(node.class_rows)
+        return errors > _CHEAPEST_SPLIT * self._price + 1e-9 and node.losses <= _PATIENCE
+
+    def _errors(self, class_rows: Ints) -> float:
+        weighted = (class_rows * self._training.class_weights).tolist()
+        return float(sum(weighted) - max(weighted))
 
     def _choose(self, node: _Node, lookahead: int) -> _Choice | None:
         """The split with the best gain less price, those of ``lookahead - 1`` more levels added."""
@@ -218,7 +232,9 @@ class Grower:
     def _divide(self, node: _Node, choice: _Choice) -> tuple[SplitPrice, _Node, _Node]:
         price, *cells = self._code.divide(node.cell, choice.weights, choice.split)
         rows = self._sorter.divide(node.rows, choice.split.column, choice.goes_left)
-        is_loss = choice.score < 0 and self._growth.errors_per_nat > 0
+        wanted = min(_GAIN_PER_ERROR * self._price, _MOST_GAIN_PER_NAT)
+        surcharge = max(wanted - self._growth.gain_per_nat, 0)  # the score has paid the rest
+        is_loss = choice.score < surcharge * sum(price[:3]) and self._price > 0
         depth, losses = node.depth + 1, node.losses + 1 if is_loss else 0
         left = _Node(rows[0], choice.left_rows, cells[0], depth, losses)
         right = _Node(rows[1], node.class_rows - choice.left_rows, cells[1], depth, losses)

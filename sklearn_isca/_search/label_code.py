@@ -6,7 +6,7 @@ import numpy as np
 
 from .._arrays import Floats, Ints
 
-P = {"lab_pow": 2.0, "lab_prior": 1.0, "lab_floor": 0.02, "inherit": 2.0}
+_BLIND_SHARE = 0.02  # spread evenly over all labels
 
 
 def label_nats(reference_rows: Ints, n_labels: int, expected: Floats | None = None) -> Floats:
@@ -19,12 +19,11 @@ def label_nats(reference_rows: Ints, n_labels: int, expected: Floats | None = No
     n_cells, n_known = reference_rows.shape
     votes = np.zeros((n_cells, n_labels))
     if n_known:
-        votes[:, :n_known] = reference_rows + P["lab_prior"] * (
-            1 / n_known if expected is None else expected
-        )
-        votes **= P["lab_pow"] + np.sqrt(reference_rows.sum(axis=1, keepdims=True)).clip(max=20) / 2
+        votes[:, :n_known] = reference_rows + (1 / n_known if expected is None else expected)
+        # The label is a majority, which grows surer with the root of the rows that vote.
+        votes **= 2 + np.sqrt(reference_rows.sum(axis=1, keepdims=True)).clip(max=20) / 2
         votes /= votes.sum(axis=1, keepdims=True)
-    blind = P["lab_floor"] if n_known else 1.0
+    blind = _BLIND_SHARE if n_known else 1.0
     return np.asarray(-np.log((1 - blind) * votes + blind / n_labels))
 
 

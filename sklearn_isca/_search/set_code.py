@@ -7,9 +7,9 @@ import math
 import numpy as np
 
 from .._arrays import Bools, Ints
-from .label_code import P
 
 _UNDIVIDED = 0.01  # all listed categories on one side: the split is about gaps or new ones
+_LEAST_CHANCE = 0.01  # that a category goes against its reference rows
 
 
 def blind_log_weight(n_items: int, n_left: int) -> float:
@@ -34,12 +34,7 @@ def informed_log_weight(counts: Ints, suggested: Bools, left: Bools) -> float:
     sides = np.array([suggested, ~suggested]) @ counts + 0.5
     sizes = sides.sum(axis=1)
     size_odds = math.log(sizes[0] / sizes[1])
-    log_odds = P["set_t"] * (
-        counts @ (np.log(sides[0] / sides[1]) - size_odds) + P["set_s"] * size_odds
-    )
-    chance = 0.5 + (0.5 - P["set_floor"]) * np.tanh(log_odds / 2)
+    log_odds = counts @ (np.log(sides[0] / sides[1]) - size_odds) + size_odds / 2
+    chance = 0.5 + (0.5 - _LEAST_CHANCE) * np.tanh(log_odds / 2)
     chance = np.where(left, chance, 1 - chance)
     return float(np.logaddexp(np.log(chance).sum(), np.log1p(-chance).sum()))
-
-
-P.update(set_t=1.0, set_s=0.5, set_floor=0.01)

@@ -18,13 +18,16 @@ from .._kernels.cell_weights import weigh_splits
 from .._kernels.histograms import count_bins
 from .._table import CodeBook
 from .gains import Scorer
-from .label_code import P
 from .set_code import blind_log_weight, informed_log_weight
 from .tree import Split
 
-P.update(
-    trust=0.9, sharp=3.0, used=0.1, share=0.2, flat=0.05, ev=0.25, ev0=-1.2, pure=0.7, pure0=-0.4, shape_cap=3.0
-)
+# Tuned for tightness. Any values give a true bound.
+_TRUST = 0.9  # the share of the splits' weight that the reference rows' gains tilt
+_SHARPNESS = 3.0
+_PURE_ODDS, _PURE_ODDS_PER_LOG_ROW = -0.4, -0.7  # log odds of splitting a cell
+_MIXED_ODDS, _MIXED_ODDS_PER_EVIDENCE, _MOST_ODDS = -1.2, 0.25, 3.0
+_TO_USED, _TO_HELPFUL, _TO_ALL = 0.1, 0.2, 0.05  # the columns' weight that moves at each split
+_INHERITED_ROWS = 2.0  # the weight of the class shares of the cells above
 
 
 class SplitPrice(NamedTuple):
@@ -37,7 +40,7 @@ class SplitPrice(NamedTuple):
 
 
 class SplitWeights(NamedTuple):
-    """See ``_kernels.cell_weights.weigh_splits``; then the reference histogram and its best sets."""
+    """What ``weigh_splits`` returns; then the reference histogram and its best sets."""
 
     cuts: Floats
     columns: Floats
@@ -100,16 +103,16 @@ class TreeCode:
             book.cut_weights,
             cell.alive,
             cell.column_prior,
-            P["trust"] if is_mixed else 0.0,
-            P["sharp"],
+            _TRUST if is_mixed else 0.0,
+            _SHARPNESS,
         )
         return SplitWeights(*weights, counts, sides)
 
     def split_log_odds(self, cell: Cell) -> float:
         """The log of the weight of splitting the cell over that of stopping there."""
         if not cell.is_mixed:
-            return float(P["pure0"] - P["pure"] * math.log1p(len(cell.rows)))
-        return float(min(P["ev0"] + P["ev"] * self.weigh(cell).evidence, P["shape_cap"]))
+            return _PURE_ODDS + _PURE_ODDS_PER_LOG_ROW * math.log1p(len(cell.rows))
+        return min(_MIXED_ODDS + _MIXED_ODDS_PER_EVIDENCE * self.weigh(cell).evidence, _MOST_ODDS)
 
     def usual_route(self, cell: Cell, split: Split) -> bool:
         """Whether missing values go left at a cut when nothing speaks for a side."""
@@ -141,20 +144,9 @@ class TreeCode:
             price = self._cut_price(cell, weights, split, own)
             goes_left = split.sends_left(self._column(column)[cell.rows])
 
-        # Columns that have helped the reference rows so far, or have been used, grow cheaper.
-        total_gain = weights.best_gains.sum()
-        prior = cell.column_prior * (1 - P["used"] - P["share"] - P["flat"]) + P["flat"] / len(
-            cell.column_prior
-        )
-        if total_gain > 0:
-            prior += weights.best_gains * (
-                P["share"] * total_gain / (total_gain + len(prior)) / total_gain
-            )
-        prior[column] += P["used"]
-        prior /= prior.sum()
-        expected = (cell.class_rows + P["inherit"] * cell.expected) / (
-            len(cell.rows) + P["inherit"]
-        )
+        prior = _column_prior_below(cell.column_prior, weights.best_gains, column)
+        expected = cell.class_rows + _INHERITED_ROWS * cell.expected
+        expected /= len(cell.rows) + _INHERITED_ROWS
         children = []
         for reach, rows in (to_left, cell.rows[goes_left]), (to_right, cell.rows[~goes_left]):
             alive = cell.alive.copy()
@@ -235,7 +227,7 @@ class TreeCode:
         return slice(*self._bins.offsets[column : column + 2].tolist())
 
     def _items(self, cell: Cell, column: int) -> Bools:
-        """The bins that a set divides. Gaps and new categories only if some reference row has them."""
+        """The bins that a set divides. Gaps and unlisted categories need a reference row."""
         items = cell.alive[self._own_bins(column)].copy()
         items[-2:] &= self._has_unlisted[column], self.book.has_gaps[column]
         return items
@@ -252,3 +244,11 @@ class TreeCode:
             book = self.book
             self._values[column] = book.encoder.encode(book.table, np.array([column]))[:, 0]
         return self._values[column]
+
+
+def _column_prior_below(prior: Floats, gains: Floats, used: int) -> Floats:
+    """Columns that have been used, or have helped the reference rows so far, grow cheaper."""
+    prior = prior * (1 - _TO_USED - _TO_HELPFUL - _TO_ALL) + _TO_ALL / len(prior)
+    prior += gains * (_TO_HELPFUL / (gains.sum() + len(prior)))
+    prior[used] += _TO_USED
+    return np.asarray(prior / prior.sum())

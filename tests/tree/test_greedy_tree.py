@@ -44,7 +44,7 @@ def test_errors_are_those_of_predict(cancer):
 
 
 def test_penalty_trades_fit_for_bound(cancer):
-    close, usual, tight = (GreedyTreeISCA(penalty=p).fit(*cancer) for p in (0, 0.3, 1))
+    close, usual, tight = (GreedyTreeISCA(penalty=p).fit(*cancer) for p in (0, 0.25, 1))
     assert close.score(*cancer) == 1
     assert close.get_n_leaves() > usual.get_n_leaves() >= tight.get_n_leaves()
     assert close.generalization_bound_ > usual.generalization_bound_ >= tight.generalization_bound_
