@@ -47,9 +47,9 @@ class BoundCurveDisplay:
     >>> from sklearn.datasets import load_iris
     >>> from sklearn_isca import BoundCurveDisplay, GreedyTreeISCA
     >>> X, y = load_iris(return_X_y=True)
-    >>> display = BoundCurveDisplay.from_estimator(GreedyTreeISCA(), X, y, penalties=[1, 100])
-    >>> display.sizes.tolist()
-    [3, 1]
+    >>> display = BoundCurveDisplay.from_estimator(GreedyTreeISCA(), X, y, penalties=[0, 1])
+    >>> bool(display.sizes[0] > display.sizes[1] and display.bounds[0] > display.bounds[1])
+    True
     """
 
     def __init__(

@@ -47,7 +47,9 @@ def meets(condition, X):
         found = match(rf"({WORDS}) (<=|>) ([^'\"]+)")
         column = column_of(found[1])
         holds = (column <= read_cut(found[3], column)) == (found[2] == "<=")
-    return np.where(column.isna(), condition.endswith(" or missing"), holds.fillna(False))
+    return np.where(
+        column.isna(), condition.endswith(" or missing"), holds.fillna(False).astype(bool)
+    )
 
 
 def read_rules(text):
