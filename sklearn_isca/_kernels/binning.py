@@ -3,9 +3,9 @@
 import numpy as np
 
 from .._arrays import Floats, Ints
-from .compile import kernel
+from .compile import inlined, kernel
 
-_TILE = 256
+_CELLS = 1024  # of the even grid that narrows the search for a bin
 
 
 @kernel
@@ -39,27 +39,44 @@ def choose_gaps(ordered: Floats, most: int, below: Floats, above: Floats, n_cuts
     return total
 
 
+@inlined
+def _cell(value: float, low: float, scale: float) -> int:
+    """It never falls as the value rises, so only the cuts in the same cell need comparing."""
+    place = (value - low) * scale
+    place = place if place > 0 else 0.0
+    return np.uint32(place if place < _CELLS - 1 else _CELLS - 1.0)  # type: ignore[return-value]
+
+
 @kernel
 def bin_block(block: Floats, offsets: Ints, edges: Floats, binned: Ints) -> None:
     """Find the first edge at or above each value. NaN takes the column's last bin."""
-    values = np.empty(_TILE)
-    found = np.empty(_TILE, dtype=np.uint64)
-    for first in range(0, block.shape[0], _TILE):
-        size = min(_TILE, block.shape[0] - first)
-        tile, out = block[first : first + size], binned[first : first + size]
-        for column in range(block.shape[1]):
-            own_edges = edges[offsets[column] : offsets[column + 1]]
-            missing = np.uint64(len(own_edges) - 1)
-            for i in range(size):
-                values[i] = tile[i, column]
-                found[i] = 0
-            # One step of the bisection for the whole tile at a time: no branch to mispredict.
-            remaining = len(own_edges) - 1
-            while remaining > 1:
-                half = remaining >> 1
-                probes, stride = own_edges[half - 1 :], np.uint64(half)
-                for i in range(size):
-                    found[i] += stride * np.uint64(probes[found[i]] < values[i])
-                remaining -= half
-            for i in range(size):
-                out[i, column] = found[i] if values[i] == values[i] else missing
+    n_rows = len(block)
+    values, found = np.empty(n_rows), np.empty(n_rows, dtype=np.uint64)
+    cuts_below = np.empty(_CELLS, dtype=np.uint64)
+    for column in range(block.shape[1]):
+        own = edges[offsets[column] : offsets[column + 1]]
+        n_cuts = len(own) - 2
+        low, window, cuts_below[0] = own[0], n_cuts + 1, 0
+        scale = _CELLS / (own[max(n_cuts - 1, 0)] - low)
+        if 0 < scale < np.inf and n_rows > n_cuts + _CELLS // 4:
+            window, cut = 1, 0
+            for cell in range(_CELLS):
+                cuts_below[cell] = first = cut
+                while cut < n_cuts and _cell(own[cut], low, scale) == cell:
+                    cut += 1
+                window = max(window, cut - first + 1)
+        else:
+            scale = 0.0  # one cell
+        latest = np.uint64(n_cuts + 1 - window)
+        for i in range(n_rows):
+            values[i] = block[i, column]
+            found[i] = min(cuts_below[_cell(values[i], low, scale)], latest)
+        # One step of the bisection for all rows at a time: no branch to mispredict.
+        while window > 1:
+            half = window >> 1
+            probes, stride = own[half - 1 :], np.uint64(half)
+            for i in range(n_rows):
+                found[i] += stride * np.uint64(probes[found[i]] < values[i])
+            window -= half
+        for i in range(n_rows):
+            binned[i, column] = found[i] if values[i] == values[i] else np.uint64(n_cuts + 1)

@@ -5,6 +5,8 @@ import numpy as np
 from .._arrays import Bools, Ints
 from .compile import kernel
 
+_TILE = 64
+
 
 @kernel
 def count_bins(binned: Ints, labels: Ints, rows: Ints, offsets: Ints, n_classes: int) -> Ints:
@@ -13,10 +15,15 @@ def count_bins(binned: Ints, labels: Ints, rows: Ints, offsets: Ints, n_classes:
     for i in range(len(counts)):
         counts[i] = 0
     width = np.uint64(n_classes)
-    for row in rows:
-        label, own = np.uint64(labels[row]), binned[row]
-        for column in range(len(own)):
-            counts[(np.uint64(offsets[column]) + np.uint64(own[column])) * width + label] += 1
+    fetched = np.empty((2, _TILE), dtype=np.uint64)
+    for first in range(0, len(rows), _TILE):
+        tile = rows[first : first + _TILE]
+        for i in range(len(tile)):  # scattered rows arrive from memory side by side
+            fetched[0, i], fetched[1, i] = labels[tile[i]], binned[tile[i], 0] + binned[tile[i], -1]
+        for i in range(len(tile)):
+            label, own = fetched[0, i], binned[tile[i]]
+            for column in range(len(own)):
+                counts[(np.uint64(offsets[column]) + np.uint64(own[column])) * width + label] += 1
     return counts.reshape((offsets[-1], n_classes))
 
 

@@ -51,16 +51,20 @@ def test_choose_gaps(seed):
         assert gaps <= set(pairwise(distinct))
 
 
-def test_bin_block(seed):
-    rng, bins = np.random.default_rng(seed), layout([0, 1, 6, 37])
-    block = rng.choice([np.nan, np.inf, -np.inf, *np.arange(-1, 40, 0.5)], (600, 4))
+@pytest.mark.parametrize("n_rows", [5, 900])
+def test_bin_block(seed, n_rows):
+    rng = np.random.default_rng(seed)
+    cuts = [[], [0.0], [0.0, 5e-324], [-1.7e308, 1.7e308], [-np.inf, 1.0], np.arange(37.0)]
+    cuts.append(np.sort(rng.lognormal(0, 3, 200)))
+    flat = np.concatenate(cuts)
+    bins = Bins.lay_out(np.array([len(own) for own in cuts]), flat, np.zeros(7, dtype=bool))
+    block = rng.choice([np.nan, np.inf, -9.0, *flat, *np.nextafter(flat, np.inf)], (n_rows, 7))
     block.flags.writeable = False
     binned = np.empty(block.shape, dtype=np.uint8)
     bin_block(block, bins.offsets, bins.edges, binned)
-    for column, count in enumerate(bins.n_cuts):
-        values = block[:, column]
-        expected = (values[:, None] > np.arange(count)).sum(axis=1)
-        assert (binned[:, column] == np.where(np.isnan(values), count + 1, expected)).all()
+    for own, values, found in zip(cuts, block.T, binned.T, strict=True):
+        expected = (values[:, None] > np.array(own)).sum(axis=1)
+        assert (found == np.where(np.isnan(values), len(own) + 1, expected)).all()
 
 
 def test_count_bins_and_partition(seed):
