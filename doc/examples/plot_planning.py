@@ -3,7 +3,7 @@ How many rows does a bound take?
 ================================
 
 The rows that it takes to certify 5%, against the true error of the model. They grow without
-limit as the error nears the target, and a hold-out needs the fewest, provided that the rows
+limit as the error nears the target, and a hold-out usually needs the fewest, if the rows
 left for the search suffice to learn the model.
 """
 
