@@ -71,7 +71,7 @@ class BoundedPerceptron(CorrectedClassifier):
         The claim, its assumptions and its ledger.
     class_bounds_ : ndarray of shape (n_classes,)
         A limit on each class's miss rate. Only with ``bound="holdout"``.
-    coef_ : ndarray of shape (1, n_features_in_) or (n_classes, n_features_in_)
+    coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
         The weights, in the units of the columns; one row for two classes. 0 for a column of
         categories.
     intercept_ : ndarray of shape (1,) or (n_classes,)

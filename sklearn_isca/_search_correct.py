@@ -66,7 +66,7 @@ class SearchCorrectClassifier(WrapperClassifier):
         The labels in ``y``.
     n_features_in_ : int
         The number of columns, if ``X`` has columns.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (n_features,)
         Their names, if these are all strings.
 
     Examples
