@@ -213,7 +213,8 @@ class Grower:
             goes_left = sides[first:stop].copy()
             in_book = np.append(goes_left[:listed], goes_left[-2:])
             goes_left[is_free] = self._code.usual_side(node.cell, weights, column, in_book)
-            goes_left ^= goes_left[-2]  # new categories go right
+            if goes_left[-2]:  # new categories go right
+                goes_left = ~goes_left
             goes_left[:listed] &= node.cell.alive[grid.book_bin[first] :][:listed]
             members = tuple(np.flatnonzero(goes_left[:-2]).tolist())
             split = Split(column, bool(goes_left[-1]), members=members)

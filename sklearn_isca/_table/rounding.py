@@ -38,7 +38,8 @@ def round_cuts(below: Floats, above: Floats, is_clock: Bools | None = None) -> C
             is_in_slot = (middle - rounding_error <= whole) & (whole <= top)
             value = np.where(is_in_slot & is_clock, whole, value)
         fits = (below <= value) & (top < above) & (value <= top)
-        slot_low = np.where(fits, middle + rounding_error, below)
+        # A row at the middle goes left, or is in doubt if rounding took it past the cut.
+        slot_low = np.where(fits, np.minimum(middle + rounding_error, value), below)
     return Cuts(np.where(fits, value, below), slot_low, np.where(fits, top, below))
 
 

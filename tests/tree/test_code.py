@@ -14,6 +14,7 @@ from sklearn_isca._search.label_code import label_nats, sibling_rebate
 from sklearn_isca._search.tree import Split
 from sklearn_isca._search.tree_code import TreeCode
 from sklearn_isca._table import build_code_book, read_table
+from sklearn_isca._table.rounding import round_cuts
 
 MOST_NAMES = 4
 
@@ -82,6 +83,22 @@ def test_the_splits_of_a_cell_weigh_at_most_one(n_rows, n_classes):
             weights, children = split_weights(code, cell)
             assert sum(weights) <= 1 + 1e-9
             cell = children[rng.integers(len(children))]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_cuts_between_nearly_equal_values_weigh_at_most_one(seed):
+    rng = np.random.default_rng(seed)
+    differences = np.subtract(*rng.integers(0, 40, (2, 200)) / 10)  # 0.3 and 0.2999999999999998
+    for values in differences, 1e16 + 2.0 * rng.integers(0, 60, 200):
+        code = code_of(values[:, None], values > np.median(values))
+        assert (np.diff(code.book.slots[0][:-1]) > 0).all()
+        assert sum(split_weights(code, code.root())[0]) <= 1 + 1e-9
+
+
+def test_a_row_that_rounding_takes_past_a_cut_is_in_doubt():
+    cut = round_cuts(np.array([0.2]), np.array([0.4]))
+    assert cut.value == 0.3
+    assert cut.slot_low < 3 * 0.1 <= cut.slot_high
 
 
 @pytest.mark.parametrize(("n_known", "n_labels"), [(0, 2), (1, 1), (2, 2), (3, 5)])
