@@ -41,7 +41,7 @@ class BoundedNearestNeighbor(CorrectedClassifier):
         copies noisy labels. It never enters the bound, and tuning it costs nothing.
     bound : {"auto", "compression", "waiting_time", "holdout"}, default="auto"
         The theorem. ``"compression"``, which ``"auto"`` takes, counts each used row as an
-        error. ``"waiting_time"`` pays for where the mistakes fell, and is usually looser.
+        error. ``"waiting_time"`` pays for where the mistakes fell, and so keeps fewer of them.
         ``"holdout"`` learns from some rows and tests on the rest.
     algorithm : {"edited", "plain"}, default="edited"
         ``"edited"`` scales the columns by the reference rows, and starts from those of them

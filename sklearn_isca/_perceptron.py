@@ -39,7 +39,7 @@ class BoundedPerceptron(CorrectedClassifier):
         It never enters the bound, and tuning it on the same rows costs nothing.
     bound : {"auto", "compression", "waiting_time", "holdout"}, default="auto"
         The theorem. ``"compression"``, which ``"auto"`` takes, counts each used row as an
-        error. ``"waiting_time"`` pays for where the mistakes fell, and is usually looser.
+        error. ``"waiting_time"`` pays for where the mistakes fell, and so keeps fewer of them.
         ``"holdout"`` learns from some rows and tests on the rest.
     algorithm : {"averaged", "plain"}, default="averaged"
         ``"averaged"`` takes its scales, its start and the shape of its steps from a logistic

@@ -23,8 +23,9 @@ class SearchCorrectClassifier(WrapperClassifier):
     The estimator is fitted on a few reference rows. Some of the rows that it gets wrong are
     picked at random and added, and it is fitted afresh; the batches grow. A picked row costs
     the bound as much as one error. This suits classes that can be nearly separated, and
-    estimators that learn from hard rows, such as support vector machines. On noisy labels
-    :class:`HoldoutCertifier` is usually more accurate.
+    estimators that learn from hard rows, such as support vector machines, which then see
+    only a small part of the table. If you can afford to fit on most of it,
+    :class:`HoldoutCertifier` is usually more accurate and tighter.
 
     Parameters
     ----------

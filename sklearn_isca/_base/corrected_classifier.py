@@ -47,7 +47,7 @@ class CorrectedClassifier(TableClassifier):
 
     def _search(self, training: Training) -> Sequence[Found]:
         run = self._run(training)
-        # The waiting time wins too rarely to repay the half of delta that trying both costs.
+        # The waiting time wins by too little to repay the half of delta that trying both costs.
         theorem = "compression" if self.bound == "auto" else self.bound
         judge = loop.Judge(
             training.counted,

@@ -148,8 +148,11 @@ class Judge:
 
 
 def shortlist(steps: Sequence[tuple[Step, Bools]]) -> list[Any]:
-    """For held-out rows: the model with the fewest rows used or wrong, then the closest fit."""
-    errors = [np.count_nonzero(wrong) for _, wrong in steps]
+    """For held-out rows: the model whose corrections repay best, then the closest fit.
+
+    A correction repays if it mends more than its own row and one other.
+    """
+    errors = np.array([np.count_nonzero(wrong) for _, wrong in steps])
     mended = [np.count_nonzero(~wrong[np.unique(step.picked)]) for step, wrong in steps]
-    places = dict.fromkeys([int(np.argmin(np.add(errors, mended))), int(np.argmin(errors))])
+    places = dict.fromkeys([int(np.argmin(errors + 2 * np.array(mended))), int(np.argmin(errors))])
     return [steps[place][0].model for place in places]
