@@ -226,7 +226,8 @@ def _assumptions(own: Certificate, upstream: Upstream) -> tuple[str, ...]:
             for name in dict.fromkeys(upstream.vouched)
         ),
         *(
-            f"Rounding in the scaler {name!r} neither merges two values nor moves one past a cut."
+            f"Rounding in the scaler {name!r} neither merges two values nor moves one past a cut "
+            "or a decision boundary."
             for name in upstream.scalers
         ),
     )

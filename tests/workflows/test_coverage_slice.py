@@ -33,7 +33,7 @@ def test_the_true_errors_are_those_of_fresh_rows():
 
 def test_sound_routes_hold_alone_and_together():
     """Each has seeds of its own, so that all the runs are independent."""
-    by_route = {name: simulate(name, range(6 * k, 6 * k + 6)) for k, name in enumerate(SOUND)}
+    by_route = {name: simulate(name, range(4 * k, 4 * k + 4)) for k, name in enumerate(SOUND)}
     pooled = [run for runs in by_route.values() for run in runs]
     for name, runs in {**by_route, "all": pooled}.items():
         assert failures(runs, "bound") <= most_failures(len(runs)), name

@@ -205,7 +205,9 @@ def test_a_run_that_reads_the_penalty_is_caught(fit, monkeypatch):
 @pytest.mark.parametrize("model", MODES.values(), ids=MODES)
 def test_a_scaler_changes_nothing_or_is_refused(model):
     scaled = make_pipeline(StandardScaler(), clone(model)).fit(*SAMPLES[0])
-    if not getattr(scaled[-1], "_survives_rescaling_", False):
+    is_proved = scaled[-1].certificate_.method in ("full", "holdout") and hasattr(model, "plot")
+    is_averaged = getattr(model, "algorithm", None) == "averaged"
+    if getattr(model, "leaf_degree", 0) or not (is_proved or is_averaged):
         with pytest.raises(ValueError, match="scales that 'standardscaler' learnt"):
             get_certificate(scaled)
         return
