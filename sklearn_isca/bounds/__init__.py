@@ -8,7 +8,7 @@ from ._certificate import STANDARD_ASSUMPTIONS, Certificate, certify
 from ._compression import Compression
 from ._leaves import Leaves
 from ._lemma import Choice, NamedRows, Shortlist, Weight
-from ._partial import Branches, GreedyStep, PartialPath
+from ._partial import Branches, GreedyStep
 from ._records import Alternatives, ClassTally, DoubtfulRows, Record
 from ._sieve import Sieve, SieveNode, node_number
 from ._tails import lower_limit, upper_limit
@@ -27,7 +27,6 @@ __all__ = [
     "GreedyStep",
     "Leaves",
     "NamedRows",
-    "PartialPath",
     "Record",
     "Shortlist",
     "Sieve",
