@@ -47,7 +47,11 @@ class _Subtree(NamedTuple):
 def search_full_tree(training: Training, settings: TreeSettings, penalty: float) -> Found:
     """``penalty`` steers the growth and the pruning. The code never sees it."""
     share = min(penalty, 1)
-    growth = Growth(*settings, min(1.5 * math.sqrt(share), 1), share * _LEAST_SLOPE / 2, share)
+    # The bound is concave in the nats, so its lowest point may lie far past a first dip.
+    foreseen = min(penalty, 0.25)
+    growth = Growth(
+        *settings, min(1.5 * math.sqrt(share), 1), foreseen * _LEAST_SLOPE / 2, foreseen
+    )
     pruner = _Pruner(training, TreeCode(training.book), growth)
     subtree, errors_per_nat = pruner.lowest_bound()
     if penalty != 1:

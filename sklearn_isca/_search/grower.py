@@ -208,7 +208,7 @@ class Grower:
         first, stop = grid.bins.offsets[column : column + 2].tolist()
         counts = node.counts[first:stop]
         if grid.bins.is_categorical[column]:
-            listed, is_free = self._scorer.n_listed[column], ~counts.any(axis=1)
+            listed, is_free = self._scorer.n_listed[column], np.asarray(~counts.any(axis=1))
             is_free[listed:-1] = is_free[listed:-1].all()  # unlisted categories move as one
             goes_left = sides[first:stop].copy()
             in_book = np.append(goes_left[:listed], goes_left[-2:])

@@ -117,7 +117,7 @@ class NamedRows(Price, kind="named_rows"):
         self._require(self.distinct > 0 or self.times == 0, "a pointer names some row")
 
     def _line(self, rows: int) -> Line:
-        detail = f"{self.times:,} to {self.distinct:,} rows, which leave the count"
+        detail = f"pointers: {self.times:,}; rows that leave the count: {self.distinct:,}"
         return Line(self.what, detail, self.times * math.log(max(rows, 1)))
 
     def _set_aside(self) -> tuple[int, int]:
