@@ -15,6 +15,7 @@ from ._search.correct.refit import Refit
 
 _CHECKPOINTS = 8
 _CHUNK_ROWS = 2048
+_COPIED_ROWS = 2**16  # at a time
 
 
 class SearchCorrectClassifier(WrapperClassifier):
@@ -119,8 +120,9 @@ class SearchCorrectClassifier(WrapperClassifier):
         counted[reference] = False
 
         def mistakes(fitted: Any, rows: Ints | None) -> Bools:
-            part, truth = (X, labels) if rows is None else (take_rows(X, rows), labels[rows])
-            return np.asarray(self._predict_places(fitted, part) != truth)
+            if rows is None:
+                return np.asarray(self._predict_copies(fitted, X, n_rows) != labels)
+            return np.asarray(self._predict_places(fitted, take_rows(X, rows)) != labels[rows])
 
         learner = Refit(
             lambda rows: self._fit_working_clone(X, labels, rows, seed + 1),
@@ -135,7 +137,7 @@ class SearchCorrectClassifier(WrapperClassifier):
         judge = loop.Judge(counted, "compression", len(checkpoints), self.delta)
         step, _ = judge.keep_best(learner.steps(checkpoints), float(self.penalty), self._reporter())
 
-        predicted = self._predict_places(step.model, X)
+        predicted = self._predict_copies(step.model, X, n_rows)
         self._keep(step.model, X, predicted)
         self.support_, self.n_updates_ = np.append(reference, step.picked), len(step.picked)
         wrong = predicted != labels
@@ -143,6 +145,15 @@ class SearchCorrectClassifier(WrapperClassifier):
         self.certificate_ = self._certify(
             ledger, labels, wrong, counted, assumptions=WRAPPER_ASSUMPTIONS
         )
+
+    def _predict_copies(self, fitted: Any, X: Any, n_rows: int) -> Ints:
+        """Predict all rows, but never hand on ``X``: a step with ``copy=False`` overwrites it.
+
+        The rows go backwards, because pandas answers a request for all in order with a view.
+        """
+        batches = np.split(np.arange(n_rows - 1, -1, -1), range(_COPIED_ROWS, n_rows, _COPIED_ROWS))
+        places = [self._predict_places(fitted, take_rows(X, rows)) for rows in batches]
+        return np.concatenate(places)[::-1]
 
     def _fit_working_clone(self, X: Any, labels: Ints, rows: Ints, seed: int) -> Any:
         """Some estimators find only in ``predict`` that they were handed too few rows."""

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier
@@ -6,6 +7,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -28,6 +30,23 @@ def test_the_model_is_a_fit_on_its_support():
     again = SVC(C=100).fit(X[model.support_], y[model.support_])
     assert np.array_equal(model.decision_function(X), again.decision_function(X))
     assert 1 - model.score(*noisy(5000, noise=0, seed=1)) < model.generalization_bound_ < 0.08
+
+
+@pytest.mark.parametrize("container", [np.array, pd.DataFrame])
+def test_a_step_that_works_in_place_never_reaches_the_table(container, monkeypatch):
+    values, y = noisy(400, noise=0)
+    values = 100 + 5 * values
+    X = container(values.copy())
+
+    def certificate(copy):
+        pipeline = make_pipeline(StandardScaler(copy=copy), SVC(C=10))
+        return SearchCorrectClassifier(pipeline).fit(X, y).certificate_
+
+    expected = certificate(copy=True)
+    assert certificate(copy=False) == expected
+    assert np.array_equal(X, values)
+    monkeypatch.setattr("sklearn_isca._search_correct._COPIED_ROWS", 150)
+    assert certificate(copy=False) == expected
 
 
 def test_a_text_pipeline():
