@@ -24,7 +24,8 @@ def compression_limit(size: int, rows: int, log_level: float) -> float:
     """The ``v`` with ``rows * v * P(Bin = size) = level * P(Bin > size)``, rounded up."""
     if size >= rows:
         return 1.0
-    log_choose = -math.log1p(rows) - special.betaln(size + 1, rows - size + 1)
+    # The margin below is for betaln's rounding, which a size of 0 does without.
+    log_choose = -math.log1p(rows) - special.betaln(size + 1, rows - size + 1) if size else 0.0
     log_level -= 16 * _EPS * ((rows * math.log1p(rows) if size else 1) - log_level)
 
     def is_safe(t: float) -> bool:

@@ -36,6 +36,11 @@ def test_the_limit_is_just_above_the_root(size, rows, log_level):
     assert log_ratio(limit * (1 - 1e-3), size, rows) > log_level
 
 
+@pytest.mark.parametrize("rows", [20_000, 123_456, 500_000])
+def test_the_limit_is_rounded_up_without_errors(rows):
+    assert log_ratio(compression_limit(0, rows, -3.0), 0, rows) <= -3.0
+
+
 def test_the_limit_has_no_logarithm_of_the_rows():
     scaled = [rows * compression_limit(10, rows, math.log(0.05)) for rows in (200, 200_000)]
     assert [round(value, 1) for value in scaled] == [21.1, 21.8]
