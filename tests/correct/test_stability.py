@@ -109,6 +109,17 @@ def test_the_same_under_a_limit_on_the_passes(run, monkeypatch):
     assert steps_that_change(run, PERCEPTRON, X, y) == []
 
 
+def test_the_same_when_a_batch_closes_short(run, monkeypatch):
+    estimator = SearchCorrectClassifier(SVC(C=100), max_updates=200)
+    X, y = noisy(10 * N_REFERENCE, noise=0)
+    full = loop.plan_checkpoints(200, ratio=2, length=8, has_start=True)
+    # The plan reads the size of the table, which the proof holds constant.
+    monkeypatch.setattr(loop, "plan_checkpoints", lambda *_, **__: full)
+    steps = run(estimator, X, y, every_tenth(len(y)))[1]
+    assert any(len(step.picked) not in full for step, _ in steps)
+    assert steps_that_change(run, estimator, X, y) == []
+
+
 def test_a_start_from_counted_rows_is_caught(run, monkeypatch):
     honest = perceptron.Perceptron.__init__
 
