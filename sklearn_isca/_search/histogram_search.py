@@ -19,7 +19,7 @@ from .training import Found, Training
 PATIENCE = 3  # bits past the best histogram, where no size was asked for
 
 _LOSS_PER_NAT = 2.0  # when a bit is chosen
-_MOST_VALUES_TO_REVISE = 2_000_000  # of X; with more, a nat is worth too little for the time
+_MOST_VALUES_TO_REVISE = 2_000_000  # of X; revising takes time quadratic in the bits
 
 
 def all_cells(training: Training) -> Cells:
