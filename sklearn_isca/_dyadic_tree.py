@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -21,6 +22,7 @@ from ._search.training import Found, Model, Training
 from ._table import read_labels, read_table
 
 _SHORTLIST = (1.0, 0.5, 2.0, 0.125, 4.0)  # times the usual penalty
+_STRAY_SHARE = 0.05  # of a column's rows, which may lie outside [0, 1] without a warning
 
 _PAIR = Rule(
     lambda v: len(v) == 2 if isinstance(v, (tuple, list)) else np.shape(v)[:1] == (2,),
@@ -83,7 +85,8 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
     reference_size : "auto", int or float, default="auto"
         How many rows, or what share, fix the map to the cube and the prices. They are drawn at
         random; the search learns from them, and the bound does not count them. With 0 and no
-        ``feature_range``, the columns are taken to lie in [0, 1].
+        ``feature_range``, the columns are taken to lie in [0, 1], and ``fit`` warns if they do
+        not. With 0, columns of categories are never split.
     holdout_size : "auto", int or float, default="auto"
         How many rows, or what share, ``bound="holdout"`` keeps from the search.
     inequality : {"binomial", "hoeffding"}, default="binomial"
@@ -103,6 +106,8 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
     optimal_ : bool
         Whether no dyadic tree within ``max_cuts`` and ``max_depth`` has a lower objective. It is
         ``False`` after a narrowed search and with polynomial leaves. The bound holds either way.
+        The objective leaves out the few rows that the bound counts as errors for lying within
+        rounding of a cut.
     class_bounds_ : ndarray of shape (n_classes,)
         A limit on each class's miss rate. Absent with ``bound="adaptive"``.
     classes_ : ndarray of shape (n_classes,)
@@ -190,6 +195,8 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         self.verbose = verbose
 
     def _search(self, training: Training) -> Sequence[Found]:
+        if self.reference_size == 0:
+            _warn_of_lost_columns(training, has_range=self.feature_range is not None)
         search, kind = self._start(training), self._objective_kind()
         objective = search.objective(kind)
         penalty = kind.usual_penalty if self.penalty == "auto" else self.penalty
@@ -277,3 +284,26 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         if not (np.isfinite(ends).all() and (ends[0] < ends[1]).all()):
             raise problem
         return ends
+
+
+def _warn_of_lost_columns(training: Training, *, has_range: bool) -> None:
+    """Name the columns that need reference rows. This reads counted rows, so it only warns."""
+    table, encoder = training.table, training.book.encoder
+    strays = np.zeros(table.n_columns)
+    for _, block in () if has_range else encoder.blocks(table):
+        strays += ((block < 0) | (block > 1)).sum(axis=0)
+    strays[list(encoder.categories)] = 0
+    faults = {
+        "columns of categories are never split": list(encoder.categories),
+        "and no feature_range, columns are cut only within [0, 1], but some lie outside it": (
+            np.flatnonzero(strays > _STRAY_SHARE * table.n_rows).tolist()
+        ),
+    }
+    for fault, columns in faults.items():
+        if columns:
+            names = ", ".join(map(table.describe, columns[:5])) + ", ..." * (len(columns) > 5)
+            warnings.warn(
+                f"With reference_size=0 {fault}: {names}. The bound holds, but the tree may be "
+                'poor. Use reference_size="auto". A range read off these rows voids the bound.',
+                stacklevel=5,
+            )

@@ -67,6 +67,26 @@ def test_a_declared_range_is_halved_and_its_outermost_cells_take_the_rest():
     assert model.export_text().count("v <= 2") == 1  # the rules merge what the search could not
 
 
+def test_without_reference_rows_fit_warns_of_the_columns_that_it_cannot_cut():
+    X, y = mixed_table(300)
+    X["share"] = np.linspace(-0.01, 1.01, 300)
+    with pytest.warns(UserWarning, match="reference_size=0") as caught:
+        DyadicDecisionTreeClassifier(reference_size=0).fit(X, y)
+    categories, outside = (str(warning.message) for warning in caught)
+    assert "never split: 'colour'." in categories
+    assert "outside it: 'size'." in outside
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("scale", "settings"), [(1, {}), (9, {"feature_range": (0, 9)}), (9, {"bound": "holdout"})]
+)
+def test_without_reference_rows_a_known_range_draws_no_warning(scale, settings):
+    X, y = noisy_ramp(0, 200, 2)
+    DyadicDecisionTreeClassifier(reference_size=0, **settings).fit(X * scale, y)
+
+
 def test_the_maps_put_the_first_cut_at_the_class_border_the_median_and_the_middle():
     X = np.random.default_rng(0).random((4000, 1)) ** 2
     cuts = [

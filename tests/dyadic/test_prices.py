@@ -157,6 +157,7 @@ def test_a_scaler_in_front_changes_nothing(bound):
     assert get_certificate(scaled).bound == pytest.approx(plain.generalization_bound_)
 
 
+@pytest.mark.filterwarnings("ignore:With reference_size=0")
 @pytest.mark.parametrize("settings", [{"feature_range": (-2, 2)}, {"reference_size": 0}])
 def test_a_scaler_in_front_of_a_fixed_range_is_refused(settings):
     scaled = make_pipeline(StandardScaler(), DyadicDecisionTreeClassifier(**settings))
