@@ -13,10 +13,10 @@ from .._arrays import Bools, Floats, Ints
 from .._kernels.bits import ENTROPY, ERROR, GINI, Layout, count_left, score_cells, split_cells
 from .._limits import MAX_HISTOGRAM_CELLS, refuse_past
 from .._table import CodeBook
+from .gains import X_LOG_X
 from .tree import Split
 
 CRITERIA = {"error": ERROR, "gini": GINI, "entropy": ENTROPY}
-X_LOG_X = np.arange(4096.0) * np.log(np.arange(4096.0).clip(1))
 
 _MISSING_SHARE = 0.2  # of a column's weight, for the question "is it missing?"
 _WORK_AT_ONCE = 10**8  # values and bins in one compiled call, so that Ctrl-C is heard

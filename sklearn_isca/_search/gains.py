@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from scipy.special import xlogy
@@ -14,12 +13,7 @@ from .._table import CodeBook
 from .._table.bins import Bins
 
 CRITERIA = {"entropy": gains.ENTROPY, "gini": gains.GINI, "error": gains.ERROR}
-
-
-@cache
-def _x_log_x_table() -> Floats:
-    counts = np.arange(2.0**15)
-    return np.asarray(xlogy(counts, counts))
+X_LOG_X = xlogy(np.arange(2.0**15), np.arange(2.0**15))
 
 
 @dataclass(frozen=True)
@@ -50,5 +44,5 @@ class Scorer:
             self.min_leaf,
             self.price,
             self.name_nats,
-            _x_log_x_table(),
+            X_LOG_X,
         )

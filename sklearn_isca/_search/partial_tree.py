@@ -15,7 +15,8 @@ import numpy as np
 from .._arrays import Ints
 from .._kernels.bits import ENTROPY, ERROR, score_sides
 from ..bounds._partial import GreedyStep
-from .bits import X_LOG_X, Cells
+from .bits import Cells
+from .gains import X_LOG_X
 from .greedy_steps import GreedyRun, label_options
 from .training import Found, Training
 from .tree import LEAF, Tree

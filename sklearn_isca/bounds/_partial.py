@@ -201,10 +201,10 @@ class GreedyStep(_Rivals, kind="greedy_step"):
     """A step that took, of all its offspring, one with the fewest errors on the counted rows.
 
     Make one with :meth:`from_errors` or :meth:`from_counts`. A ledger of such steps, in order, is
-    certified by the partial search tree. The offspring, labels included, must be fixed by the
-    earlier steps without a look at the counted rows, and all of them must be tallied. Any rule may
-    break ties, and the search may stop after any step. A start that was fixed beforehand is a step
-    with one offspring.
+    certified by the partial search tree. The offspring, labels included, may depend on which
+    ones the earlier steps took, but not on their errors or on any counted row. All of them must be
+    tallied, in every step from the first. Any rule may break ties, and the search may stop after
+    any step. A start that was fixed beforehand is a step with one offspring.
 
     Parameters
     ----------
@@ -265,7 +265,9 @@ class Branches(_Rivals, kind="branches"):
 
     It stands between two :class:`GreedyStep` records, and the earlier step then pays only for its
     group. A histogram relabels all its cells at each step, so its groups are the bits. Each group
-    is tallied once, by the least excess and the least gap among its members.
+    is tallied once, by the least excess and the least gap among its members. These may belong to
+    different members, so the one with the fewest errors is not enough: give :meth:`from_counts`
+    the group's largest ``gained``, and as ``lost`` that plus its least excess.
 
     Parameters
     ----------
