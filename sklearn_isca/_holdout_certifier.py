@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from ._arrays import Array, Floats, Ints
 from ._base.rows import draw_rows, draw_seeds, holdout_rows
-from ._base.wrapper import WRAPPER_ASSUMPTIONS, WrapperClassifier, take_rows
+from ._base.wrapper import WrapperClassifier, take_rows
 from ._parameters import BOOLEAN, FRACTION, Rule, integer, one_of
 from .bounds import Appraiser, Shortlist
 
@@ -30,6 +30,7 @@ class HoldoutCertifier(WrapperClassifier):
     ----------
     estimator : classifier
         A classifier, pipeline or search. Rows of ``X`` are handed to it untouched.
+        A ``FrozenEstimator`` within it is never refitted, so it must have learnt from other rows.
     delta : float, default=0.05
         The chance that the bound fails.
     holdout_size : "auto", int or float, default="auto"
@@ -112,17 +113,16 @@ class HoldoutCertifier(WrapperClassifier):
         self.stage_: int | None = None
         place, predicted = Shortlist("models on the list"), labels[:0]
         if len(held):
-            held_out = take_rows(X, held)
             if self.choose_stage and hasattr(_last_step(fitted), "staged_predict"):
-                fitted, place = self._choose_stage(fitted, held_out, labels[held])
-            predicted = self._predict_places(fitted, held_out)
+                fitted, place = self._choose_stage(fitted, take_rows(X, held), labels[held])
+            predicted = self._predict_places(fitted, take_rows(X, held))
         self._keep(fitted, X, predicted, held)
         self.certificate_ = self._certify(
             [place],
             labels[held],
             predicted != labels[held],
             np.ones(len(held), dtype=bool),
-            assumptions=WRAPPER_ASSUMPTIONS,
+            assumptions=self._assumptions(),
         )
 
     def _choose_stage(self, fitted: Any, X: Any, labels: Ints) -> tuple[Any, Shortlist]:

@@ -9,7 +9,7 @@ import numpy as np
 from . import _parameters as rules
 from ._arrays import Bools, Ints
 from ._base.rows import auto_reference_size, draw_rows, draw_seeds, reference_rows
-from ._base.wrapper import WRAPPER_ASSUMPTIONS, WrapperClassifier, take_rows
+from ._base.wrapper import WrapperClassifier, take_rows
 from ._search.correct import loop
 from ._search.correct.refit import Refit
 
@@ -32,6 +32,7 @@ class SearchCorrectClassifier(WrapperClassifier):
     ----------
     estimator : classifier
         A classifier or pipeline. Rows of ``X`` are handed to it untouched.
+        A ``FrozenEstimator`` within it is never refitted, so it must have learnt from other rows.
     delta : float, default=0.05
         The chance that the bound fails.
     penalty : float, default=0.8
@@ -143,17 +144,14 @@ class SearchCorrectClassifier(WrapperClassifier):
         wrong = predicted != labels
         ledger = judge.ledger(step, wrong[judge.used(step)])
         self.certificate_ = self._certify(
-            ledger, labels, wrong, counted, assumptions=WRAPPER_ASSUMPTIONS
+            ledger, labels, wrong, counted, assumptions=self._assumptions()
         )
 
     def _predict_copies(self, fitted: Any, X: Any, n_rows: int) -> Ints:
-        """Predict all rows, but never hand on ``X``: a step with ``copy=False`` overwrites it.
-
-        The rows go backwards, because pandas answers a request for all in order with a view.
-        """
-        batches = np.split(np.arange(n_rows - 1, -1, -1), range(_COPIED_ROWS, n_rows, _COPIED_ROWS))
+        """Predict all rows, but never hand on ``X``: a step with ``copy=False`` overwrites it."""
+        batches = np.split(np.arange(n_rows), range(_COPIED_ROWS, n_rows, _COPIED_ROWS))
         places = [self._predict_places(fitted, take_rows(X, rows)) for rows in batches]
-        return np.concatenate(places)[::-1]
+        return np.concatenate(places)
 
     def _fit_working_clone(self, X: Any, labels: Ints, rows: Ints, seed: int) -> Any:
         """Some estimators find only in ``predict`` that they were handed too few rows."""

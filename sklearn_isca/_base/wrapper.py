@@ -19,6 +19,7 @@ from .._parameters import Rule
 from .._table import read_labels
 from ..bounds import STANDARD_ASSUMPTIONS
 from .certified import CertifiedClassifier
+from .frozen_parts import frozen_parts
 from .moved_columns import refuse_moved_columns
 from .rows import draw_rows
 
@@ -26,7 +27,6 @@ ROW_BY_ROW = (
     "The wrapped estimator learns only from the rows that its fit is handed, "
     "and its prediction for a row depends on that row alone."
 )
-WRAPPER_ASSUMPTIONS = (*STANDARD_ASSUMPTIONS, ROW_BY_ROW)
 
 _PROBE_ROWS = 64
 _PROBE_BATCHES = (1, 2, 4, 8, 24)  # where the probe is cut
@@ -39,11 +39,14 @@ def _is_classifier(estimator: Any) -> bool:
 
 
 def take_rows(X: Any, rows: Ints) -> Any:
-    """These rows of what ``WrapperClassifier._read_training`` returned, in the same container."""
+    """A copy of these rows of what ``_read_training`` returned, in the same container.
+
+    An estimator may overwrite its input, so each copy serves one call.
+    """
     if isinstance(X, (list, tuple)):
         return [X[row] for row in rows.tolist()]
     if hasattr(X, "iloc"):
-        return X.iloc[rows]
+        return X.iloc[rows].copy() if len(rows) == len(X) else X.iloc[rows]  # all may be a view
     return X.take(rows) if _is_arrow(X) else X[rows]
 
 
@@ -87,7 +90,7 @@ def _offers(method: str) -> Callable[[Any], bool]:
 class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
     """A subclass's ``_fit`` calls ``_read_training``, ``_fit_clone`` and ``_keep``.
 
-    It then sets ``certificate_``, with ``WRAPPER_ASSUMPTIONS``.
+    It then sets ``certificate_``, with ``_assumptions()``.
     """
 
     _rules: ClassVar[dict[str, Rule]] = {
@@ -165,6 +168,11 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
             n_features = getattr(fitted, "n_features_in_", None)
             if n_features is not None:
                 self.n_features_in_ = n_features
+
+    def _assumptions(self) -> tuple[str, ...]:
+        frozen = dict(frozen_parts(self.estimator, "estimator"))
+        unseen = (f"What is frozen in {name!r} learnt nothing from these rows." for name in frozen)
+        return (*STANDARD_ASSUMPTIONS, ROW_BY_ROW, *unseen)
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "certificate_")

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import special
 from sklearn import feature_extraction, impute, preprocessing, random_projection
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
-from sklearn.kernel_approximation import AdditiveChi2Sampler
+from sklearn.kernel_approximation import AdditiveChi2Sampler, RBFSampler
 from sklearn.utils.validation import check_is_fitted
 
 
@@ -40,7 +40,7 @@ def judge(step: Any) -> Verdict:
     if type(step) in _JUDGES:
         return _JUDGES[type(step)](step)
     if type(step).__module__.startswith("sklearn."):
-        return Verdict(Effect.LEARNS, "learns from the rows that it is fitted on")
+        return Verdict(Effect.LEARNS, "may learn from the rows that it is fitted on")
     if learnt := _fitted_state(step):
         return Verdict(Effect.LEARNS, f"is of an unknown type, and its fit set {learnt[0]!r}")
     return Verdict(Effect.UNKNOWN, "is of an unknown type, and may learn from the rows")
@@ -82,9 +82,11 @@ def _encoder(step: Any) -> Verdict:
 def _imputer(step: Any) -> Verdict:
     check_is_fitted(step)
     fills = (0, "missing_value") if step.fill_value is None else (step.fill_value,)
-    # A column without values is dropped, and has NaN here.
+    # Unless it is kept, a column without values is dropped, and has NaN here.
+    fills_nan = step.keep_empty_features and step.fill_value != step.fill_value
     is_constant = step.strategy == "constant" and all(
-        any(value == fill for fill in fills) for value in step.statistics_
+        value != value if fills_nan else any(value == fill for fill in fills)
+        for value in step.statistics_
     )
     if is_constant and step.indicator_ is None:
         return _FIXED
@@ -108,6 +110,12 @@ def _word_counter(step: Any) -> Verdict:
         return _FIXED
     remedy = "Declare it with vocabulary=[...], or use HashingVectorizer."
     return Verdict(Effect.LEARNS, "learns its vocabulary from the rows", remedy)
+
+
+def _random_features(step: Any) -> Verdict:
+    if isinstance(step.gamma, str):
+        return Verdict(Effect.LEARNS, "learns gamma from the rows", "Set gamma to a number.")
+    return _FIXED
 
 
 def _function(step: Any) -> Verdict:
@@ -143,6 +151,7 @@ _JUDGES: dict[type, Callable[[Any], Verdict]] = {
     preprocessing.OrdinalEncoder: _encoder,
     preprocessing.FunctionTransformer: _function,
     CountVectorizer: _word_counter,
+    RBFSampler: _random_features,
     impute.SimpleImputer: _imputer,
     impute.MissingIndicator: _indicator,
 }

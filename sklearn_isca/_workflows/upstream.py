@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from .._base.frozen_parts import frozen_parts
+from .._holdout_certifier import FirstStages
 from .known_steps import Effect, judge
 from .places import CERTIFY_WHOLE, Place
 
@@ -21,24 +22,33 @@ _SEE_ALL_ROWS = "so the counted rows may have shaped the classifier without bein
 class Upstream:
     """Accepts steps or raises, and remembers what the certificate must say about them."""
 
-    def __init__(self, independent: Iterable[str]) -> None:
+    def __init__(self, independent: Iterable[str], whole_paths: Collection[str] = ()) -> None:
+        self._whole_paths = whole_paths  # names that stand for no deeper step
         self.matches: dict[str, list[str]] = {name: [] for name in independent}
         self.scalers: list[str] = []
         self.vouched: list[str] = []
         self.alters_rows = False
+        self.in_pipeline = False
+        self.shares_rows = False  # several branches, or several fits, read the same input
 
     def enter(self, place: Place, name: str) -> Place:
         """The place of the step called ``name`` within ``place``."""
         inner = place._replace(path=(*place.path, name))
-        for spelling in self.matches:
-            if inner.name == spelling or inner.name.endswith(f"__{spelling}"):
-                self.matches[spelling].append(inner.name)
+        for spelling, names in self.matches.items():
+            is_ending = spelling not in self._whole_paths and inner.name.endswith(f"__{spelling}")
+            if inner.name == spelling or is_ending:
+                if inner.name not in names:
+                    names.append(inner.name)
                 inner = inner._replace(vouched=True)
         return inner
 
-    def check_names(self) -> None:
+    def recurring_paths(self) -> list[str]:
+        """Names that are the whole path of one step, and the end of another's."""
+        return [path for path, names in self.matches.items() if path in names and len(names) > 1]
+
+    def check_names(self, *, may_lack: bool) -> None:
         for spelling, names in self.matches.items():
-            if not names:
+            if not names and not may_lack:
                 raise ValueError(f"independent lists {spelling!r}, and there is no such step.")
             if len(names) > 1:
                 raise ValueError(
@@ -60,7 +70,7 @@ class Upstream:
                 scaler = self.follow(part, self.enter(place, name), scaler)
             return scaler
         if type(step) in (ColumnTransformer, FeatureUnion):
-            self.alters_rows = True
+            self.alters_rows = self.shares_rows = True
             is_union = type(step) is FeatureUnion
             branches = step.transformer_list if is_union else self._branches(step, place)
             outputs = [
@@ -71,7 +81,9 @@ class Upstream:
 
     def look_inside(self, wrapper: Any, place: Place) -> None:
         """A wrapper fits clones on rows that it pays for, but a frozen part is never refitted."""
-        for name, part in _frozen_parts(wrapper):
+        fitted = wrapper.estimator_  # not the parameter, which can be set again
+        fitted = fitted.estimator if isinstance(fitted, FirstStages) else fitted
+        for name, part in frozen_parts(fitted, "estimator"):
             *around, last = name.split("__")
             self.follow(part, self.enter(place._replace(path=(*place.path, *around)), last), None)
 
@@ -94,6 +106,9 @@ class Upstream:
         if effect is Effect.IDENTITY:
             return scaler
         self.alters_rows = True
+        if self.shares_rows and not getattr(step, "copy", True):
+            fault = "may overwrite rows that another branch or another fit then reads"
+            raise place.refusal(step, fault, "Set copy=True.")
         if effect is Effect.RESCALES and not place.frozen:
             self.scalers.append(place.name)
             return place.name
@@ -132,23 +147,3 @@ def _picks_any(columns: Any) -> bool:
         return True
     picks = np.asarray(columns)
     return bool(picks.any() if picks.dtype == bool else picks.size)
-
-
-def _frozen_parts(estimator: Any) -> Iterator[tuple[str, Any]]:
-    parameters = estimator.get_params(deep=True)
-    seen = {id(value) for value in parameters.values()}
-    for name, value in parameters.items():
-        if isinstance(value, FrozenEstimator):
-            yield name, value
-        elif not isinstance(value, BaseEstimator):  # a search's grid may hold whole steps
-            yield from ((name, part) for part in _frozen_within(value) if id(part) not in seen)
-
-
-def _frozen_within(value: Any) -> Iterator[Any]:
-    if isinstance(value, FrozenEstimator):
-        yield value
-    elif isinstance(value, BaseEstimator):
-        yield from _frozen_within(value.get_params(deep=False))
-    elif isinstance(value, (list, tuple, dict)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _frozen_within(item)

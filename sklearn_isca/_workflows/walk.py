@@ -79,9 +79,19 @@ def get_certificate(
     Alternatives(what='settings of GridSearchCV', count=2)
     """
     (FRACTION | NONE).check("delta", delta)
-    upstream = Upstream(_names(independent))
+    return _certify(fitted, delta, _names(independent), is_candidate=False)
+
+
+def _certify(
+    fitted: Any, delta: float | None, independent: tuple[str, ...], *, is_candidate: bool
+) -> Certificate:
+    upstream = Upstream(independent)
     classifier, choices = _descend(fitted, upstream)
-    upstream.check_names()
+    if whole_paths := upstream.recurring_paths():
+        upstream = Upstream(independent, whole_paths)
+        _descend(fitted, upstream)
+    # A search may have put another step in the place of one that is vouched for.
+    upstream.check_names(may_lack=is_candidate or bool(choices))
     own: Certificate = classifier.certificate_
     level = min(levels(fitted)) if delta is None else delta
     assumptions = (*_assumptions(own, upstream), *([_ONE_SEARCH] if choices else []))
@@ -132,7 +142,7 @@ class _BoundScorer:
     independent: tuple[str, ...]
 
     def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
-        return -get_certificate(estimator, delta=self.delta, independent=self.independent).bound
+        return -_certify(estimator, self.delta, self.independent, is_candidate=True).bound
 
     def __repr__(self) -> str:
         vouched = f", independent={list(self.independent)}" if self.independent else ""
@@ -155,6 +165,7 @@ def _descend(step: Any, upstream: Upstream) -> tuple[Any, list[Alternatives]]:
     choices = []
     while not is_certified(step):
         if type(step) is Pipeline:
+            upstream.in_pipeline = True
             *front, (name, step) = step.steps
             for front_name, part in front:
                 scaler = upstream.follow(part, upstream.enter(place, front_name), scaler)
@@ -163,6 +174,7 @@ def _descend(step: Any, upstream: Upstream) -> tuple[Any, list[Alternatives]]:
             if (count := count_families(step, place)) > 1:
                 choices.append(Alternatives(f"settings of {type(step).__name__}", count))
             _warn_of_dependent_rows(step, place)
+            upstream.shares_rows = True
             step = step.best_estimator_
         elif type(step) is FrozenEstimator:
             if upstream.alters_rows:
@@ -184,7 +196,8 @@ def _descend(step: Any, upstream: Upstream) -> tuple[Any, list[Alternatives]]:
         raise place.refusal(
             step, f"{fault}, under this theorem and these settings", remedy, CERTIFY_WHOLE
         )
-    upstream.look_inside(step, place)
+    if isinstance(step, WrapperClassifier):
+        upstream.look_inside(step, place)
     return step, choices
 
 
@@ -195,7 +208,7 @@ def _warn_of_dependent_rows(search: Any, place: Place) -> None:
         warnings.warn(
             f"{place.describe(search)} splits by {splitter}. If that is because the rows depend on "
             "one another, the bound does not hold: it counts each as an independent draw.",
-            stacklevel=4,
+            stacklevel=5,
         )
 
 
@@ -217,10 +230,9 @@ def _unknown_classifier(step: Any, place: Place) -> ValueError:
 
 
 def _assumptions(own: Certificate, upstream: Upstream) -> tuple[str, ...]:
-    if not upstream.alters_rows:
-        return own.assumptions
+    in_front = _NOTHING_OUTSIDE if upstream.in_pipeline else _NOTHING_UPSTREAM
     return (
-        *(_NOTHING_OUTSIDE if text == _NOTHING_UPSTREAM else text for text in own.assumptions),
+        *(in_front if text == _NOTHING_UPSTREAM else text for text in own.assumptions),
         *(
             f"The step {name!r} works row by row, and learnt nothing from these rows."
             for name in dict.fromkeys(upstream.vouched)

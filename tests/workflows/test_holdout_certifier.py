@@ -19,6 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sklearn_isca import Certificate, HoldoutCertifier
+from sklearn_isca._base.wrapper import take_rows
 
 
 class Memory(ClassifierMixin, BaseEstimator):
@@ -132,6 +133,20 @@ def test_a_stage_is_chosen_and_paid_for(best, weight):
     assert model.stage_ == best
     assert model.score(X, X[:, 0] > 0) == 1
     assert model.generalization_bound_ == pytest.approx(1 - (0.05 * weight) ** (1 / 100))
+
+
+def test_a_step_that_works_in_place_changes_no_count(data):
+    def fit(copy):
+        pipeline = make_pipeline(StandardScaler(copy=copy), AdaBoostClassifier(n_estimators=4))
+        return HoldoutCertifier(pipeline, choose_stage=True).fit(*data).certificate_
+
+    assert fit(copy=False) == fit(copy=True)
+
+
+def test_all_the_rows_of_a_frame_are_a_copy_too(data):
+    X = pytest.importorskip("pandas").DataFrame(data[0])
+    StandardScaler(copy=False).fit_transform(take_rows(X, np.arange(len(X))))
+    np.testing.assert_array_equal(X, data[0])
 
 
 def test_a_stage_that_is_not_on_the_list_cannot_be_chosen():

@@ -11,6 +11,7 @@ from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, 
 from sklearn.feature_selection import SelectKBest, VarianceThreshold
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.kernel_approximation import RBFSampler
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
@@ -30,7 +31,13 @@ from sklearn.preprocessing import (
 )
 from sklearn.random_projection import GaussianRandomProjection
 
-from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, get_certificate
+from sklearn_isca import (
+    GreedyTreeISCA,
+    HoldoutCertifier,
+    SearchCorrectClassifier,
+    bound_scorer,
+    get_certificate,
+)
 
 COLOURS = [["red", "blue"]]
 
@@ -95,6 +102,10 @@ def test_a_bare_estimator_gives_its_own_certificate(data):
         FunctionTransformer(np.log1p),
         GaussianRandomProjection(3, random_state=0),
         SimpleImputer(strategy="constant", fill_value=-1, keep_empty_features=True),
+        SimpleImputer(
+            missing_values=-1, strategy="constant", fill_value=np.nan, keep_empty_features=True
+        ),
+        RBFSampler(n_components=3, random_state=0),
         MissingIndicator(features="all"),
         FrozenEstimator(Normalizer().fit(np.ones((1, 4)))),
         make_pipeline(Normalizer(), StandardScaler(), "passthrough", MinMaxScaler()),
@@ -138,11 +149,12 @@ def test_everyday_column_pipelines_work(step, frame):
 @pytest.mark.parametrize(
     ("step", "words"),
     [
-        (SelectKBest(k=2), r"'front' \(SelectKBest\) learns from the rows"),
+        (SelectKBest(k=2), r"'front' \(SelectKBest\) may learn from the rows"),
         (VarianceThreshold(), "VarianceThreshold"),
         (PCA(2), "FrozenEstimator"),
         (QuantileTransformer(n_quantiles=10), "QuantileTransformer"),
         (KBinsDiscretizer(strategy="uniform"), "KBinsDiscretizer"),
+        (RBFSampler(gamma="scale"), "Set gamma to a number"),
         (MinMaxScaler(clip=True), "Set clip=False"),
         (SlyScaler(), "SlyScaler.*unknown type"),
         (SlyPipeline([("a", Normalizer())]), "SlyPipeline.*unknown type"),
@@ -275,7 +287,10 @@ def test_a_frozen_classifier_keeps_its_own_input(data):
     whole = behind(StandardScaler()).fit(*data)
     assert get_certificate(FrozenEstimator(whole)) == get_certificate(whole)
     frozen = FrozenEstimator(GreedyTreeISCA().fit(*data))
-    assert get_certificate(behind("passthrough", frozen).fit(*data)) == frozen.certificate_
+    assert (
+        get_certificate(behind("passthrough", frozen).fit(*data)).ledger
+        == frozen.certificate_.ledger
+    )
     for step in (StandardScaler(), Normalizer(), ColumnTransformer([("a", "passthrough", [1, 0])])):
         with pytest.raises(ValueError, match="freeze that"):
             get_certificate(behind(step, frozen).fit(*data))
@@ -290,6 +305,52 @@ def test_a_frozen_part_within_a_wrapper_must_be_vouched_for(data):
         with pytest.raises(ValueError, match=f"'{name}'.*is frozen"):
             get_certificate(model)
         assert get_certificate(model, independent=[name]).bound == model.generalization_bound_
+
+
+@pytest.mark.parametrize("wrapper", [HoldoutCertifier, SearchCorrectClassifier])
+def test_a_wrapper_remembers_that_a_part_was_frozen(wrapper, data):
+    model = wrapper(FrozenEstimator(LogisticRegression().fit(*data))).fit(*data)
+    assert "frozen in 'estimator' learnt nothing" in model.certificate_.assumptions[-1]
+    with pytest.raises(ValueError, match="is frozen"):
+        get_certificate(model.set_params(estimator=LogisticRegression()))
+
+
+def test_several_frozen_steps_in_a_wrapped_grid_share_one_name(data):
+    steps = [FrozenEstimator(PCA(k).fit(data[0] + 1)) for k in (1, 2)]
+    search = GridSearchCV(behind(None, LogisticRegression()), {"front": steps}, cv=2)
+    model = HoldoutCertifier(search).fit(*data)
+    vouched = get_certificate(model, independent=["estimator__param_grid"])
+    assert vouched.bound == model.generalization_bound_
+
+
+def test_a_whole_path_vouches_for_no_deeper_step_of_that_name(data):
+    deeper = Pipeline([("own", Doubler())])
+    model = Pipeline([("own", Doubler()), ("rest", behind(deeper))]).fit(*data)
+    with pytest.raises(ValueError, match="'rest__front__own'"):
+        get_certificate(model, independent=["own"])
+    assert get_certificate(model, independent=["own", "front__own"]).verify()
+
+
+def test_a_candidate_may_lack_the_step_that_is_vouched_for(data):
+    fronts = {"front": [Pipeline([("own", Doubler())]), "passthrough"]}
+    scoring = bound_scorer(independent=["own"])
+    search = GridSearchCV(behind(None), fronts, scoring=scoring, cv=2, refit=lambda _: 1).fit(*data)
+    assert np.isfinite(search.cv_results_["mean_test_score"]).all()
+    assert get_certificate(search, independent=["own"]).verify()
+
+
+def test_a_step_may_not_overwrite_what_others_read(data):
+    in_place = StandardScaler(copy=False)
+    union = behind(FeatureUnion([("a", in_place), ("b", Binarizer())]))
+    for model in (union, GridSearchCV(behind(in_place), {}, cv=2)):
+        with pytest.raises(ValueError, match="Set copy=True"):
+            get_certificate(model.fit(data[0].copy(), data[1]))
+    assert get_certificate(behind(in_place).fit(data[0].copy(), data[1])).verify()
+
+
+def test_every_pipeline_assumes_that_no_step_was_taken_out(data):
+    emptied = behind(StandardScaler()).fit(*data).set_params(front="passthrough")
+    assert "no step was replaced" in " ".join(get_certificate(emptied).assumptions)
 
 
 def test_settings_changed_after_the_fit_hide_nothing(data):

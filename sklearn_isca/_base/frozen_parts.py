@@ -1,0 +1,35 @@
+"""Find the parts of an estimator that a new fit leaves as they are."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
+
+
+def frozen_parts(estimator: Any, path: str) -> Iterator[tuple[str, FrozenEstimator]]:
+    """Each with the name of the parameter that holds it, where ``path`` names ``estimator``."""
+    if isinstance(estimator, FrozenEstimator):
+        yield path, estimator
+        return
+    parameters = estimator.get_params(deep=True)
+    seen = {id(value) for value in parameters.values()}
+    for name, value in parameters.items():
+        if isinstance(value, FrozenEstimator):
+            yield f"{path}__{name}", value
+        elif not isinstance(value, BaseEstimator):  # a search's grid may hold whole steps
+            yield from (
+                (f"{path}__{name}", part) for part in _within(value) if id(part) not in seen
+            )
+
+
+def _within(value: Any) -> Iterator[FrozenEstimator]:
+    if isinstance(value, FrozenEstimator):
+        yield value
+    elif isinstance(value, BaseEstimator):
+        yield from _within(value.get_params(deep=False))
+    elif isinstance(value, (list, tuple, dict)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _within(item)
