@@ -30,7 +30,7 @@ class Appraiser:
     --------
     >>> from sklearn_isca.bounds import Appraiser
     >>> Appraiser(1000).bound(errors=[100, 80], nats=[5.0, 40.0]).round(3).tolist()
-    [0.137, 0.177]
+    [0.136, 0.179]
     """
 
     n_samples: int

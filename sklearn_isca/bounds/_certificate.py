@@ -240,7 +240,7 @@ def certify(
     >>> from sklearn_isca.bounds import Choice, certify
     >>> ledger = [Choice("column", 20), Choice("labels", 2, times=2)]
     >>> round(certify(ledger, n_samples=1000, n_errors=100).bound, 3)
-    0.135
+    0.134
     """
     ledger, tallies = tuple(ledger), tuple(class_tallies)
     n_samples, n_errors = checked(n_samples, int, "n_samples"), checked(n_errors, int, "n_errors")

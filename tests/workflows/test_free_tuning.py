@@ -42,10 +42,10 @@ OTHER_VALUES = {
 def sample(seed):
     rng = np.random.default_rng(seed)
     X = rng.integers(0, 12, (160, 2)).astype(float)
-    return X, ((X @ [1, 0.7] > 10) ^ (rng.random(160) < 0.1 + 0.05 * (seed % 4))).astype(int)
+    return X, ((X @ [1, 0.7] > 10) ^ (rng.random(160) < (0.1, 0.15, 0.2, 0)[seed % 4])).astype(int)
 
 
-SAMPLES = [sample(seed) for seed in range(12)]
+SAMPLES = [sample(seed) for seed in range(24)]
 PROBE = np.mgrid[:12, :12].reshape(2, -1).T + 0.1
 
 

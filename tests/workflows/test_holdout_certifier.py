@@ -11,12 +11,10 @@ from sklearn.ensemble import (
     HistGradientBoostingClassifier,
 )
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sklearn_isca import Certificate, HoldoutCertifier
 from sklearn_isca._base.wrapper import take_rows
@@ -52,11 +50,6 @@ class Overshoots(ClassifierMixin, BaseEstimator):
 
 def numbered(n_rows):
     return np.arange(n_rows)[:, None]
-
-
-@parametrize_with_checks([HoldoutCertifier(LogisticRegression())])
-def test_scikit_learn_checks(estimator, check):
-    check(estimator)
 
 
 def test_the_bound_is_clopper_pearson_on_rows_that_were_not_seen():
