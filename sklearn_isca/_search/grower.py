@@ -13,6 +13,7 @@ from .._arrays import Bools, Floats, Ints
 from .._kernels.gains import NO_SPLIT, best_bins
 from .._limits import MAX_HISTOGRAM_CELLS, refuse_past
 from .._table import Grid
+from .._threads import ONE_THREAD
 from .forecast import SlopeForecast
 from .gains import Scorer
 from .node_rows import Rows, RowSorter
@@ -23,6 +24,7 @@ from .tree_code import Cell, SplitPrice, SplitWeights, TreeCode
 _CHEAPEST_SPLIT = 5.0  # nats; a node with fewer errors than they cost stays a leaf
 _PATIENCE = 2  # splits in a row that may gain less than their price
 _GAIN_PER_ERROR, _MOST_GAIN_PER_NAT = 2.0, 1.5  # what such a split must gain
+_LEAST_CELLS_FOR_THREADS = 5_000
 _COARSE_CUTS = 7  # of each column that look-ahead tries, beside its best one
 
 
@@ -98,8 +100,7 @@ class Grower:
         children, tallies = [], []
         heap: list[tuple[float, int, _Node, _Choice]] = []
 
-        def add(node: _Node, is_last: bool = False) -> None:
-            choice = None if is_last else self._choose(node, self._growth.lookahead)
+        def add(node: _Node, choice: _Choice | None) -> None:
             if choice is not None:
                 heapq.heappush(heap, (-choice.score, len(splits), node, choice))
             if node.rows.size * self._grid.binned.shape[1] < 2 * self._cells:
@@ -111,7 +112,8 @@ class Grower:
             log_odds = self._code.split_log_odds(cell)
             tallies.append((node.class_rows, cell.class_rows, cell.expected, log_odds))
 
-        add(_Node(rows, class_rows, self._code.root(), 0, 0, counts))
+        root = _Node(rows, class_rows, self._code.root(), 0, 0, counts)
+        add(root, self._choose(root, self._growth.lookahead))
         training, n_leaves = self._training, 1
         forecast = SlopeForecast(self._errors(class_rows), rows.size, training.n_counted)
         while heap and n_leaves < self._growth.max_leaves:
@@ -125,8 +127,10 @@ class Grower:
             prices[index] = price
             splits[index], children[index] = choice.split, (len(splits), len(splits) + 1)
             n_leaves += 1
-            for child in left, right:
-                add(child, n_leaves >= self._growth.max_leaves)
+            is_last = n_leaves >= self._growth.max_leaves
+            choices = [None, None] if is_last else self._choose_both(left, right)
+            add(left, choices[0])
+            add(right, choices[1])
             self._training.report(f"{n_leaves:,} leaves grown, {len(heap):,} open")
         return GrownTree(
             splits, prices, np.array(children), *map(np.array, zip(*tallies, strict=True))
@@ -142,6 +146,13 @@ class Grower:
     def _errors(self, class_rows: Ints) -> float:
         weighted = (class_rows * self._training.class_weights).tolist()
         return float(sum(weighted) - max(weighted))
+
+    def _choose_both(self, *nodes: _Node) -> list[_Choice | None]:
+        """Side by side where that repays, and where neither needs the threads for its rows."""
+        lookahead, are_counted = self._growth.lookahead, all(n.counts is not None for n in nodes)
+        shares = lookahead == 1 and are_counted and self._cells >= _LEAST_CELLS_FOR_THREADS
+        threads = self._training.threads if shares else ONE_THREAD
+        return threads.map(self._choose, [(node, lookahead) for node in nodes])
 
     def _choose(self, node: _Node, lookahead: int) -> _Choice | None:
         """The split with the best gain less price, those of ``lookahead - 1`` more levels added."""

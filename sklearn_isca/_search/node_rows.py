@@ -13,6 +13,7 @@ from .._threads import ONE_THREAD
 from .training import Training
 
 _LEAST_ROWS_FOR_THREADS = 15_000
+_LEAST_ROWS_TO_COPY_A_COLUMN = 50_000
 
 
 class Rows(NamedTuple):
@@ -30,6 +31,7 @@ class RowSorter:
 
     def __init__(self, training: Training, grid: Grid) -> None:
         self._training, self._grid = training, grid
+        self._copies: dict[int, Ints] = {}
 
     def root(self) -> Rows:
         n_rows = self._training.table.n_rows
@@ -54,11 +56,20 @@ class RowSorter:
     def divide(self, rows: Rows, column: int, goes_left: Bools) -> tuple[Rows, Rows]:
         """Reorders ``rows`` in place. ``goes_left`` has an entry for each bin of the column."""
         threads = self._training.threads if rows.size >= 2 * _LEAST_ROWS_FOR_THREADS else ONE_THREAD
-        tasks = [
-            (self._grid.binned, shard, column, goes_left, spare) for shard, spare in rows.shards
-        ]
+        binned, column = self._column(column, rows.size)
+        tasks = [(binned, shard, column, goes_left, spare) for shard, spare in rows.shards]
         sizes = threads.map(partition, tasks)
         pairs = list(zip(rows.shards, sizes, strict=True))
         left = [(shard[:size], spare[:size]) for (shard, spare), size in pairs]
         right = [(shard[size:], spare[size:]) for (shard, spare), size in pairs]
         return Rows(left, sum(sizes)), Rows(right, rows.size - sum(sizes))
+
+    def _column(self, column: int, n_rows: int) -> tuple[Ints, int]:
+        """An array and a place in it. A copy of one column fits the processor's cache."""
+        binned, threads = self._grid.binned, self._training.threads
+        has_room = len(self._copies) < binned.shape[1] // 4
+        if has_room and n_rows >= _LEAST_ROWS_TO_COPY_A_COLUMN and column not in self._copies:
+            copy = self._copies[column] = np.empty((len(binned), 1), dtype=binned.dtype)
+            parts = [slice(*span) for span in threads.spans(len(binned))]
+            threads.map(np.copyto, [(copy[part, 0], binned[part, column]) for part in parts])
+        return (self._copies[column], 0) if column in self._copies else (binned, column)

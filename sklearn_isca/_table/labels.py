@@ -42,6 +42,11 @@ def _number(values: Array) -> tuple[Array, Ints]:
     classes = values[:0]
     codes = np.empty(len(values), dtype=np.int16)
     for block in blocks:
+        if (
+            len(classes) == 2
+            and ((values[block] == classes[0]) | (values[block] == classes[1])).all()
+        ):
+            continue
         ordered = np.sort(values[block])
         classes = np.union1d(classes, ordered[np.append(True, ordered[1:] != ordered[:-1])])
         _check_classes(classes)

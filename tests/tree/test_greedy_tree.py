@@ -160,7 +160,7 @@ def test_a_scaler_in_front_changes_neither_model_nor_bound(cancer):
 
 def test_threads_give_the_same_model():
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(60_000, 3))
+    X = rng.normal(size=(60_000, 12))
     y = X[:, 0] * X[:, 1] + rng.normal(size=60_000) > 0
     one, two = (GreedyTreeISCA(max_leaf_nodes=16, n_jobs=n).fit(X, y) for n in (1, 2))
     assert one.certificate_ == two.certificate_
