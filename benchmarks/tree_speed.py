@@ -48,9 +48,12 @@ def fit():
             n_estimators=1, learning_rate=1, num_leaves=LEAVES, n_jobs=1, verbose=-1
         ),
     }
-    seconds = {}
+    seconds = dict.fromkeys(models, np.inf)
+    for turn in range(12):  # in turns, so that all meet the machine in the same moods
+        for name, model in models.items():
+            if turn == 0 or name != "CART":
+                seconds[name] = min(seconds[name], best_seconds(lambda m=model: m.fit(X, y), 1))
     for name, model in models.items():
-        seconds[name] = best_seconds(lambda m=model: m.fit(X, y), 1 if name == "CART" else 5)
         ratio, error = seconds[name] / seconds["GreedyTreeISCA"], 1 - model.score(*test)
         print(f"{name}: {seconds[name]:.3f} s, {ratio:.2f} times ours, test error {error:.4f}")
     ours, cart = models["GreedyTreeISCA"], models["CART"]

@@ -15,7 +15,7 @@ _MOST_ORDERS = 6  # categories are ordered by the share of each of this many cla
 
 @inlined
 def _x_log_x(x: float, table: Floats) -> float:
-    whole = np.uint64(x)
+    whole = np.uint32(np.int64(x))  # the direct cast to unsigned is slow
     return table[whole] if whole < len(table) and whole == x else x * math.log(x)  # type: ignore[no-any-return]
 
 

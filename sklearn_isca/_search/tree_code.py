@@ -116,7 +116,7 @@ class TreeCode:
 
     def usual_route(self, cell: Cell, split: Split) -> bool:
         """Whether missing values go left at a cut when nothing speaks for a side."""
-        left = np.count_nonzero(self._column(split.column)[cell.rows] <= split.threshold)
+        left = np.count_nonzero(self._column(split.column).take(cell.rows) <= split.threshold)
         return bool(2 * left > len(cell.rows))
 
     def usual_side(self, cell: Cell, weights: SplitWeights, column: int, left: Bools) -> bool:
@@ -142,13 +142,14 @@ class TreeCode:
                 goes_left &= self.book.binned[cell.rows, column] != len(to_left) - 2
         else:
             price = self._cut_price(cell, weights, split, own)
-            goes_left = split.sends_left(self._column(column)[cell.rows])
+            goes_left = split.sends_left(self._column(column).take(cell.rows))
 
         prior = _column_prior_below(cell.column_prior, weights.best_gains, column)
         expected = cell.class_rows + _INHERITED_ROWS * cell.expected
         expected /= len(cell.rows) + _INHERITED_ROWS
         children = []
-        for reach, rows in (to_left, cell.rows[goes_left]), (to_right, cell.rows[~goes_left]):
+        for reach, is_inside in (to_left, goes_left), (to_right, ~goes_left):
+            rows = cell.rows.compress(is_inside)
             alive = cell.alive.copy()
             alive[own] &= reach
             children.append(Cell(rows, self._class_rows(rows), expected, alive, prior))
@@ -237,7 +238,7 @@ class TreeCode:
         return np.asarray((self.book.binned == self._bins.n_cuts).any(axis=0))
 
     def _class_rows(self, rows: Ints) -> Ints:
-        return np.bincount(self.book.labels[rows], minlength=self.book.n_classes)
+        return np.bincount(self.book.labels.take(rows), minlength=self.book.n_classes)
 
     def _column(self, column: int) -> Floats:
         if column not in self._values:
