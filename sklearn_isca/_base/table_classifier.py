@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -66,6 +67,21 @@ class TableClassifier(CertifiedClassifier):
         """As ``Found.survives_rescaling``, for the models of ``_shortlist``."""
         return False
 
+    def _lost_without_reference(self, training: Training) -> dict[str, list[int]]:
+        """What befalls which columns under ``reference_size=0``. It is only ever a warning."""
+        return {"columns of categories are ignored": list(training.book.encoder.categories)}
+
+    def _warn_of_lost_columns(self, training: Training) -> None:
+        for fault, columns in self._lost_without_reference(training).items():
+            if columns:
+                names = ", ".join(map(training.table.describe, columns[:5]))
+                warnings.warn(
+                    f"With reference_size=0 {fault}: {names}{', ...' * (len(columns) > 5)}. The "
+                    'bound holds, but the model may be poor. Use reference_size="auto". A range '
+                    "or a list of categories that is read off these rows voids the bound.",
+                    stacklevel=4,
+                )
+
     def _fit(self, X: Any, y: Any) -> None:
         table = read_table(X)
         validate_data(self, X, skip_check_array=True)
@@ -73,6 +89,8 @@ class TableClassifier(CertifiedClassifier):
         self.classes_, labels = read_labels(y, table.n_rows)
         with Threads(getattr(self, "n_jobs", None)) as threads:
             training = self._set_reference_aside(table, labels, threads)
+            if self.reference_size == 0 and self.bound != "holdout":
+                self._warn_of_lost_columns(training)
             results = (
                 [self._hold_out(training)] if self.bound == "holdout" else self._search(training)
             )
@@ -117,6 +135,7 @@ class TableClassifier(CertifiedClassifier):
             labels[reference],
             categorical=categorical_mask(getattr(self, "categorical_features", None), table),
             max_bins=getattr(self, "max_bins", 255),
+            threads=threads,
         )
         return Training(
             book=book,

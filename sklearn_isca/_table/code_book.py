@@ -17,6 +17,7 @@ import numpy as np
 from .._arrays import Bools, Floats, Ints
 from .._kernels.binning import choose_gaps
 from .._limits import MAX_CATEGORIES
+from .._threads import ONE_THREAD, Threads
 from .bins import Bins
 from .columns import Unit
 from .encoder import Encoder, column_unit
@@ -40,6 +41,7 @@ class CodeBook:
     n_classes: int
     encoder: Encoder
     max_bins: int | None
+    threads: Threads = ONE_THREAD
 
     @property
     def n_rows(self) -> int:
@@ -117,8 +119,7 @@ class CodeBook:
             return n_cuts, Cuts(*np.full((3, len(numeric)), 0.5))
         most = self.n_rows if self.max_bins is None else min(self.max_bins - 1, self.n_rows)
         ends = [np.empty((2, 0))]
-        for part, values in column_batches(self.encoder, self.table, numeric):
-            values.sort(axis=1)
+        for part, values in sorted_columns(self.encoder, self.table, numeric, self.threads):
             below, above = gaps = np.empty((2, len(values) * most))
             ends.append(gaps[:, : choose_gaps(values, most, below, above, n_cuts[part])].copy())
         clocks = [column for column, unit in self.encoder.units.items() if unit != "bool"]
@@ -127,7 +128,12 @@ class CodeBook:
 
 
 def build_code_book(
-    table: Table, labels: Ints, *, categorical: Bools | None = None, max_bins: int | None = 255
+    table: Table,
+    labels: Ints,
+    *,
+    categorical: Bools | None = None,
+    max_bins: int | None = 255,
+    threads: Threads = ONE_THREAD,
 ) -> CodeBook:
     """Build the code book from the reference rows. Cuts are worked out when first asked for."""
     categories: dict[int, list[Any]] = {}
@@ -142,7 +148,7 @@ def build_code_book(
         if unit not in (None, "number") and not (unit == "bool" and index in categories):
             units[index] = unit
     encoder = Encoder(table.n_columns, categories, units)
-    return CodeBook(table, labels, int(labels.max(initial=-1)) + 1, encoder, max_bins)
+    return CodeBook(table, labels, int(labels.max(initial=-1)) + 1, encoder, max_bins, threads)
 
 
 def column_batches(encoder: Encoder, table: Table, columns: Ints) -> Iterator[tuple[slice, Floats]]:
@@ -151,6 +157,14 @@ def column_batches(encoder: Encoder, table: Table, columns: Ints) -> Iterator[tu
     for first in range(0, len(columns), step):
         part = slice(first, first + step)
         yield part, np.ascontiguousarray(encoder.encode(table, columns[part]).T)
+
+
+def sorted_columns(
+    encoder: Encoder, table: Table, columns: Ints, threads: Threads
+) -> Iterator[tuple[slice, Floats]]:
+    for part, values in column_batches(encoder, table, columns):
+        threads.map(np.ndarray.sort, [(rows,) for rows in np.array_split(values, threads.count)])
+        yield part, values
 
 
 def _list_categories(table: Table, index: int) -> list[Any]:

@@ -13,7 +13,7 @@ from .._arrays import Floats, Ints
 from .._limits import MAX_CATEGORIES
 from .._threads import ONE_THREAD, Threads
 from .bins import Bins
-from .code_book import FEW_CATEGORIES, CodeBook, column_batches
+from .code_book import FEW_CATEGORIES, CodeBook, sorted_columns
 from .encoder import Encoder
 from .table import Table
 
@@ -79,8 +79,7 @@ def _new_cuts(book: CodeBook, table: Table) -> list[Floats]:
     # A book that filled most of its bins is fine enough, and the column need not be sorted.
     columns = np.flatnonzero(~bins.is_categorical & (4 * room > most))
     found = []
-    for part, batch in column_batches(book.encoder, table, columns):
-        batch.sort(axis=1)
+    for part, batch in sorted_columns(book.encoder, table, columns, book.threads):
         steps = batch[:, :-1] < batch[:, 1:]
         for place in np.flatnonzero(steps.sum(axis=1) > 0):
             index, values, at = columns[part][place], batch[place], np.flatnonzero(steps[place])
