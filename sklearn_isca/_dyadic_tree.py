@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -194,9 +193,20 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
+    def _lost_without_reference(self, training: Training) -> dict[str, list[int]]:
+        table, encoder = training.table, training.book.encoder
+        strays = np.zeros(table.n_columns)
+        for _, block in encoder.blocks(table) if self.feature_range is None else ():
+            strays += ((block < 0) | (block > 1)).sum(axis=0)
+        strays[list(encoder.categories)] = 0
+        return {
+            "columns of categories are never split": list(encoder.categories),
+            "and no feature_range, columns are cut only within [0, 1], but some lie outside it": (
+                np.flatnonzero(strays > _STRAY_SHARE * table.n_rows).tolist()
+            ),
+        }
+
     def _search(self, training: Training) -> Sequence[Found]:
-        if self.reference_size == 0:
-            _warn_of_lost_columns(training, has_range=self.feature_range is not None)
         search, kind = self._start(training), self._objective_kind()
         objective = search.objective(kind)
         penalty = kind.usual_penalty if self.penalty == "auto" else self.penalty
@@ -284,26 +294,3 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         if not (np.isfinite(ends).all() and (ends[0] < ends[1]).all()):
             raise problem
         return ends
-
-
-def _warn_of_lost_columns(training: Training, *, has_range: bool) -> None:
-    """Name the columns that need reference rows. This reads counted rows, so it only warns."""
-    table, encoder = training.table, training.book.encoder
-    strays = np.zeros(table.n_columns)
-    for _, block in () if has_range else encoder.blocks(table):
-        strays += ((block < 0) | (block > 1)).sum(axis=0)
-    strays[list(encoder.categories)] = 0
-    faults = {
-        "columns of categories are never split": list(encoder.categories),
-        "and no feature_range, columns are cut only within [0, 1], but some lie outside it": (
-            np.flatnonzero(strays > _STRAY_SHARE * table.n_rows).tolist()
-        ),
-    }
-    for fault, columns in faults.items():
-        if columns:
-            names = ", ".join(map(table.describe, columns[:5])) + ", ..." * (len(columns) > 5)
-            warnings.warn(
-                f"With reference_size=0 {fault}: {names}. The bound holds, but the tree may be "
-                'poor. Use reference_size="auto". A range read off these rows voids the bound.',
-                stacklevel=5,
-            )

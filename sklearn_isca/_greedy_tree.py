@@ -184,6 +184,10 @@ class GreedyTreeISCA(TreeClassifier):
     def _tries_partial(self) -> bool:
         return self.bound in ("auto", "partial") and not self._obstacles_to_partial()
 
+    def _lost_without_reference(self, training: Training) -> dict[str, list[int]]:
+        """The full tree reaches any category by naming a row."""
+        return super()._lost_without_reference(training) if self.bound == "partial" else {}
+
     def _auto_reference_size(self, n_rows: int) -> int:
         if self.bound == "auto" and not self._tries_partial():
             return generous_reference_size(n_rows)

@@ -56,8 +56,14 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
             self.generalization_bound_ = self.certificate_.bound
             if self.certificate_.class_bounds is not None:
                 self.class_bounds_ = np.array(self.certificate_.class_bounds)
-        except BaseException:
+        except BaseException as error:
             self.__dict__ = before
+            # A Ctrl-C that comes while a kernel returns arrays is wrapped in SystemErrors.
+            cause: BaseException | None = error
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__
+            if cause is not None and cause is not error:
+                raise cause from None
             raise
         return self
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -90,7 +91,27 @@ class _Pruner:
         # A leaf bears the name of a class that the book lacks, as if no other leaf shared it.
         self._leaf_nats[:, training.book.n_classes :] += math.log(training.table.n_rows) / 2
         self._counted = grown.class_rows.copy()
-        self._counted[:, : training.book.n_classes] -= grown.reference_rows
+        self._counted[:, : training.book.n_classes] -= self._reference_rows_reached()
+
+    def _reference_rows_reached(self) -> Ints:
+        """By node and class. A set may name a category that a reference row holds.
+
+        The code cannot tell such a row from a new category and sends it right, so its tallies
+        set the prices but are not those of the tree.
+        """
+        grown, book = self._grown, self._training.book
+        if not self._prices[:, 3].any() or not book.encoder.categories:
+            return grown.reference_rows
+        tallies, rows = np.empty_like(grown.reference_rows), {0: np.arange(book.n_rows)}
+        values = cache(lambda column: self._grid.encoder.encode(book.table, np.array([column])))
+        for node, split in enumerate(grown.splits):
+            own = rows.pop(node)
+            tallies[node] = np.bincount(book.labels[own], minlength=book.n_classes)
+            if split is not None:
+                left, right = grown.children[node].tolist()
+                goes_left = split.sends_left(values(split.column)[own, 0])
+                rows[left], rows[right] = own[goes_left], own[~goes_left]
+        return tallies
 
     def loss(self, reference_weight: float) -> Floats:
         """Weighted errors of each label at each node. The bound reads none on reference rows."""

@@ -22,17 +22,24 @@ _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 
 @dataclass(frozen=True)
 class NumberColumn:
-    """Values of any real dtype. NaN is missing."""
+    """Values of any real dtype. NaN is missing.
+
+    Integers with gaps are floats in ``values``. ``integers`` holds them unrounded, with anything
+    in the gaps, so that large ones stay apart as categories.
+    """
 
     values: Array
     unit: Unit = "number"
+    integers: Array | None = None
 
     def take(self, rows: Ints) -> NumberColumn:
-        return NumberColumn(self.values[rows], self.unit)
+        integers = None if self.integers is None else self.integers[rows]
+        return NumberColumn(self.values[rows], self.unit, integers)
 
     def coded(self) -> CodedColumn:
         present = self.values == self.values
-        levels, inverse = np.unique(self.values[present], return_inverse=True)
+        exact = self.values if self.integers is None else self.integers
+        levels, inverse = np.unique(exact[present], return_inverse=True)
         codes = np.full(len(self.values), -1, dtype=np.int32)
         codes[present] = inverse
         return CodedColumn(codes, levels.tolist(), declared=True)
@@ -100,6 +107,8 @@ def read_pandas(series: Any, name: str) -> Column:
         return read_array(series.dt.tz_convert(None).to_numpy(), name)
     if dtype.kind in "biuf":
         values = series.to_numpy(dtype=np.float64, na_value=np.nan)
+        if dtype.kind in "iu":
+            return NumberColumn(values, integers=series.to_numpy(f"{dtype.kind}8", na_value=0))
         return NumberColumn(values, "bool" if dtype.kind == "b" else "number")
     if isinstance(dtype, pd.StringDtype):
         codes, levels = series.factorize()
@@ -113,6 +122,8 @@ def read_polars(series: Any, name: str) -> Column:
         return NumberColumn(series.cast(pl.Float64).to_numpy(), "bool")
     if dtype.is_decimal():
         series = series.cast(pl.Float64)
+    if dtype in (pl.Int64, pl.UInt64) and series.null_count():
+        return NumberColumn(series.to_numpy(), integers=series.fill_null(0).to_numpy())
     if dtype.is_numeric() or dtype in (pl.Date, pl.Datetime, pl.Duration):
         return read_array(series.to_numpy(), name)
     return _factorize(series.to_list(), name, declared=dtype not in (pl.Object, pl.Time))
@@ -122,6 +133,9 @@ def read_arrow(column: Any, name: str) -> Column:
     types, dtype = sys.modules["pyarrow"].types, column.type
     if types.is_boolean(dtype):
         return NumberColumn(column.cast("float64").to_numpy(zero_copy_only=False), "bool")
+    if types.is_integer(dtype) and column.null_count:
+        values, integers = (c.to_numpy(zero_copy_only=False) for c in (column, column.fill_null(0)))
+        return NumberColumn(values, integers=integers)
     if types.is_primitive(dtype) or types.is_decimal(dtype):
         return read_array(column.to_numpy(zero_copy_only=False), name)
     return _factorize(column.to_pylist(), name, declared=True)

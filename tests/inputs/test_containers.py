@@ -11,6 +11,8 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
+from sklearn_isca import GreedyTreeISCA
+
 from .samples import LABELS, assert_told_apart, blobs, column, twice
 
 NOON = dt.datetime(2024, 1, 3, 12)
@@ -148,3 +150,20 @@ def test_a_column_of_other_things_is_named(make_default, value):
     X = pd.DataFrame({"fine": 1.0, "odd": pd.Series([value] * 400)})
     with pytest.raises((TypeError, ValueError), match="'odd'"):
         make_default().fit(X, LABELS)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        lambda values: pd.DataFrame({"key": pd.array(values, dtype="Int64")}),
+        lambda values: pl.DataFrame({"key": values}),
+        lambda values: pa.table({"key": values}),
+    ],
+    ids=["pandas", "polars", "Arrow"],
+)
+def test_large_integers_beside_a_gap_stay_apart_as_categories(frame):
+    keys = [2**60, 2**60 + 1]
+    model = GreedyTreeISCA(categorical_features=["key"])
+    model.fit(frame([*twice(*keys), None]), [*LABELS, 0])
+    assert model.predict(frame(keys)).tolist() == [0, 1]
+    assert model.predict(frame([*keys, None]))[:2].tolist() == [0, 1]

@@ -1,15 +1,19 @@
 """Bad parameters, stated limits, progress and interruption."""
 
+import _thread
 import builtins
+import signal
+import threading
 
 import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
+from sklearn_isca import GreedyTreeISCA
 from sklearn_isca._limits import MAX_CLASSES, MAX_COLUMNS
 
-from .samples import blobs
+from .samples import LABELS, blobs, column
 
 
 @pytest.mark.parametrize("delta", [0, 1, np.nan, "0.05", -0.1, None, True])
@@ -87,3 +91,33 @@ def test_an_interrupt_in_the_search_leaves_no_model(make_on_tables, monkeypatch)
         with pytest.raises(KeyboardInterrupt):
             model.fit(*blobs())
     assert not [name for name in vars(model) if name.endswith("_")]
+
+
+def test_an_interrupt_inside_a_kernel_is_a_keyboard_interrupt(request):
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
+    rng = np.random.default_rng(0)
+    X, y = rng.random((2000, 60)), rng.integers(20, size=2000)
+    GreedyTreeISCA(max_depth=1).fit(X, y)  # compiles
+
+    def fit_until_interrupted(timer):
+        timer.start()
+        while True:
+            GreedyTreeISCA(lookahead=2).fit(X, y)
+
+    for _ in range(10):  # most of the time goes to kernels that return arrays
+        timer = threading.Timer(0.1, _thread.interrupt_main)
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                fit_until_interrupted(timer)
+        finally:
+            timer.cancel()
+
+
+def test_without_reference_rows_categories_are_used_or_warned_of(make, recwarn):
+    model, X = make(), column("a", "b")
+    if "reference_size" in model.get_params():
+        model.set_params(reference_size=0)
+    is_used = model.fit(X, LABELS).score(X, LABELS) == 1
+    warned = [w.filename for w in recwarn if "columns of categories" in str(w.message)]
+    assert warned == ([] if is_used else [__file__])

@@ -89,3 +89,11 @@ def test_text_in_a_column_of_numbers_is_named(make_default):
     model = make_default().fit(pd.DataFrame({"age": twice(1, 2)}), LABELS)
     with pytest.raises(ValueError, match=r"'age'.*'unknown'"):
         model.predict(pd.DataFrame({"age": [1, "unknown"]}))
+
+
+@pytest.mark.parametrize("n_categories", [150, 300])
+def test_many_categories_of_a_few_rows_each(make, n_categories):
+    codes = np.random.default_rng(0).integers(n_categories, size=1000)
+    X, y = pd.DataFrame({"shop": codes.astype(str)}), codes % 2
+    model = make().fit(X, y)
+    assert 1 - model.score(X, y) <= model.generalization_bound_
