@@ -59,7 +59,7 @@ class HoldoutCertifier(WrapperClassifier):
         The labels in ``y``.
     n_features_in_ : int
         The number of columns, if ``X`` has columns.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
+    feature_names_in_ : ndarray of shape (``n_features_in_``,)
         Their names, if these are all strings.
 
     Examples

@@ -42,10 +42,12 @@ OTHER_VALUES = {
 def sample(seed):
     rng = np.random.default_rng(seed)
     X = rng.integers(0, 12, (160, 2)).astype(float)
-    return X, ((X @ [1, 0.7] > 10) ^ (rng.random(160) < (0.1, 0.15, 0.2, 0)[seed % 4])).astype(int)
+    return X, ((X @ [1, 0.7] > 10) ^ (rng.random(160) < 0.1 + 0.05 * (seed % 4))).astype(int)
 
 
-SAMPLES = [sample(seed) for seed in range(24)]
+SAMPLES = [sample(seed) for seed in range(12)]
+# Fine detail without noise, where a list's rougher model beats its smoother one.
+SAMPLES += [(X // 2, (X // 2).sum(axis=1) % 3 == 0) for X, _ in SAMPLES]
 PROBE = np.mgrid[:12, :12].reshape(2, -1).T + 0.1
 
 
