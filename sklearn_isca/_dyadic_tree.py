@@ -107,8 +107,8 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         ``False`` after a narrowed search and with polynomial leaves. The bound holds either way.
         The objective leaves out the few rows that the bound counts as errors for lying within
         rounding of a cut.
-    class_bounds_ : ndarray of shape (n_classes,)
-        A limit on each class's miss rate. Absent with ``bound="adaptive"``.
+    class_bounds_ : ndarray of shape (n_classes,) or None
+        A limit on each class's miss rate. ``None`` with ``bound="adaptive"``.
     classes_ : ndarray of shape (n_classes,)
         The labels in ``y``, sorted.
     n_features_in_ : int

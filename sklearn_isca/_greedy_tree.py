@@ -78,8 +78,8 @@ class GreedyTreeISCA(TreeClassifier):
         With probability at least ``1 - delta``, the true error rate of ``predict`` is at most this.
     certificate_ : Certificate
         The claim, its assumptions and its ledger.
-    class_bounds_ : ndarray of shape (n_classes,)
-        A limit on each class's miss rate. Absent when the partial tree certifies.
+    class_bounds_ : ndarray of shape (n_classes,) or None
+        A limit on each class's miss rate. ``None`` when the partial tree certifies.
     classes_ : ndarray of shape (n_classes,)
         The labels in ``y``, sorted.
     n_features_in_ : int

@@ -72,8 +72,8 @@ class BoundedNearestNeighbor(CorrectedClassifier):
         With probability at least ``1 - delta``, the true error rate of ``predict`` is at most this.
     certificate_ : Certificate
         The claim, its assumptions and its ledger.
-    class_bounds_ : ndarray of shape (n_classes,)
-        A limit on each class's miss rate. Only with ``bound="holdout"``.
+    class_bounds_ : ndarray of shape (n_classes,) or None
+        A limit on each class's miss rate. ``None`` unless ``bound="holdout"``.
     prototype_indices_ : ndarray of shape (n_prototypes,)
         The prototypes' row numbers in the training data. The earlier one wins a tie.
     prototype_labels_ : ndarray of shape (n_prototypes,)

@@ -69,8 +69,8 @@ class BoundedPerceptron(CorrectedClassifier):
         With probability at least ``1 - delta``, the true error rate of ``predict`` is at most this.
     certificate_ : Certificate
         The claim, its assumptions and its ledger.
-    class_bounds_ : ndarray of shape (n_classes,)
-        A limit on each class's miss rate. Only with ``bound="holdout"``.
+    class_bounds_ : ndarray of shape (n_classes,) or None
+        A limit on each class's miss rate. ``None`` unless ``bound="holdout"``.
     coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
         The weights, in the units of the columns; one row for two classes. 0 for a column of
         categories.

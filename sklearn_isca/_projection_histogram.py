@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 from . import _parameters as rules
 from ._arrays import Floats, Ints
 from ._base import TableClassifier
-from ._base.rows import generous_reference_size
 from ._report.canvas import LONGEST_NAME, class_colours, pyplot
 from ._report.histogram_table import bit_importances, draw_table, format_table
 from ._report.wording import Wording
@@ -22,8 +21,6 @@ from ._search.histogram_search import search_histogram, shortlist_histograms
 from ._search.partial_histogram import search_partial_histogram
 from ._search.printed_greedy import printed_histogram_bound
 from ._search.training import Found, Model, Training
-
-_SMALL_TABLE = 1000  # rows
 
 
 class ProjectionHistogramISCA(TableClassifier):
@@ -61,8 +58,8 @@ class ProjectionHistogramISCA(TableClassifier):
         Weights of the classes in the search. The bound is on the unweighted error rate.
     reference_size : "auto", int or float, default="auto"
         How many rows, or what share, supply the bits and their prices. The bound does not count
-        them. ``"auto"`` is about a tenth; for ``bound="auto"``, where the partial tree does not
-        apply, it rises to 30% at 2,500 rows; it never exceeds 20,000 rows.
+        them. ``"auto"`` is a tenth (more below 1,000 rows), and at most 20,000 rows. With many
+        classes or cells a larger share, such as 0.3, lowers the bound.
         With 0, each numeric column has the one bit ``x <= 0.5``, which suits 0/1 data.
     holdout_size : "auto", int or float, default="auto"
         How many rows, or what share, ``bound="holdout"`` keeps from the search.
@@ -80,8 +77,8 @@ class ProjectionHistogramISCA(TableClassifier):
         With probability at least ``1 - delta``, the true error rate of ``predict`` is at most this.
     certificate_ : Certificate
         The claim, its assumptions and its ledger.
-    class_bounds_ : ndarray of shape (n_classes,)
-        A limit on each class's miss rate. Absent when the partial tree certifies.
+    class_bounds_ : ndarray of shape (n_classes,) or None
+        A limit on each class's miss rate. ``None`` when the partial tree certifies.
     classes_ : ndarray of shape (n_classes,)
         The labels in ``y``, sorted.
     n_features_in_ : int
@@ -174,13 +171,6 @@ class ProjectionHistogramISCA(TableClassifier):
         if self.bound == "partial" or is_offered:
             results.append(search_partial_histogram(training, **stop))
         return results
-
-    def _auto_reference_size(self, n_rows: int) -> int:
-        usual = super()._auto_reference_size(n_rows)
-        if self.bound != "auto" or self._steps_are_exact():
-            return usual
-        # More rows make more labels cheap, but a small table needs its rows in the count.
-        return max(usual, min((n_rows - _SMALL_TABLE) // 2, generous_reference_size(n_rows)))
 
     def _shortlist(self, training: Training) -> Sequence[Model]:
         return shortlist_histograms(training, criterion=self.criterion, max_bits=self.max_bits)

@@ -54,8 +54,8 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
                 delattr(self, name)
             self._fit(X, y)
             self.generalization_bound_ = self.certificate_.bound
-            if self.certificate_.class_bounds is not None:
-                self.class_bounds_ = np.array(self.certificate_.class_bounds)
+            by_class = self.certificate_.class_bounds
+            self.class_bounds_ = None if by_class is None else np.array(by_class)
         except BaseException as error:
             self.__dict__ = before
             # A Ctrl-C that comes while a kernel returns arrays is wrapped in SystemErrors.

@@ -205,7 +205,7 @@ def check_fitted_attributes(attributes: dict[str, Any]) -> None:
     require(isinstance(certificate, Certificate), "it has no certificate")
     require(
         attributes.get("generalization_bound_") == certificate.bound
-        and np.array_equal(attributes.get("class_bounds_", ()), certificate.class_bounds or ()),
+        and np.array_equal(attributes["class_bounds_"], certificate.class_bounds),
         "its bounds are not those of its certificate",
     )
     n_classes = len(attributes.get("classes_", ()))

@@ -19,6 +19,7 @@ from .training import Found, Training
 PATIENCE = 3  # bits past the best histogram, where no size was asked for
 
 _LOSS_PER_NAT = 2.0  # when a bit is chosen
+_MOST_TALLIES_TO_REVISE = 3 * 10**8
 _MOST_VALUES_TO_REVISE = 2_000_000  # of X; revising takes time quadratic in the bits
 
 
@@ -58,7 +59,8 @@ def _revise(
 ) -> Level:
     """Drop or replace each bit in turn, where that costs less: it was chosen before the others."""
     least, start = cost(level), (root, HistogramCode.start(root.bits))
-    for bit in level.code.chosen:
+    for place, bit in enumerate(level.code.chosen, start=1):
+        training.report(f"revising bit {place}")
         cells, code = start  # of the bits before this one
         for later in level.code.chosen[len(code.chosen) + 1 :]:
             cells, code = cells.ask(later), code.after(later)
@@ -90,7 +92,9 @@ def search_histogram(
         if stop.is_hopeless(PATIENCE if max_bits is None else math.inf):
             break
     level, rate = levels[stop.best], stop.rate
-    if not by_majority and root.binned.size <= _MOST_VALUES_TO_REVISE:
+    is_small = root.binned.size <= _MOST_VALUES_TO_REVISE
+    is_small &= level.totals.size * len(level.code.chosen) ** 2 <= _MOST_TALLIES_TO_REVISE
+    if is_small and not by_majority:
         level = _revise(training, root, level, criterion, lambda own: fitting.cost(own, rate))
     code, keys, totals = level
     labelling = fitting.label(level, rate)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -83,12 +84,21 @@ class Encoder:
         column = table.column(index)
         if index in self.categories:
             coded = column.coded()
+            if isinstance(column, NumberColumn) and coded.levels and self._holds_text(index):
+                warnings.warn(
+                    f"Column {table.describe(index)} held text in fit and holds numbers now, so "
+                    "each value counts as a new category. Convert it to strings.",
+                    stacklevel=2,
+                )
             codes = {level: code for code, level in enumerate(self.categories[index])}
             lookup = [codes.get(level, NEW_CATEGORY) for level in coded.levels]
             return coded.codes, np.array([*lookup, np.nan])
         if isinstance(column, NumberColumn):
             return column.values, None
         return column.codes, np.append(column.level_numbers(table.describe(index)), np.nan)
+
+    def _holds_text(self, index: int) -> bool:
+        return {type(level) for level in self.categories[index]} == {str}
 
 
 def column_unit(column: NumberColumn | CodedColumn) -> Unit | None:

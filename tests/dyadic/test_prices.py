@@ -174,7 +174,7 @@ def test_the_adaptive_bound_adds_a_limit_for_every_leaf_even_an_empty_one():
     limits = upper_limit(0, certificate.n_samples, log(0.05) - np.array(leaves.nats))
     assert certificate.bound == pytest.approx(limits.sum())
     assert Certificate.from_dict(certificate.to_dict()).verify()
-    assert not hasattr(model, "class_bounds_")
+    assert model.class_bounds_ is None
 
 
 def test_a_leaf_pays_for_its_named_row_and_loses_it():

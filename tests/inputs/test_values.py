@@ -97,3 +97,9 @@ def test_many_categories_of_a_few_rows_each(make, n_categories):
     X, y = pd.DataFrame({"shop": codes.astype(str)}), codes % 2
     model = make().fit(X, y)
     assert 1 - model.score(X, y) <= model.generalization_bound_
+
+
+def test_numbers_in_a_column_of_text_give_a_warning(make_default):
+    model = make_default().fit(pd.DataFrame({"zip": twice("10115", "80331")}), LABELS)
+    with pytest.warns(UserWarning, match="'zip' held text"):
+        model.predict(pd.DataFrame({"zip": [10115, 80331]}))

@@ -29,7 +29,7 @@ def test_columns_without_signal_are_free(kind):
     few, many = (kind(penalty=1, **PARTIAL).fit(X[:, :width], y) for width in (5, 200))
     assert many.generalization_bound_ == pytest.approx(few.generalization_bound_, abs=0.001)
     assert many.certificate_.itemize()[1].detail.startswith("K = 3 of N = 800")
-    assert not hasattr(many, "class_bounds_")
+    assert many.class_bounds_ is None
 
 
 def failures_on_noise(kind, runs=30):

@@ -81,6 +81,6 @@ def test_a_class_of_one_row_gets_no_promise_and_keeps_its_place(model):
 def test_a_theorem_without_class_bounds_leaves_none_behind(screening):
     tree = GreedyTreeISCA().fit(*screening)
     tree.set_params(bound="partial", criterion="error").fit(*screening)
-    assert not hasattr(tree, "class_bounds_")
+    assert tree.class_bounds_ is None
     assert tree.certificate_.class_bounds is None
     assert "guessing the majority class" in words(tree.certificate_)

@@ -46,8 +46,8 @@ def sample(seed):
 
 
 SAMPLES = [sample(seed) for seed in range(12)]
-# Fine detail without noise, where a list's rougher model beats its smoother one.
-SAMPLES += [(X // 2, (X // 2).sum(axis=1) % 3 == 0) for X, _ in SAMPLES]
+# Thin stripes without noise, where a list's rougher model can beat its smoother one.
+SAMPLES += [(X, X[:, 0] == X[:, 1] // 4 * 4) for X, _ in SAMPLES]
 PROBE = np.mgrid[:12, :12].reshape(2, -1).T + 0.1
 
 

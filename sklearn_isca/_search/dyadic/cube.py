@@ -5,6 +5,7 @@ It is built from the code book alone, so nothing here depends on a counted row.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -55,7 +56,7 @@ class Cube:
         last = (self.can_halve * np.arange(self.can_halve.shape[1], dtype=np.uint16)).max(axis=1)
         return np.asarray(np.frexp(last)[1])
 
-    def locate(self, table: Table) -> Ints:
+    def locate(self, table: Table, report: Callable[[str], None] = lambda message: None) -> Ints:
         """The finest interval of each value."""
         size = table.n_rows * table.n_columns
         refuse_past(
@@ -63,6 +64,7 @@ class Cube:
         )
         codes = np.empty((table.n_rows, table.n_columns), dtype=np.uint16)
         for first, block in self.encoder.blocks(table):
+            report(f"{first:,} rows placed in the cube")
             if self.ranks:
                 block = block.copy()
                 for column, ranks in self.ranks.items():

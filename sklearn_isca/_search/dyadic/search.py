@@ -60,7 +60,7 @@ class Search:
         labels = states = training.labels.astype(np.int16)
         if training.n_counted:  # else the search has all these rows to itself, and counts them
             states = labels + np.int16(training.n_classes) * ~training.counted
-        codes = self.cube.locate(training.table)
+        codes = self.cube.locate(training.table, training.report)
         return Sample(self.cube, codes, labels, states, training.class_weights, training.report)
 
     def objective(self, kind: type[Objective]) -> Objective:
