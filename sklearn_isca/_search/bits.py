@@ -123,7 +123,7 @@ def _rank(book: CodeBook, column: int) -> Ints:
     counts = np.column_stack(
         [np.bincount(codes[book.labels == label], minlength=n_levels + 2) for label in common]
     )[:n_levels]
-    mean, sizes = counts.sum(axis=0) / max(counts.sum(), 1), counts.sum(axis=1, keepdims=True)
+    mean, sizes = counts.sum(axis=0) / max(int(counts.sum()), 1), counts.sum(axis=1, keepdims=True)
     shares = (counts + mean) / (sizes + 1) - mean
     axis = np.linalg.eigh((shares * sizes).T @ shares)[1][:, -1]
     axis = axis * np.sign(axis[np.argmax(np.abs(axis).round(9))])  # the same on every machine

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -86,7 +87,7 @@ class HistogramCode:
         """``known_labels`` number the book's classes first, and then those that are named."""
         book, depth = self.known.bits.book, len(self.chosen)
         known = self.known_nats(n_labels)[np.arange(len(known_labels)), known_labels].sum()
-        prices = {
+        prices: dict[str, Any] = {
             "number of bits": math.log((depth + 1) * (depth + 2)),
             "bits": self.bit_nats,
             "labels of cells with reference rows": known,

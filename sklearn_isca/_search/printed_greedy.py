@@ -171,7 +171,7 @@ def _tree_steps(values: Floats, signs: Ints, at_data_points: bool) -> Iterator[S
         column = int(ends.searchsorted(flat, "right"))
         best = column, flat - ends[column] + len(cuts[column][0]), sign if turns_high else -sign
         distinct, places = np.unique(changes, return_inverse=True)
-        return _Leaf(rows, distinct, np.bincount(places, repeats), best)
+        return _Leaf(rows, distinct, np.bincount(places, repeats.astype(np.float64)), best)
 
     leaves, errors = [open_leaf(np.arange(n_rows), -1)], int(np.count_nonzero(signs > 0))
     for n_leaves in count(1):

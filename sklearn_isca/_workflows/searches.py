@@ -91,11 +91,14 @@ def _settings(search: Any) -> Iterable[dict[str, Any]]:
             f"A {type(search).__name__} within another search keeps no record of every delta "
             "that it tried. Pass delta to get_certificate."
         )
-    results = search.cv_results_
-    if "iter" not in results:
+    # From scikit-learn 1.10, a halving search's `cv_results_` holds its last round alone.
+    results = getattr(search, "all_cv_results_", search.cv_results_)
+    if not hasattr(search, "n_candidates_"):
         return list(results["params"])
     # Halving keeps some of its first round, and ends at a resource that was fixed beforehand.
     first = [results["params"][index] for index in np.flatnonzero(results["iter"] == 0)]
+    if len(first) != search.n_candidates_[0]:
+        raise ValueError(f"The {type(search).__name__} keeps no full record of its first round.")
     last = {} if search.resource == "n_samples" else {search.resource: search.n_resources_[-1]}
     return [{**setting, **last} for setting in first]
 

@@ -28,7 +28,9 @@ def stump(first, second):
 
 
 def run_onnx(copy, X):
-    skl2onnx, runtime = pytest.importorskip("skl2onnx"), pytest.importorskip("onnxruntime")
+    # skl2onnx imports classes that scikit-learn 1.10 no longer has.
+    skl2onnx = pytest.importorskip("skl2onnx", exc_type=ImportError)
+    runtime = pytest.importorskip("onnxruntime")
     X = np.asarray(X, dtype=np.float32)
     graph = skl2onnx.to_onnx(copy, X[:1], options={"zipmap": False})
     return runtime.InferenceSession(graph.SerializeToString()).run(None, {"X": X})
@@ -191,7 +193,9 @@ def test_onnx_predicts_the_same(wine_tree):
 
 
 def test_onnx_behind_the_encoder():
-    skl2onnx, runtime = pytest.importorskip("skl2onnx"), pytest.importorskip("onnxruntime")
+    # skl2onnx imports classes that scikit-learn 1.10 no longer has.
+    skl2onnx = pytest.importorskip("skl2onnx", exc_type=ImportError)
+    runtime = pytest.importorskip("onnxruntime")
     X, y = mixed(800)
     X = X[["dose (mg)", "job"]].set_axis(["dose", "job"], axis=1).astype({"dose": np.float32})
     model = GreedyTreeISCA(penalty=0, max_leaf_nodes=12).fit(X, y)

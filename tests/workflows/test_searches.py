@@ -139,8 +139,13 @@ def test_a_halving_search_pays_for_its_first_round(data):
         GreedyTreeISCA(), settings, cv=2, resource="max_bins", min_resources=4, max_resources=12
     )
     for search in (by_rows, by_bins):
-        assert len(search.fit(*data).cv_results_["params"]) > 4
+        assert search.fit(*data).n_candidates_ == [4, 2]
         assert charge(search) == 4
+
+    record = getattr(by_rows, "all_cv_results_", by_rows.cv_results_)
+    record["iter"][0] = 1
+    with pytest.raises(ValueError, match="cannot be counted"):
+        get_certificate(by_rows)
 
 
 def test_a_list_whose_length_came_from_the_labels_is_refused(data):

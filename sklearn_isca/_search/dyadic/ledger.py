@@ -57,10 +57,11 @@ class Chosen:
         lattice, inner = self.lattice, edges[~is_leaf]
         depth = lattice.cells.depth[cells[~is_leaf]]
         columns = code.column_nats(depth, lattice.columns[inner], lattice.intervals[inner])
+        labelling = code.label_nats(reference[constant], n_labels)[places].sum()
         ledger: list[Record] = [
             Weight("shape", np.where(is_leaf, stop, split).sum()),
-            Weight("columns", columns.sum().clip(0)),
-            Weight("labels", code.label_nats(reference[constant], n_labels)[places].sum().clip(0)),
+            Weight("columns", max(float(columns.sum()), 0.0)),
+            Weight("labels", max(float(labelling), 0.0)),
             Weight("list of classes", code.book.new_class_nats(len(named))),
             *training.name_rows(model, named),
         ]
