@@ -1,18 +1,18 @@
 """scikit-learn classifiers that come with a proved limit on their true error rate."""
 
-from ._dyadic_tree import DyadicDecisionTreeClassifier
-from ._greedy_tree import GreedyTreeISCA
-from ._holdout_certifier import HoldoutCertifier
-from ._nearest_neighbor import BoundedNearestNeighbor
-from ._perceptron import BoundedPerceptron
-from ._planning import rows_needed
-from ._projection_histogram import ProjectionHistogramISCA
-from ._published_bound import published_bound
-from ._report.bound_curve_display import BoundCurveDisplay
-from ._report.ledger_display import LedgerDisplay
-from ._report.partition_display import PartitionDisplay
-from ._search_correct import SearchCorrectClassifier
+from ._estimators.dyadic_tree import DyadicDecisionTreeClassifier
+from ._estimators.greedy_tree import GreedyTreeISCA
+from ._estimators.holdout_certifier import HoldoutCertifier
+from ._estimators.nearest_neighbor import BoundedNearestNeighbor
+from ._estimators.perceptron import BoundedPerceptron
+from ._estimators.projection_histogram import ProjectionHistogramISCA
+from ._estimators.search_correct import SearchCorrectClassifier
+from ._inspection.bound_curve_display import BoundCurveDisplay
+from ._inspection.ledger_display import LedgerDisplay
+from ._inspection.partition_display import PartitionDisplay
 from ._workflows import bound_scorer, compare_with_cart, get_certificate
+from ._workflows.planning import rows_needed
+from ._workflows.published_bound import published_bound
 from ._workflows.walk import _BoundScorer
 from .bounds import Certificate
 

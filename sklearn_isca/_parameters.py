@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Bools
-from ._table import Table
+from ._data import Table
 
 
 @dataclass(frozen=True)

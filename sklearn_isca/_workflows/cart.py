@@ -11,7 +11,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.tree import DecisionTreeClassifier
 
 from .._arrays import Array
-from .._table import Table, build_code_book, read_table
+from .._data import Table, build_code_book, read_table
 
 _LEAF_LIMITS = [2**power for power in range(1, 12)]
 _FOLDS = 5

@@ -18,11 +18,11 @@ from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._arrays import Array, Ints
-from .._base.rows import draw_seeds
-from .._base.wrapper import WrapperClassifier, take_rows
-from .._holdout_certifier import HoldoutCertifier
+from .._data import read_labels
+from .._data.sampling import draw_seeds
+from .._estimators.base.wrapper import WrapperClassifier, take_rows
+from .._estimators.holdout_certifier import HoldoutCertifier
 from .._parameters import BOOLEAN, FRACTION, N_JOBS, SEED, integer
-from .._table import read_labels
 from ..bounds._display import rounded_up
 from .cart import TunedCART
 from .walk import get_certificate

@@ -20,7 +20,7 @@ from sklearn.model_selection import GridSearchCV, ParameterGrid
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import CertifiedClassifier
+from .._estimators.base import CertifiedClassifier
 from .._parameters import FRACTION
 from .places import Place
 

@@ -11,8 +11,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._base.frozen_parts import frozen_parts
-from .._holdout_certifier import FirstStages
+from .._estimators.base.frozen_parts import frozen_parts
+from .._estimators.holdout_certifier import FirstStages
 from .known_steps import Effect, judge
 from .places import CERTIFY_WHOLE, Place
 

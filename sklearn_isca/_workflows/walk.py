@@ -11,8 +11,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._base import CertifiedClassifier
-from .._base.wrapper import WrapperClassifier
+from .._estimators.base import CertifiedClassifier
+from .._estimators.base.wrapper import WrapperClassifier
 from .._parameters import FRACTION, NONE
 from ..bounds import STANDARD_ASSUMPTIONS, Alternatives, Certificate
 from .places import CERTIFY_WHOLE, Place

@@ -13,9 +13,9 @@ from sklearn.preprocessing import StandardScaler
 import sklearn_isca
 from benchmarks.coverage_routes import MODES, ROUTES
 from sklearn_isca import BoundedPerceptron, GreedyTreeISCA, get_certificate
-from sklearn_isca._base import CertifiedClassifier, TableClassifier
-from sklearn_isca._search.correct.loop import Judge
-from sklearn_isca._table import read_table
+from sklearn_isca._data import read_table
+from sklearn_isca._estimators.base import CertifiedClassifier, TableClassifier
+from sklearn_isca._learners.mistake_driven.loop import Judge
 from sklearn_isca._workflows.searches import _family
 from sklearn_isca.bounds import Alternatives, DoubtfulRows, Weight
 

@@ -17,7 +17,7 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_isca import Certificate, HoldoutCertifier
-from sklearn_isca._base.wrapper import take_rows
+from sklearn_isca._estimators.base.wrapper import take_rows
 
 
 class Memory(ClassifierMixin, BaseEstimator):

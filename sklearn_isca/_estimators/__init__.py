@@ -1,0 +1,1 @@
+"""The public classifiers, one a file, and their bases."""

@@ -1,0 +1,94 @@
+"""What the perceptron and the nearest neighbour share: everything but state and correction."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from ..._arrays import Bools
+from ..._data import build_code_book, read_labels, read_table
+from ..._data.sampling import draw_seeds
+from ..._learners.mistake_driven import loop
+from ..._learners.training import Found, Training
+from ..._models.model import Model
+from ..._parameters import FRACTION, Rule, one_of
+from ..._published.mistake_driven import printed_bound
+from ..._published.sieve import PrintedSieve
+from ...bounds import Appraiser
+from .table_classifier import TableClassifier
+
+
+class Run(NamedTuple):
+    """Steps with their mistakes on all rows, and the size of the list that they come from."""
+
+    steps: Iterable[tuple[loop.Step, Bools]]
+    n_checkpoints: int
+    n_sequences: int = 1
+
+
+class CorrectedClassifier(TableClassifier):
+    """Subclasses supply ``_run`` and ``_plain_learner``."""
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        **TableClassifier._rules,
+        "bound": one_of("auto", "compression", "waiting_time", "holdout"),
+    }
+
+    _survives_rescaling_ = False  # `_run` sets it where it holds
+
+    def _run(self, training: Training) -> Run:
+        """It must not read ``penalty``, ``delta`` or ``inequality``."""
+        raise NotImplementedError
+
+    def _plain_learner(self, training: Training) -> tuple[loop.Learner, int]:
+        """The report's own algorithm, and how many corrections it may make."""
+        raise NotImplementedError
+
+    def _search(self, training: Training) -> Sequence[Found]:
+        run = self._run(training)
+        # The waiting time wins by too little to repay the half of delta that trying both costs.
+        theorem = "compression" if self.bound == "auto" else self.bound
+        judge = loop.Judge(
+            training.counted,
+            theorem,
+            run.n_checkpoints,
+            self.delta,
+            self.inequality,
+            run.n_sequences,
+        )
+        step, wrong = judge.keep_best(run.steps, float(self.penalty), training.report)
+        ledger = judge.ledger(step, wrong[judge.used(step)])
+        return [Found(step.model, ledger, survives_rescaling=self._survives_rescaling_)]
+
+    def _shortlist(self, training: Training) -> Sequence[Model]:
+        return loop.shortlist(list(self._run(training).steps))
+
+    def _survives_rescaling_in_holdout(self) -> bool:
+        return self._survives_rescaling_
+
+    def _published_bound(
+        self, X: Any, y: Any, procedure: str, *, eta: float | None = None, **constants: Any
+    ) -> float:
+        one_of("auto", "search_correct").check("procedure", procedure)
+        FRACTION.check("eta", eta := self.delta if eta is None else eta)
+        table = read_table(X)
+        labels, n_rows = read_labels(y, table.n_rows)[1], table.n_rows
+        sieve = PrintedSieve.from_constants(n_rows, self.delta, constants)
+        book = build_code_book(table, labels)
+        learner, most = self._plain_learner(
+            Training(
+                book=book,
+                table=table,
+                labels=labels,
+                n_classes=book.n_classes,
+                reference=np.arange(n_rows),
+                class_weights=np.ones(book.n_classes),
+                appraiser=Appraiser(n_rows),
+                seed=draw_seeds(self.random_state)[1],
+            )
+        )
+        steps = loop.run(learner, range(most + 1))
+        errors = (float(np.mean(step.model.predict(table) != labels)) for step in steps)
+        return printed_bound(errors, sieve, eta)

@@ -1,0 +1,250 @@
+"""The fit template of the estimators that read tables through a code book."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..._arrays import Array, Floats, Ints
+from ..._data import Table, build_code_book, read_labels, read_table
+from ..._data.moved_columns import refuse_moved_columns
+from ..._data.sampling import (
+    auto_reference_size,
+    draw_rows,
+    draw_seeds,
+    holdout_rows,
+    reference_rows,
+)
+from ..._learners.training import Found, Training
+from ..._models.model import Model
+from ..._parameters import BOOLEAN, FRACTION, Rule, categorical_mask, integer, number, one_of
+from ..._threads import Threads
+from ...bounds import STANDARD_ASSUMPTIONS, Alternatives, Appraiser, Shortlist
+from .certified import CertifiedClassifier
+
+
+class TableClassifier(CertifiedClassifier):
+    """Subclasses supply ``_search`` and ``_shortlist``.
+
+    The template also reads these parameters where a subclass has them: ``max_bins``,
+    ``categorical_features``, ``class_weight`` and ``n_jobs``.
+    """
+
+    _rules: ClassVar[dict[str, Rule]] = {
+        **CertifiedClassifier._rules,
+        "penalty": number(0),
+        "reference_size": one_of("auto") | integer(0) | FRACTION,
+        "holdout_size": one_of("auto") | integer(1) | FRACTION,
+        "inequality": one_of("binomial", "hoeffding"),
+        "verbose": integer(0) | BOOLEAN,
+    }
+
+    penalty: float
+    bound: str
+    reference_size: Any
+    holdout_size: Any
+    inequality: str
+    _model_: Any
+
+    def _search(self, training: Training) -> Sequence[Found]:
+        """One result for each theorem that is tried; the settings alone fix how many."""
+        raise NotImplementedError
+
+    def _shortlist(self, training: Training) -> Sequence[Model]:
+        """A few models for the held-out rows to choose from, the likeliest winner first.
+
+        Here every row of ``training`` is a reference row. It must not read ``penalty``,
+        ``delta`` or ``inequality``.
+        """
+        raise NotImplementedError
+
+    def _auto_reference_size(self, n_rows: int) -> int:
+        return auto_reference_size(n_rows)
+
+    def _holdout_penalty(self) -> float:
+        return float(self.penalty)
+
+    def _survives_rescaling_in_holdout(self) -> bool:
+        """As ``Found.survives_rescaling``, for the models of ``_shortlist``."""
+        return False
+
+    def _lost_without_reference(self, training: Training) -> dict[str, list[int]]:
+        """What befalls which columns under ``reference_size=0``. It is only ever a warning."""
+        return {"columns of categories are ignored": list(training.book.encoder.categories)}
+
+    def _warn_of_lost_columns(self, training: Training) -> None:
+        for fault, columns in self._lost_without_reference(training).items():
+            if columns:
+                names = ", ".join(map(training.table.describe, columns[:5]))
+                warnings.warn(
+                    f"With reference_size=0 {fault}: {names}{', ...' * (len(columns) > 5)}. The "
+                    'bound holds, but the model may be poor. Use reference_size="auto". A range '
+                    "or a list of categories that is read off these rows voids the bound.",
+                    stacklevel=4,
+                )
+
+    def _fit(self, X: Any, y: Any) -> None:
+        table = read_table(X)
+        validate_data(self, X, skip_check_array=True)
+        self.n_features_in_ = table.n_columns
+        self.classes_, labels = read_labels(y, table.n_rows)
+        with Threads(getattr(self, "n_jobs", None)) as threads:
+            training = self._set_reference_aside(table, labels, threads)
+            if self.reference_size == 0 and self.bound != "holdout":
+                self._warn_of_lost_columns(training)
+            results = (
+                [self._hold_out(training)] if self.bound == "holdout" else self._search(training)
+            )
+            share = [Alternatives("theorems", len(results))] if len(results) > 1 else []
+            certificates = []
+            for found in results:
+                predicted, doubtful = found.model.audit(table, threads)
+                certificate = self._certify(
+                    [*found.ledger, *share],
+                    labels,
+                    predicted != training.labels,
+                    training.counted,
+                    doubtful=doubtful,
+                    named_rows=found.named_rows,
+                    assumptions=[*STANDARD_ASSUMPTIONS, *found.assumptions],
+                )
+                certificates.append(certificate)
+        best = int(np.argmin([certificate.bound for certificate in certificates]))
+        self._model_, self.certificate_ = results[best].model, certificates[best]
+        self._survives_rescaling_ = results[best].survives_rescaling
+        self._after_fit(table)
+
+    def _after_fit(self, table: Table) -> None:
+        """Note what reports need to know of the rows. It must not touch the model."""
+
+    def _set_reference_aside(self, table: Table, labels: Ints, threads: Threads) -> Training:
+        n_rows = table.n_rows
+        if self.bound == "holdout":
+            size = n_rows - holdout_rows(self.holdout_size, n_rows)
+        else:
+            size = reference_rows(self.reference_size, n_rows, self._auto_reference_size(n_rows))
+        reference_seed, search_seed = draw_seeds(self.random_state)
+        reference = draw_rows(n_rows, size, reference_seed)
+
+        # The model numbers the reference rows' classes first; `_class_places_` leads back.
+        is_new = np.bincount(labels[reference], minlength=len(self.classes_)) == 0
+        self._class_places_ = np.argsort(is_new, kind="stable")
+        if is_new.any():
+            labels = np.argsort(self._class_places_).astype(labels.dtype)[labels]
+        book = build_code_book(
+            table.take(reference),
+            labels[reference],
+            categorical=categorical_mask(getattr(self, "categorical_features", None), table),
+            max_bins=getattr(self, "max_bins", 255),
+            threads=threads,
+        )
+        return Training(
+            book=book,
+            table=table,
+            labels=labels,
+            n_classes=len(self.classes_),
+            reference=reference,
+            class_weights=self._class_weights(labels, len(self.classes_)),
+            appraiser=Appraiser(n_rows - size, self.delta, self.inequality),
+            seed=search_seed,
+            threads=threads,
+            report=self._reporter(),
+        )
+
+    def _class_weights(self, labels: Ints, n_classes: int) -> Floats:
+        """Scaled so that the mean row weighs 1, which keeps the meaning of ``penalty``."""
+        setting = getattr(self, "class_weight", None)
+        if setting is None:
+            return np.ones(n_classes)
+        counts = np.bincount(labels, minlength=n_classes)
+        if isinstance(setting, str):
+            weights = 1 / counts
+        else:
+            classes = self.classes_[self._class_places_].tolist()
+            strays = [label for label in setting if label not in classes]
+            if strays and any(label not in setting for label in classes):
+                raise ValueError(f"class_weight has the labels {strays}, which are not in y.")
+            weights = np.array(
+                [setting.get(label, 1) for label in classes[:n_classes]], dtype=float
+            )
+        if not weights.any():
+            raise ValueError("class_weight gives every class the weight 0.")
+        weights = weights / weights.max()
+        return np.asarray(weights * len(labels) / (weights @ counts))
+
+    def _hold_out(self, training: Training) -> Found:
+        book = training.book
+        models = self._shortlist(
+            replace(
+                training,
+                table=book.table,
+                labels=book.labels,
+                n_classes=book.n_classes,
+                reference=np.arange(book.n_rows),
+                class_weights=self._class_weights(book.labels, book.n_classes),
+                appraiser=Appraiser(book.n_rows),
+            )
+        )
+        rows = np.flatnonzero(training.counted)
+        held_out, labels = training.table.take(rows), training.labels[rows]
+        wrong = [model.predict(held_out) != labels for model in models]
+        errors = np.array([training.class_weights[labels[mask]].sum() for mask in wrong])
+        errors = np.minimum(errors.round(), len(rows))
+        places = [
+            Shortlist("models on the list", len(models), place) for place in range(len(models))
+        ]
+        appraiser = training.appraiser
+        unpriced = appraiser.bound(errors, 0.0)
+        surcharge = appraiser.bound(errors, [place.nats for place in places]) - unpriced
+        best = int(np.argmin(unpriced + self._holdout_penalty() * surcharge))
+        survives = self._survives_rescaling_in_holdout()
+        return Found(models[best], [places[best]], survives_rescaling=survives)
+
+    def predict(self, X: Any) -> Array:
+        """Predict a class for each row. This is the classifier that the bound is about.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` saw, in the same order.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from ``classes_``.
+        """
+        table = self._read(X)
+        return np.asarray(self.classes_[self._class_places_].take(self._model_.predict(table)))
+
+    def _in_class_order(self, scores: Floats, fill: float = 0.0) -> Floats:
+        """Lay out a column for each of the model's classes as one for each of ``classes_``."""
+        laid_out = np.full((len(scores), len(self.classes_)), fill)
+        laid_out[:, self._class_places_[: scores.shape[1]]] = scores
+        return laid_out
+
+    def _read(self, X: Any) -> Table:
+        """Check that the estimator is fitted, and that ``X`` has its columns."""
+        if "certificate_" not in vars(self):
+            check_is_fitted(self)
+        table = read_table(X)
+        names = getattr(self, "feature_names_in_", None)
+        if names is None and table.names is None and table.n_columns == self.n_features_in_:
+            return table
+        if names is not None and table.names is not None:
+            if tuple(names) == table.names:
+                return table
+            refuse_moved_columns(names, table.names)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        return table
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        return tags

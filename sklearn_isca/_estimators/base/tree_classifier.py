@@ -1,0 +1,209 @@
+"""What the estimators with a flat fitted tree offer once they are fitted."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from ..._arrays import Floats, Ints
+from ..._data import Table
+from ..._inspection.canvas import LONGEST_NAME, class_colours, pyplot
+from ..._inspection.float32 import compare_on, survey_float32
+from ..._inspection.outline import Outline
+from ..._inspection.rules import format_rules, tree_rules
+from ..._inspection.sklearn_copy import copy_tree
+from ..._inspection.structure import gini_importances, paths_to
+from ..._inspection.tree_picture import draw_tree
+from ..._inspection.wording import Wording
+from ..._models.tree import Tree
+from ..._parameters import BOOLEAN, integer
+from .table_classifier import TableClassifier
+
+
+class TreeClassifier(TableClassifier):
+    _model_: Tree
+
+    def _after_fit(self, table: Table) -> None:
+        self._float32_survey_ = survey_float32(self._model_, table)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Give the class shares of the training rows in each row's leaf.
+
+        The bound covers ``predict`` alone, and says nothing about these. The predicted class
+        always has the largest share: it is raised where it would not.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Weighted by ``class_weight``, in the order of ``classes_``.
+        """
+        table = self._read(X)
+        return self._in_class_order(self._model_.predict_proba(table))
+
+    def apply(self, X: Any) -> Ints:
+        """Give the number of each row's leaf.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Node numbers; the root is 0.
+        """
+        table = self._read(X)
+        return self._model_.apply(table)
+
+    def get_n_leaves(self) -> int:
+        """Count the leaves.
+
+        Returns
+        -------
+        int
+            The number of leaves.
+        """
+        check_is_fitted(self)
+        return self._model_.n_leaves
+
+    def get_depth(self) -> int:
+        """Count the splits on the longest path.
+
+        Returns
+        -------
+        int
+            The depth; 0 for a single leaf.
+        """
+        check_is_fitted(self)
+        return int(self._model_.depths.max())
+
+    def decision_path(self, X: Any) -> sparse.csr_matrix:
+        """Mark the nodes that each row passes through.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` saw.
+
+        Returns
+        -------
+        sparse matrix of shape (n_samples, n_nodes)
+            In CSR format, with a 1 for each node from the root to the row's leaf.
+        """
+        leaves = self.apply(X)
+        return paths_to(self._model_, leaves)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of the fall in Gini impurity over all splits.
+
+        It is measured on the rows that the search saw, and the bound says nothing about it.
+
+        Returns
+        -------
+        ndarray of shape (n_features,)
+            They sum to 1, or are all 0 if no split lowers the impurity.
+        """
+        check_is_fitted(self)
+        return gini_importances(self._model_)
+
+    def export_text(self, *, show_missing: bool = True) -> str:
+        """Write the classifier as rules, of which every possible row meets exactly one.
+
+        A rule names each column once, and neighbouring leaves of one class become one rule.
+        Cuts are exact, and the rules show where gaps and new categories go.
+
+        Parameters
+        ----------
+        show_missing : bool, default=True
+            With ``False`` the rules are shorter, and hold only for rows without gaps. Their
+            counts still include the training rows with gaps.
+
+        Returns
+        -------
+        str
+            The rules, each with how many of its training rows have its class.
+        """
+        BOOLEAN.check("show_missing", show_missing)
+        outline = self._outline()
+        return format_rules(outline.wording, tree_rules(outline), show_missing=show_missing)
+
+    def plot(self, ax: Any = None, *, max_leaves: int = 128) -> Any:
+        """Draw the tree from left to right, with a condition on each branch.
+
+        A ring marks the branch that missing values take. A subtree that predicts one class is
+        drawn as one leaf. This needs matplotlib.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw; the text is scaled to fit. By default, a new figure that is as large
+            as the tree needs.
+        max_leaves : int, default=128
+            Past this many, the branches with fewest rows are left unopened.
+
+        Returns
+        -------
+        matplotlib Axes
+            The drawing.
+        """
+        integer(1).check("max_leaves", max_leaves)
+        outline = self._outline(LONGEST_NAME)
+        pyplot()
+        colours = class_colours(len(self.classes_))[self._class_places_]
+        return draw_tree(outline, colours, ax, max_leaves)
+
+    def to_sklearn(self, X: Any = None) -> Any:
+        """Copy the tree into scikit-learn's own classes, for ``plot_tree``, shap or skl2onnx.
+
+        scikit-learn rounds its input to float32, so the copy can differ on a value that
+        float32 cannot tell from a cut. The certificate is about the original.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame, optional
+            Rows on which to look for such values. By default, the training rows: ``fit`` looks
+            at 10,000 of them, or at all if some cut may be finer than float32.
+
+        Returns
+        -------
+        DecisionTreeClassifier or Pipeline
+            A fitted tree that takes the same ``X``. If some column holds categories or times,
+            it is the last step of a pipeline, behind an encoder.
+
+        Raises
+        ------
+        ValueError
+            If no such tree can predict the same: float32 merges values that this one tells
+            apart, it cuts a column of times, or its leaves are not constant.
+
+        Warns
+        -----
+        UserWarning
+            If the copy differs on a few of those rows, or if it routes gaps in a way that
+            skl2onnx does not carry over.
+        """
+        check_is_fitted(self)
+        survey = self._float32_survey_
+        if X is not None:
+            survey = compare_on(self._model_, self._read(X), survey.wide_columns)
+        return copy_tree(
+            self._model_,
+            survey,
+            getattr(self, "feature_names_in_", None),
+            self.classes_,
+            self._class_places_,
+        )
+
+    def _outline(self, width: int | None = None) -> Outline:
+        check_is_fitted(self)
+        wording = Wording(self._model_.encoder, getattr(self, "feature_names_in_", None), width)
+        return Outline(self._model_, wording, list(self.classes_[self._class_places_]))

@@ -1,0 +1,222 @@
+"""The greedy decision tree."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from .. import _parameters as rules
+from .._data.sampling import generous_reference_size
+from .._learners.training import Found, Training
+from .._learners.tree.partial import search_partial_tree
+from .._learners.tree.scoring import CRITERIA
+from .._learners.tree.search import TreeSettings, search_full_tree, shortlist_trees
+from .._models.model import Model
+from .._published.greedy import printed_tree_bound
+from .base import TreeClassifier
+
+
+class GreedyTreeISCA(TreeClassifier):
+    """A decision tree that comes with a limit on its true error rate.
+
+    The tree grows best first on histograms, and is then pruned exactly. Columns may hold
+    numbers, strings, categories, booleans, times and missing values.
+
+    Parameters
+    ----------
+    delta : float, default=0.05
+        The chance that the bound fails, all told.
+    penalty : float, default=0.25
+        Scales the price of complexity when the tree is chosen, and never enters the bound.
+        1 seeks the lowest bound, 0 the closest fit; the default is set for accuracy.
+        Tuning it on the same rows costs nothing.
+    bound : {"auto", "full", "partial", "holdout"}, default="auto"
+        The theorem that certifies the tree. ``"full"`` pays for the tree's description.
+        ``"partial"`` pays only for the plausible rivals of each step, and needs
+        ``criterion="error"``. ``"auto"`` takes the better of those that apply. All three learn
+        from every row. ``"holdout"`` searches on some rows and tests on the rest, which usually
+        gives a tighter bound.
+    criterion : {"entropy", "gini", "error"}, default="entropy"
+        The impurity that splits reduce. ``"error"`` is the count of errors, as in Gat's report.
+    max_leaf_nodes : int, optional
+        The most leaves that are grown.
+    max_depth : int, optional
+        The most splits on a path.
+    min_samples_leaf : int, default=1
+        The fewest training rows in a leaf.
+    max_bins : int or None, default=255
+        The most bins of a numeric column. With ``None`` every data point is a cut, paid for
+        by naming its row.
+    lookahead : int, default=1
+        How many levels are grown to judge a split, up to 3. Each further level multiplies the
+        time by about eight times the number of columns.
+    categorical_features : list of str, int or bool, optional
+        Columns that are categories although they hold numbers. Strings and ``category``
+        columns always are.
+    class_weight : dict or "balanced", optional
+        Weights of the classes in the search. The bound is on the unweighted error rate.
+    reference_size : "auto", int or float, default="auto"
+        How many rows, or what share, build the code book of cuts and prices. They are drawn
+        at random; the search learns from them, and the bound does not count them. ``"auto"`` is
+        30% where ``bound="auto"`` has only the full tree to try, and otherwise a tenth (more
+        below 1,000 rows); never more than 20,000 rows.
+    holdout_size : "auto", int or float, default="auto"
+        How many rows, or what share, ``bound="holdout"`` keeps from the search.
+    inequality : {"binomial", "hoeffding"}, default="binomial"
+        The exact tail, or the looser one of the report.
+    random_state : int, RandomState or None, default=0
+        Draws the reference rows. Choosing the best of several seeds has a price: see
+        :func:`get_certificate`.
+    n_jobs : int, optional
+        Threads for ``fit``; -1 means all cores. The model does not depend on it.
+    verbose : int, default=0
+        Prints progress if positive.
+
+    Attributes
+    ----------
+    generalization_bound_ : float
+        With probability at least ``1 - delta``, the true error rate of ``predict`` is at most this.
+    certificate_ : Certificate
+        The claim, its assumptions and its ledger.
+    class_bounds_ : ndarray of shape (n_classes,) or None
+        A limit on each class's miss rate. ``None`` when the partial tree certifies.
+    classes_ : ndarray of shape (n_classes,)
+        The labels in ``y``, sorted.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of str
+        Their names, if ``X`` had string names.
+
+    References
+    ----------
+    Y. Gat, "Generalization bounds for incremental search classification algorithms",
+    Technical Report 575, Department of Statistics, UC Berkeley, 2000.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn_isca import GreedyTreeISCA
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> tree = GreedyTreeISCA().fit(X, y)
+    >>> bool(1 - tree.score(X, y) < tree.generalization_bound_ < 0.2)
+    True
+    """
+
+    _rules: ClassVar[dict[str, rules.Rule]] = {
+        **TreeClassifier._rules,
+        "bound": rules.one_of("auto", "full", "partial", "holdout"),
+        "criterion": rules.one_of(*CRITERIA),
+        "max_leaf_nodes": rules.integer(1) | rules.NONE,
+        "max_depth": rules.integer(0) | rules.NONE,
+        "min_samples_leaf": rules.integer(1),
+        "max_bins": rules.MAX_BINS | rules.NONE,
+        "lookahead": rules.integer(1, 3),
+        "categorical_features": rules.CATEGORICAL_FEATURES,
+        "class_weight": rules.CLASS_WEIGHT,
+        "n_jobs": rules.N_JOBS,
+    }
+
+    def __init__(
+        self,
+        *,
+        delta: float = 0.05,
+        penalty: float = 0.25,
+        bound: str = "auto",
+        criterion: str = "entropy",
+        max_leaf_nodes: int | None = None,
+        max_depth: int | None = None,
+        min_samples_leaf: int = 1,
+        max_bins: int | None = 255,
+        lookahead: int = 1,
+        categorical_features: Any = None,
+        class_weight: Any = None,
+        reference_size: str | float = "auto",
+        holdout_size: str | float = "auto",
+        inequality: str = "binomial",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+    ) -> None:
+        self.delta = delta
+        self.penalty = penalty
+        self.bound = bound
+        self.criterion = criterion
+        self.max_leaf_nodes = max_leaf_nodes
+        self.max_depth = max_depth
+        self.min_samples_leaf = min_samples_leaf
+        self.max_bins = max_bins
+        self.lookahead = lookahead
+        self.categorical_features = categorical_features
+        self.class_weight = class_weight
+        self.reference_size = reference_size
+        self.holdout_size = holdout_size
+        self.inequality = inequality
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _search(self, training: Training) -> Sequence[Found]:
+        obstacles, penalty = self._obstacles_to_partial(), float(self.penalty)
+        if self.bound == "partial" and obstacles:
+            raise ValueError(
+                "bound='partial' holds only if each step takes the fewest errors on the counted "
+                f"rows, among splits that were listed beforehand. But {'; '.join(obstacles)}."
+            )
+        results = []
+        if self.bound != "partial":
+            results.append(search_full_tree(training, self._settings(), penalty))
+        # With no reference rows the partial tree needs a further assumption: only on request.
+        if self.bound == "partial" or (self._tries_partial() and training.book.n_rows > 0):
+            limits = {"max_leaf_nodes": self.max_leaf_nodes, "max_depth": self.max_depth}
+            results.append(search_partial_tree(training, penalty=penalty, **limits))
+        return results
+
+    def _obstacles_to_partial(self) -> list[str]:
+        obstacles = {
+            f"criterion={self.criterion!r} is not 'error'": self.criterion != "error",
+            "max_bins=None takes its cuts from the counted rows": self.max_bins is None,
+            "min_samples_leaf above 1 passes over some splits": self.min_samples_leaf != 1,
+            "lookahead above 1 judges a split by later ones": self.lookahead != 1,
+            "class_weight reweighs the errors": self.class_weight is not None,
+        }
+        return [words for words, applies in obstacles.items() if applies]
+
+    def _tries_partial(self) -> bool:
+        return self.bound in ("auto", "partial") and not self._obstacles_to_partial()
+
+    def _lost_without_reference(self, training: Training) -> dict[str, list[int]]:
+        """The full tree reaches any category by naming a row."""
+        return super()._lost_without_reference(training) if self.bound == "partial" else {}
+
+    def _auto_reference_size(self, n_rows: int) -> int:
+        if self.bound == "auto" and not self._tries_partial():
+            return generous_reference_size(n_rows)
+        return super()._auto_reference_size(n_rows)
+
+    def _shortlist(self, training: Training) -> Sequence[Model]:
+        return shortlist_trees(training, self._settings())
+
+    def _survives_rescaling_in_holdout(self) -> bool:
+        return True
+
+    def _free_parameters(self) -> set[str]:
+        free = super()._free_parameters()
+        if self.bound == "holdout":
+            return free
+        if self._tries_partial():
+            return free | {"max_leaf_nodes"}
+        search = {"criterion", "min_samples_leaf", "lookahead", "class_weight"}
+        return free | search | {"max_leaf_nodes", "max_depth"}
+
+    def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
+        return printed_tree_bound(X, y, procedure, self.delta, self.max_leaf_nodes, constants)
+
+    def _settings(self) -> TreeSettings:
+        return TreeSettings(
+            self.criterion,
+            math.inf if self.max_leaf_nodes is None else self.max_leaf_nodes,
+            math.inf if self.max_depth is None else self.max_depth,
+            int(min(self.min_samples_leaf, 2**31)),
+            int(self.lookahead),
+        )

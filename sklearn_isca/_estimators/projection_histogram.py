@@ -1,0 +1,315 @@
+"""The projection histogram: a decision table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from .. import _parameters as rules
+from .._arrays import Floats, Ints
+from .._inspection.canvas import LONGEST_NAME, class_colours, pyplot
+from .._inspection.histogram_table import bit_importances, draw_table, format_table
+from .._inspection.wording import Wording
+from .._learners.questions import CRITERIA
+from .._learners.table.partial import search_partial_histogram
+from .._learners.table.search import search_histogram, shortlist_histograms
+from .._learners.training import Found, Training
+from .._models.decision_table import MAX_BITS, Histogram
+from .._models.model import Model
+from .._published.greedy import printed_histogram_bound
+from .base import TableClassifier
+
+
+class ProjectionHistogramISCA(TableClassifier):
+    """A decision table that comes with a limit on its true error rate.
+
+    It asks every row the same few yes-or-no questions, its *bits*, and has a label for each
+    pattern of answers, or *cell*. Bits are chosen one at a time, among cuts of the numeric columns
+    and sets of categories. Cells without training rows share one label, which the bound covers.
+
+    Parameters
+    ----------
+    delta : float, default=0.05
+        The chance that the bound fails, all told.
+    penalty : float, default=0.3
+        Scales the price of complexity when the table is chosen, and never enters the bound.
+        1 seeks the lowest bound, 0 the closest fit. Tuning it on the same rows costs nothing.
+    bound : {"auto", "full", "partial", "holdout"}, default="auto"
+        The theorem. ``"full"`` pays for the table's description. ``"partial"`` pays only for the
+        plausible rivals of each bit; it needs ``criterion="error"`` and no ``class_weight``, and
+        predicts only classes that the reference rows have. ``"auto"`` takes the better of those
+        that apply, and shares ``delta`` among them. ``"holdout"`` searches on some rows and tests
+        on the rest.
+    criterion : {"entropy", "gini", "error"}, default="entropy"
+        What each bit reduces. ``"error"`` is the report's algorithm: the bit with the fewest
+        errors, and the majority label in every cell. Under the other two a cell may keep a
+        cheaper label where its majority is slight, and later bits may displace earlier ones.
+    max_bits : int, optional
+        The most bits, up to 62. By default the search ends once three more have not helped.
+    max_bins : int, default=255
+        The most bins of a numeric column.
+    categorical_features : list of str, int or bool, optional
+        Columns that are categories although they hold numbers. Strings and ``category``
+        columns always are.
+    class_weight : dict or "balanced", optional
+        Weights of the classes in the search. The bound is on the unweighted error rate.
+    reference_size : "auto", int or float, default="auto"
+        How many rows, or what share, supply the bits and their prices. The bound does not count
+        them. ``"auto"`` is a tenth (more below 1,000 rows), and at most 20,000 rows. With many
+        classes or cells a larger share, such as 0.3, lowers the bound.
+        With 0, each numeric column has the one bit ``x <= 0.5``, which suits 0/1 data.
+    holdout_size : "auto", int or float, default="auto"
+        How many rows, or what share, ``bound="holdout"`` keeps from the search.
+    inequality : {"binomial", "hoeffding"}, default="binomial"
+        The exact tail, or the report's looser one. In the partial tree it picks the margin
+        instead: the paired one, or the report's.
+    random_state : int, RandomState or None, default=0
+        Draws the reference rows.
+    verbose : int, default=0
+        Prints progress if positive.
+
+    Attributes
+    ----------
+    generalization_bound_ : float
+        With probability at least ``1 - delta``, the true error rate of ``predict`` is at most this.
+    certificate_ : Certificate
+        The claim, its assumptions and its ledger.
+    class_bounds_ : ndarray of shape (n_classes,) or None
+        A limit on each class's miss rate. ``None`` when the partial tree certifies.
+    classes_ : ndarray of shape (n_classes,)
+        The labels in ``y``, sorted.
+    n_features_in_ : int
+        The number of columns.
+    feature_names_in_ : ndarray of str
+        Their names, if ``X`` had string names.
+
+    References
+    ----------
+    Y. Gat, "Generalization bounds for incremental search classification algorithms",
+    Technical Report 575, Department of Statistics, UC Berkeley, 2000, section 6.
+
+    Examples
+    --------
+    >>> from sklearn_isca import ProjectionHistogramISCA
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]] * 50, ["off", "on", "on", "off"] * 50
+    >>> print(ProjectionHistogramISCA(reference_size=0).fit(X, y).export_text())
+    b1: x[0] <= 0.5
+    b2: x[1] <= 0.5
+    <BLANKLINE>
+    b1   b2   class  training rows
+    yes  yes  off    50 of 50 rows
+    yes  no   on     50 of 50 rows
+    no   yes  on     50 of 50 rows
+    no   no   off    50 of 50 rows
+    <BLANKLINE>
+    A missing value meets only the conditions that say "missing".
+    <BLANKLINE>
+    """
+
+    _rules: ClassVar[dict[str, rules.Rule]] = {
+        **TableClassifier._rules,
+        "bound": rules.one_of("auto", "full", "partial", "holdout"),
+        "criterion": rules.one_of(*CRITERIA),
+        "max_bits": rules.integer(0, MAX_BITS) | rules.NONE,
+        "max_bins": rules.MAX_BINS,
+        "categorical_features": rules.CATEGORICAL_FEATURES,
+        "class_weight": rules.CLASS_WEIGHT,
+    }
+
+    _model_: Histogram
+
+    def __init__(
+        self,
+        *,
+        delta: float = 0.05,
+        penalty: float = 0.3,
+        bound: str = "auto",
+        criterion: str = "entropy",
+        max_bits: int | None = None,
+        max_bins: int = 255,
+        categorical_features: Any = None,
+        class_weight: Any = None,
+        reference_size: str | float = "auto",
+        holdout_size: str | float = "auto",
+        inequality: str = "binomial",
+        random_state: Any = 0,
+        verbose: int = 0,
+    ) -> None:
+        self.delta = delta
+        self.penalty = penalty
+        self.bound = bound
+        self.criterion = criterion
+        self.max_bits = max_bits
+        self.max_bins = max_bins
+        self.categorical_features = categorical_features
+        self.class_weight = class_weight
+        self.reference_size = reference_size
+        self.holdout_size = holdout_size
+        self.inequality = inequality
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def _steps_are_exact(self) -> bool:
+        return self.criterion == "error" and self.class_weight is None
+
+    def _search(self, training: Training) -> Sequence[Found]:
+        if self.bound == "partial" and not self._steps_are_exact():
+            raise ValueError(
+                "bound='partial' needs criterion='error' and class_weight=None, because its "
+                "theorem holds only if each step takes the fewest errors on the counted rows; got "
+                f"criterion={self.criterion!r} and class_weight={self.class_weight!r:.200}."
+            )
+        stop: dict[str, Any] = {"penalty": float(self.penalty), "max_bits": self.max_bits}
+        results = []
+        if self.bound != "partial":
+            results.append(search_histogram(training, criterion=self.criterion, **stop))
+        # With no reference rows the partial tree needs a further assumption: only on request.
+        is_offered = self.bound == "auto" and self._steps_are_exact() and training.book.n_rows > 0
+        if self.bound == "partial" or is_offered:
+            results.append(search_partial_histogram(training, **stop))
+        return results
+
+    def _shortlist(self, training: Training) -> Sequence[Model]:
+        return shortlist_histograms(training, criterion=self.criterion, max_bits=self.max_bits)
+
+    def _survives_rescaling_in_holdout(self) -> bool:
+        return True
+
+    def _free_parameters(self) -> set[str]:
+        free = super()._free_parameters()
+        if self.bound == "holdout":
+            return free
+        if self.bound == "partial" or (self.bound == "auto" and self._steps_are_exact()):
+            return free | {"max_bits"}
+        return free | {"max_bits", "criterion", "class_weight"}
+
+    def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
+        return printed_histogram_bound(X, y, procedure, self.delta, self.max_bits, constants)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Give the class shares of the training rows in each row's cell.
+
+        An empty cell has the shares of all rows. The bound covers ``predict`` alone. The
+        predicted class always has the largest share: it is raised where it would not.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Weighted by ``class_weight``, in the order of ``classes_``.
+        """
+        table = self._read(X)
+        return self._in_class_order(self._model_.predict_proba(table))
+
+    def apply(self, X: Any) -> Ints:
+        """Give each row's line in the table of :meth:`export_text`.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            From 0. The cells without training rows share the last line.
+        """
+        table = self._read(X)
+        return self._model_.apply(table)
+
+    def decision_path(self, X: Any) -> sparse.csr_matrix:
+        """Mark the bits that each row answers with yes. Every row is asked all of them.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` saw.
+
+        Returns
+        -------
+        sparse matrix of shape (n_samples, n_bits)
+            In CSR format, with the bits in the order of :meth:`export_text`.
+        """
+        table = self._read(X)
+        return sparse.csr_matrix(self._model_.answers_of(table), dtype=np.int64)
+
+    def get_n_leaves(self) -> int:
+        """Count the lines of the table.
+
+        Returns
+        -------
+        int
+            The cells with training rows, and one more if a row can fall in another.
+        """
+        check_is_fitted(self)
+        return self._model_.n_leaves
+
+    def get_depth(self) -> int:
+        """Count the bits.
+
+        Returns
+        -------
+        int
+            How many questions each row is asked.
+        """
+        check_is_fitted(self)
+        return len(self._model_.column)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's share of the fall in Gini impurity, taking the bits in turn.
+
+        Returns
+        -------
+        ndarray of shape (n_features,)
+            They sum to 1, or are all 0 if no bit lowers the impurity.
+        """
+        check_is_fitted(self)
+        return bit_importances(self._model_)
+
+    def export_text(self) -> str:
+        """Write the bits, and the table of their answers.
+
+        Returns
+        -------
+        str
+            A line for each cell with training rows, with how many of them have its class. A
+            last line of stars stands for every other cell.
+        """
+        wording = self._wording()
+        return format_table(self._model_, wording, list(self.classes_[self._class_places_]))
+
+    def plot(self, ax: Any = None, *, max_leaves: int = 64) -> Any:
+        """Draw the table, with a bar of training rows beside each cell. This needs matplotlib.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw. By default, a new figure that is as large as the table needs.
+        max_leaves : int, default=64
+            Past this many, the cells with fewest rows are left out.
+
+        Returns
+        -------
+        matplotlib Axes
+            The drawing.
+        """
+        rules.integer(1).check("max_leaves", max_leaves)
+        wording, places = self._wording(LONGEST_NAME), self._class_places_
+        pyplot()
+        colours = class_colours(len(places))[places]
+        return draw_table(
+            self._model_, wording, list(self.classes_[places]), colours, ax, max_leaves
+        )
+
+    def _wording(self, width: int | None = None) -> Wording:
+        check_is_fitted(self)
+        return Wording(self._model_.encoder, getattr(self, "feature_names_in_", None), width)

@@ -1,0 +1,107 @@
+"""A histogram as a decision table, in text and as a picture."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Floats
+from .._models.decision_table import Histogram
+from .canvas import INK, PLAIN, axes_or_new, class_legend, tinted
+from .rules import support
+from .structure import gini
+from .wording import Wording
+
+_MOST_CATEGORIES_DRAWN = 3
+_MOST_CLASSES_IN_LEGEND = 12
+_INCHES_A_LINE = 0.24
+
+
+def _questions(model: Histogram, wording: Wording, most_categories: int | None = None) -> list[str]:
+    sides = zip(model.splits, model.yes_is_left.tolist(), strict=True)
+    return [wording.side(split, left, most_categories) for split, left in sides]
+
+
+def _lines(model: Histogram, labels: list[str]) -> list[list[str]]:
+    """For each stored cell its answers, its class and its rows; and then the other cells."""
+    sizes = model.counts.sum(axis=1).tolist()
+    agreeing = model.counts[np.arange(len(sizes)), model.label[:-1]].tolist()
+    lines = [
+        [*answers, labels[label], support(right, size)]
+        for answers, label, right, size in zip(
+            np.where(model.answers, "yes", "no").tolist(),
+            model.label,
+            agreeing,
+            sizes,
+            strict=False,
+        )
+    ]
+    if model.n_leaves > len(lines):
+        lines.append([*["*"] * len(model.column), labels[model.label[-1]], "any other cell"])
+    return lines
+
+
+def format_table(model: Histogram, wording: Wording, classes: list[Any]) -> str:
+    names = [f"b{number}" for number in range(1, len(model.column) + 1)]
+    bits = [
+        f"{name}: {words}" for name, words in zip(names, _questions(model, wording), strict=True)
+    ]
+    table = [
+        [*names, "class", "training rows"],
+        *_lines(model, list(map(wording.literal, classes))),
+    ]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in table]
+    parts = bits, lines, wording.notes(model.column.tolist())
+    return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
+
+
+def draw_table(
+    model: Histogram, wording: Wording, classes: list[Any], colours: Floats, ax: Any, most: int
+) -> Any:
+    """A line for each leaf: a filled square for yes, and a bar of its training rows by class."""
+    lines, n_bits = _lines(model, list(map(wording.literal, classes))), len(model.column)
+    sizes = model.counts.sum(axis=1)
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:most])
+    bits = _questions(model, wording, _MOST_CATEGORIES_DRAWN)
+    heading = 0.05 * max(map(len, bits), default=0)
+    ax = axes_or_new(ax, (5.5 + 0.3 * n_bits, 1.2 + heading + _INCHES_A_LINE * (len(shown) + 2)))
+
+    y, x = np.indices((len(shown), n_bits)).reshape(2, -1)
+    fills = np.where(model.answers[shown].ravel(), INK, "white").tolist()
+    ax.bar(x, 0.7, 0.7, y - 0.35, color=fills, edgecolor=INK, linewidth=0.6)
+    span = 8 + n_bits / 3
+    widths = model.counts[shown] * span / sizes.max()
+    y, label = np.nonzero(widths)
+    lefts = n_bits + widths.cumsum(axis=1) - widths
+    ax.barh(y, widths[y, label], 0.7, lefts[y, label], color=tinted(colours[label], 0.8))
+
+    remarks = [f"{lines[cell][-2]}  [{lines[cell][-1]}]" for cell in shown]
+    if len(shown) < len(sizes):
+        remarks.append(f"... {len(sizes) - len(shown):,} smaller cells")
+    if len(lines) > len(sizes):
+        remarks.append(f"{lines[-1][-2]}  [{lines[-1][-1]}]")
+    ax.set(xlim=(-0.6, n_bits + span + 0.2), ylim=(len(remarks) - 0.4, -0.6), frame_on=False)
+    ax.tick_params(length=0, labelsize=8, labeltop=True, labelbottom=False)
+    ax.set_xticks(range(n_bits), bits, rotation=40, ha="left", rotation_mode="anchor", **PLAIN)
+    ax.yaxis.tick_right()
+    ax.set_yticks(range(len(remarks)), remarks, **PLAIN)
+    ax.set_xlabel("filled: yes    bars: training rows by class", fontsize=8, loc="left")
+    if len(classes) <= _MOST_CLASSES_IN_LEGEND:
+        below = {"loc": "upper left", "bbox_to_anchor": (0, 0), "ncols": 4, "borderaxespad": 2}
+        class_legend(ax, classes, tinted(colours, 0.8), frameon=False, fontsize=8, **below)
+    return ax
+
+
+def bit_importances(model: Histogram) -> Floats:
+    """Each column's share of the fall in Gini impurity, bit by bit."""
+    weights, impurities = model.counts * model.class_weights, []
+    for shift in range(len(model.column), -1, -1):
+        firsts = np.flatnonzero(np.diff(model.keys >> shift, prepend=-1))
+        cells = np.add.reduceat(weights, firsts)
+        impurities.append(gini(cells) @ cells.sum(axis=1))
+    falls = -np.diff(impurities)
+    falls[falls < 1e-12 * impurities[0]] = 0  # rounding
+    totals = np.bincount(model.column, falls, minlength=model.encoder.n_columns)
+    return totals / (totals.sum() or 1.0)

@@ -1,0 +1,92 @@
+"""A fitted tree as people should read it: without the splits that decide nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from .._models.tree import Tree
+from .wording import Condition, Wording
+
+Path = dict[int, Condition]  # all that is known of each column, in the order of first mention
+
+
+class Outline:
+    """Skips a split that no value can pass on one side, and folds a subtree with one label.
+
+    ``labels`` are the user's, in the model's order. Nodes keep the tree's numbers.
+    """
+
+    def __init__(self, tree: Tree, wording: Wording, labels: Sequence[Any]) -> None:
+        self.tree, self.wording, self.classes = tree, wording, labels
+        self.labels = [wording.literal(label) for label in labels]
+        self.formulas = leaf_formulas(tree, wording, self.labels)
+        self.children: dict[int, tuple[int, int]] = {}
+        self.paths: dict[int, Path] = {}
+        self.label: dict[int, int] = {}  # of the leaves that have no formula
+        self.root = self._skip_idle_splits()
+        self._fold()
+
+    def walk(self, top: int | None = None) -> list[int]:
+        """The nodes from ``top`` down: a parent, then its left side, then its right."""
+        found, stack = [], [self.root if top is None else top]
+        while stack:
+            found.append(stack.pop())
+            stack += reversed(self.children.get(found[-1], ()))
+        return found
+
+    def leaves(self, top: int | None = None) -> list[int]:
+        return [node for node in self.walk(top) if node not in self.children]
+
+    def _skip_idle_splits(self) -> int:
+        root = self._next_real_node(0, {})
+        stack = [root]
+        while stack:
+            node = stack.pop()
+            path = self.paths[node]
+            if sides := self._sides(node, path):
+                left, right = (
+                    self._next_real_node(child, {**path, side.column: side})
+                    for child, side in sides
+                )
+                self.children[node] = left, right
+                stack += left, right
+        return root
+
+    def _next_real_node(self, node: int, path: Path) -> int:
+        while len(sides := self._sides(node, path)) == 1:
+            node = sides[0][0]
+        self.paths[node] = path
+        return node
+
+    def _sides(self, node: int, path: Path) -> list[tuple[int, Condition]]:
+        """The children that some value reaches, each with what is then known of the column."""
+        split = self.tree.split(node)
+        if split is None:
+            return []
+        known = path.get(split.column, Condition(split.column))
+        sides = [
+            self.wording.simplified(known & Condition.of(split, left)) for left in (True, False)
+        ]
+        pairs = zip(self.tree.children[node].tolist(), sides, strict=True)
+        return [(child, side) for child, side in pairs if not side.is_empty]
+
+    def _fold(self) -> None:
+        for node in reversed(self.walk()):
+            if node in self.children:
+                left, right = (self.label.get(child) for child in self.children[node])
+                if left is not None and left == right:
+                    self.label[node] = left
+                    del self.children[node]
+            elif node not in self.formulas:
+                self.label[node] = int(self.tree.label[node])
+
+
+def leaf_formulas(tree: Tree, wording: Wording, labels: Sequence[str]) -> dict[int, str]:
+    """The words for each leaf that is not constant. A subclass of ``Tree`` may have such leaves."""
+    formula = getattr(tree, "leaf_formula", None)
+    if formula is None:
+        return {}
+    leaves = tree.is_leaf.nonzero()[0].tolist()
+    found = {node: formula(node, wording.name, labels.__getitem__) for node in leaves}
+    return {node: words for node, words in found.items() if words is not None}

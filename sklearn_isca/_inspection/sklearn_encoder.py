@@ -1,0 +1,129 @@
+"""An encoder of scikit-learn's own parts that turns each set of categories into a 0 or a 1.
+
+One-hot columns would not do: a set would become a chain of splits, each with its own copy of
+the subtree behind it.
+"""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Array, Ints
+from .._models.tree import Split, Tree
+from .wording import Wording
+
+_Feature = tuple[int, tuple[int, ...], bool]  # a column; for a set, its codes and whether gaps join
+
+
+def encode_for_sklearn(tree: Tree, wording: Wording, names: Array | None) -> tuple[Any, Ints]:
+    """A fitted ``ColumnTransformer``, if one is needed, and the feature that each node reads."""
+    from sklearn.compose import ColumnTransformer
+
+    encoder = tree.encoder
+    if not encoder.categories and not wording.clock_columns:
+        return None, tree.column
+    read = {node: _feature(tree, node) for node in np.flatnonzero(~tree.is_leaf).tolist()}
+    features = sorted(set(read.values())) or [_any_feature(wording)]
+    places = {feature: place for place, feature in enumerate(features)}
+
+    example = np.zeros((1, encoder.n_columns), dtype=object)
+    parts, taken = [], set(ColumnTransformer([]).get_params())
+    for column, members, missing in features:
+        name, step = wording.name(column), _to_floats()
+        if column in encoder.categories:
+            split = Split(column, missing, members=members)
+            name = wording.side(split, left=True, most_categories=3)
+            step = _indicator(split, wording)
+        selected = [column if names is None else names[column]]
+        parts.append((_step_name(name, taken), step, selected))
+    transformer = ColumnTransformer(parts, verbose_feature_names_out="{transformer_name}")
+    transformer.fit(example if names is None else _frame(example, names))
+    _list_pandas_gaps(transformer)
+    return transformer, np.array(
+        [places[read[n]] if n in read else 0 for n in range(len(tree.label))]
+    )
+
+
+def _feature(tree: Tree, node: int) -> _Feature:
+    split = tree.split(node)
+    assert split is not None
+    return (
+        split.column,
+        split.members,
+        split.missing_left and split.column in tree.encoder.categories,
+    )
+
+
+def _any_feature(wording: Wording) -> _Feature:
+    """A single leaf reads nothing, but scikit-learn's tree must be given something."""
+    for column in range(wording.encoder.n_columns):
+        if column not in wording.clock_columns:
+            return column, (), True
+    raise ValueError("scikit-learn's trees cannot read times or durations, and X has nothing else.")
+
+
+def _to_floats() -> Any:
+    """Unlike "passthrough", it turns the gaps of nullable and object columns into NaN."""
+    from sklearn.preprocessing import StandardScaler
+
+    return StandardScaler(with_mean=False, with_std=False)
+
+
+def _indicator(split: Split, wording: Wording) -> Any:
+    """1 for what ``split`` sends left, and 0 for all else, new categories included."""
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import Binarizer, OrdinalEncoder
+
+    levels = wording.encoder.categories[split.column]
+    members = [levels[code] for code in split.members]
+    if not any(all(isinstance(v, kind) for v in members) for kind in (str, (int, float))):
+        raise ValueError(
+            f"scikit-learn's encoders read categories that are all text or all numbers; those of "
+            f"{wording.name(split.column)} are neither. Turn them into text, and fit again."
+        )
+    steps: list[Any] = []
+    gaps: list[Any] = [np.nan]
+    if levels and all(isinstance(v, (int, float)) and abs(v) <= 2**53 for v in levels):
+        steps, members = [_to_floats()], sorted(members)
+    else:  # the encoder takes each spelling of a gap for a category of its own
+        gaps = [None, np.nan]
+    listed = [*members, *gaps] if split.missing_left else members
+    codes = OrdinalEncoder(
+        categories=[listed or [np.nan]],
+        handle_unknown="use_encoded_value",
+        unknown_value=-1,
+        encoded_missing_value=len(listed) if split.missing_left else -1,
+    )
+    return make_pipeline(*steps, codes, Binarizer(threshold=-0.5))
+
+
+def _list_pandas_gaps(transformer: Any) -> None:
+    """``OrdinalEncoder`` cannot be fitted with ``pd.NA`` as a category, but can look it up."""
+    pd = sys.modules.get("pandas")
+    for step in transformer.named_transformers_.values():
+        codes = getattr(step, "named_steps", {}).get("ordinalencoder")
+        if pd and codes and None in codes.categories[0]:
+            codes.categories_[0] = np.insert(codes.categories_[0], -1, [pd.NA, pd.NaT])
+
+
+def _step_name(words: str, taken: set[str]) -> str:
+    """It names the feature too. Steps' names must differ, and must not hold "__"."""
+    while "__" in words:
+        words = words.replace("__", "_")
+    name, count = words, 1
+    while name in taken:
+        count += 1
+        name = f"{words} #{count}"
+    taken.add(name)
+    return name
+
+
+def _frame(values: Array, names: Array) -> Any:
+    try:
+        import pandas as pd
+    except ImportError as error:
+        raise ImportError("An encoder that selects columns by name needs pandas.") from error
+    return pd.DataFrame(values, columns=names)

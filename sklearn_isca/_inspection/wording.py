@@ -1,0 +1,228 @@
+"""Splits as conditions, in the user's column names, units and categories.
+
+A missing value meets a condition only if the condition says so. A new category meets exactly
+those that say "is not" or "not in".
+"""
+
+from __future__ import annotations
+
+import datetime as dt
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from decimal import Context, Decimal
+from typing import Any
+
+import numpy as np
+
+from .._data import Encoder
+from .._models.tree import Split
+
+_WORD = r"\w[\w\-./%&+]*"
+_PLAIN_TEXT = re.compile(rf"(?!\d){_WORD}( ?\({_WORD}\)| {_WORD})*")
+_KEYWORDS = {"if", "then", "and", "or", "not", "in", "is", "missing", "anything", "nothing"}
+_CONSTANTS = {"true", "false", "none", "nan", "inf", "infinity"}
+_LONGEST_CLOCK = 2.0**62  # seconds
+_EXACT = Context(prec=400)  # whatever precision the user has set
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A set of values of one column. ``a & b`` is the intersection.
+
+    It holds the numbers with ``above < x <= up_to``, or the category ``codes`` (all others, if
+    ``negated``); and gaps, if ``missing``. The fields of the other kind keep their defaults.
+    """
+
+    column: int
+    missing: bool = True
+    above: float | None = None  # not minus infinity, which is a value
+    up_to: float = math.inf
+    codes: frozenset[int] = frozenset()
+    negated: bool = True
+
+    @classmethod
+    def of(cls, split: Split, left: bool) -> Condition:
+        """The values that ``split`` sends to one side."""
+        gaps = cls(int(split.column), bool(split.missing_left) == left)
+        threshold = float(split.threshold)
+        if math.isnan(threshold):
+            return replace(gaps, codes=frozenset(map(int, split.members)), negated=not left)
+        return replace(gaps, up_to=threshold) if left else replace(gaps, above=threshold)
+
+    def __and__(self, other: Condition) -> Condition:
+        if self.negated:
+            codes = self.codes | other.codes if other.negated else other.codes - self.codes
+        else:
+            codes = self.codes - other.codes if other.negated else self.codes & other.codes
+        return Condition(
+            self.column,
+            self.missing and other.missing,
+            max((end for end in (self.above, other.above) if end is not None), default=None),
+            min(self.up_to, other.up_to),
+            codes,
+            self.negated and other.negated,
+        )
+
+    def joined(self, other: Condition) -> Condition | None:
+        """The union with a disjoint condition, if one condition can say it."""
+        missing = self.missing or other.missing
+        for first, second in ((self, other), (other, self)):
+            if not second.has_values:
+                return replace(first, missing=missing)
+            if first.has_values and first.up_to == second.above:
+                return replace(first, missing=missing, up_to=second.up_to)
+            if not second.negated:
+                codes = first.codes - second.codes if first.negated else first.codes | second.codes
+                return replace(first, missing=missing, codes=codes)
+        return None
+
+    @property
+    def has_values(self) -> bool:
+        """Whether anything but a gap meets it."""
+        has_numbers = self.above is None or self.above < self.up_to
+        return has_numbers and (self.negated or bool(self.codes))
+
+    @property
+    def has_all_values(self) -> bool:
+        return self == Condition(self.column, self.missing)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.missing or self.has_values)
+
+
+class Wording:
+    """Words for one fitted model. ``names`` is its ``feature_names_in_``, if it has any.
+
+    ``width`` shortens each name and category, for pictures.
+    """
+
+    def __init__(
+        self, encoder: Encoder, names: Iterable[str] | None = None, width: int | None = None
+    ) -> None:
+        self.encoder, self._width = encoder, width
+        self._names = None if names is None else list(names)
+        self.clock_columns = {column for column, unit in encoder.units.items() if unit != "bool"}
+
+    def name(self, column: int) -> str:
+        return f"x[{column}]" if self._names is None else self.literal(self._names[column])
+
+    def literal(self, value: Any) -> str:
+        return literal(value) if self._width is None else shortened(literal(value), self._width)
+
+    def side(self, split: Split, left: bool, most_categories: int | None = None) -> str:
+        """The condition for one side of a split."""
+        return self.condition(Condition.of(split, left), most_categories)
+
+    def condition(self, condition: Condition, most_categories: int | None = None) -> str:
+        """``most_categories`` shortens long lists, for pictures."""
+        name, condition = self.name(condition.column), self.simplified(condition)
+        if not condition.has_values:
+            return f"{name} is missing" if condition.missing else f"{name} is nothing"
+        if condition.has_all_values:
+            return f"{name} is anything" if condition.missing else f"{name} is not missing"
+        if condition.codes:
+            words = f"{name} {self._membership(condition, most_categories)}"
+        else:
+            words = self._interval(name, condition)
+        return f"{words} or missing" if condition.missing else words
+
+    def simplified(self, condition: Condition) -> Condition:
+        """The same condition, with any cut of a boolean column at 0.5."""
+        if self.encoder.units.get(condition.column) != "bool":
+            return condition
+        above = -math.inf if condition.above is None else condition.above
+        has_false, has_true = (above < value <= condition.up_to for value in (0, 1))
+        return replace(
+            condition, above=None if has_false else 0.5, up_to=math.inf if has_true else 0.5
+        )
+
+    def value(self, column: int, value: float) -> str:
+        """A cut of a numeric column, in its unit. It reads back as the same float."""
+        if column in self.clock_columns and abs(value) < _LONGEST_CLOCK:
+            seconds = Decimal(repr(float(value)))
+            return _time(seconds) if self.encoder.units[column] == "time" else _duration(seconds)
+        return literal(value)
+
+    def category(self, column: int, code: int) -> str:
+        level = self.encoder.categories[column][code]
+        is_seconds = column in self.clock_columns and isinstance(level, float)
+        return self.value(column, level) if is_seconds else self.literal(level)
+
+    def notes(self, columns: Iterable[int], show_missing: bool = True) -> list[str]:
+        """What a reader must know about conditions on these columns."""
+        columns = set(columns)
+        notes = ['A missing value meets only the conditions that say "missing".'] if columns else []
+        if not show_missing:
+            notes = ["These rules are for rows without missing values."]
+        if not columns.isdisjoint(self.encoder.categories):
+            notes.append('A new category meets only those that say "is not" or "not in".')
+        if any(self.encoder.units.get(column) == "time" for column in columns):
+            notes.append("Times that have a zone are compared in UTC.")
+        return notes
+
+    def _membership(self, condition: Condition, most: int | None) -> str:
+        levels = (self.category(condition.column, code) for code in condition.codes)
+        listed = sorted(levels, key=_natural_order)
+        if len(listed) == 1:
+            return f"is not {listed[0]}" if condition.negated else f"is {listed[0]}"
+        if most is not None and len(listed) > most + 1:
+            listed[most:] = [f"... {len(listed) - most:,} more"]
+        return f"{'not in' if condition.negated else 'in'} {{{', '.join(listed)}}}"
+
+    def _interval(self, name: str, condition: Condition) -> str:
+        column, above, up_to = condition.column, condition.above, condition.up_to
+        if self.encoder.units.get(column) == "bool":
+            return f"{name} is {above is not None}"
+        if above is None:
+            return f"{name} <= {self.value(column, up_to)}"
+        if up_to == math.inf:
+            return f"{name} > {self.value(column, above)}"
+        return f"{self.value(column, above)} < {name} <= {self.value(column, up_to)}"
+
+
+def literal(value: Any) -> str:
+    """A name, category or label on one line. Text is quoted where it could be misread."""
+    if isinstance(value, np.generic) and value.dtype.kind not in "Mm":
+        value = value.item()
+    if isinstance(value, float):
+        return repr(value + 0.0).removesuffix(".0")
+    if isinstance(value, (int, Decimal, dt.date, dt.time, np.datetime64)):
+        return str(value)
+    text = str(value)
+    is_reserved = text.lower() in _CONSTANTS or not _KEYWORDS.isdisjoint(text.lower().split())
+    return text if _PLAIN_TEXT.fullmatch(text) and not is_reserved else repr(text)
+
+
+def shortened(text: str, width: int) -> str:
+    """Keeps both ends, since names often differ in the last few characters."""
+    kept = (width - 3) // 2
+    return text if len(text) <= width else f"{text[: width - 3 - kept]}...{text[-kept:]}"
+
+
+def _natural_order(text: str) -> tuple[float, str]:
+    is_number = re.fullmatch(r"-?\d+(\.\d+)?", text)
+    return float(text) if is_number else math.inf, text.strip("'\"")
+
+
+def _whole_and_fraction(seconds: Decimal) -> tuple[int, str]:
+    whole = math.floor(seconds)
+    return whole, f"{_EXACT.subtract(seconds, whole):f}"[1:].rstrip("0").rstrip(".")
+
+
+def _time(seconds: Decimal) -> str:
+    whole, fraction = _whole_and_fraction(seconds)
+    return str(np.datetime64(whole, "s")).replace("T", " ") + fraction
+
+
+def _duration(seconds: Decimal) -> str:
+    rest, fraction = _whole_and_fraction(seconds.copy_abs())
+    parts = []
+    for unit, length in (("d", 86_400), ("h", 3_600), ("min", 60)):
+        count, rest = divmod(rest, length)
+        parts += [f"{count}{unit}"] if count else []
+    if rest or fraction or not parts:
+        parts.append(f"{rest}{fraction}s")
+    return ("-" if seconds < 0 else "") + " ".join(parts)

@@ -1,0 +1,102 @@
+"""The condensed nearest neighbour's state."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..._arrays import Bools, Ints
+from ..._kernels.neighbors import condense
+from ..._models.features import Vectors, build_features, stack
+from ..._models.prototypes import Prototypes
+from ..._models.space import Space
+from ..training import Training
+from .logistic import thin_out
+from .loop import run
+from .neighbor_start import edit, learn_axes
+from .vectors import Chunks
+
+_START_SHARE = 0.75  # of the prototypes, at most
+_FARTHEST = 1e6  # scales from the centre; farther out, rounding would tie all distances
+_UNCONDENSED = 2000  # a start is condensed only as far as this
+
+
+class Neighbor:
+    """Each misclassified row that is picked becomes a prototype.
+
+    Every row remembers its nearest prototype, so that it meets each of them once.
+    """
+
+    def __init__(self, training: Training, space: Space, start: Ints) -> None:
+        self.chunks = Chunks(training, space)
+        self.stream = self.chunks.stream
+        self._report = training.report
+        vectors = space.of(training.table.take(start))
+        self._model = Prototypes(space, vectors, training.labels[start].astype(np.int64), start)
+        sizes = [len(self.stream.rows(chunk)) for chunk in range(self.stream.n_chunks)]
+        self._distances = [np.full(size, np.inf) for size in sizes]
+        self._winners = [np.full(size, -1, dtype=np.int64) for size in sizes]
+        self._n_met = [0] * len(sizes)
+
+    def scan(self, chunk: int, start: int, most: int) -> Ints:
+        model, (vectors, flat, labels) = self._model, self.chunks[chunk]
+        predicted, distances = self._predict(chunk, vectors), self._distances[chunk]
+        places = np.empty(min(most, len(labels)), dtype=np.int64)
+        settings = model.space.is_squared, model.space.scratch()
+        places = places[: condense(flat, labels, start, *settings, distances, predicted, places)]
+        if len(places):
+            self._model = Prototypes(
+                model.space,
+                stack([model.vectors, vectors[places]]),
+                np.append(model.labels, labels[places]),
+                np.append(model.rows, self.stream.rows(chunk)[places]),
+                model.n_updates + len(places),
+            )
+        return places
+
+    def classifier(self) -> Prototypes:
+        return self._model
+
+    def mistakes(self) -> Bools:
+        """Of the present classifier, on all rows."""
+        wrong = np.empty(len(self.stream.order), dtype=bool)
+        for chunk in range(self.stream.n_chunks):
+            vectors, _, labels = self.chunks[chunk]
+            wrong[self.stream.rows(chunk)] = self._predict(chunk, vectors) != labels
+        return wrong
+
+    def _predict(self, chunk: int, vectors: Vectors) -> Ints:
+        model, winners = self._model, self._winners[chunk]
+        self._report(f"{len(model.rows):,} prototypes, at row {chunk * self.stream.chunk_size:,}")
+        model.space.approach(
+            vectors, model.vectors, self._n_met[chunk], self._distances[chunk], winners
+        )
+        self._n_met[chunk] = len(model.rows)
+        return model.labels[winners] if len(model.rows) else winners
+
+
+def start_neighbor(training: Training, metric: str, *, is_plain: bool, most: int) -> Neighbor:
+    """With at most ``most`` prototypes, all of them reference rows."""
+    book, places = thin_out(training.book, training.seed)
+    rescale = not is_plain and metric != "cosine"
+    features = build_features(book, center=rescale, scale=rescale)
+    if rescale:
+        features = replace(features, limit=_FARTHEST)
+    space = Space(features, metric, np.empty((0, features.width + 1)))
+    if is_plain or book.n_rows == 0:
+        return Neighbor(training, space, places[:0])
+    if metric == "learned":
+        training.report(f"learning the metric from {book.n_rows:,} rows")
+        space = learn_axes(space, book)
+    training.report(f"editing {book.n_rows:,} rows")
+    kept = edit(space, space.of(book.table), book.labels)
+    room = max(int(_START_SHARE * most), min(book.n_classes, most))
+    if len(kept) > (enough := min(room, _UNCONDENSED)):
+        table, labels = book.table.take(kept), book.labels[kept]
+        edited = replace(training, table=table, labels=labels, seed=training.seed + 1)
+        learner = Neighbor(edited, space, kept[:0])
+        (step,) = run(learner, [room])
+        others = learner.stream.order[~np.isin(learner.stream.order, step.picked)]
+        kept = kept[np.append(step.picked, others[: max(enough - len(step.picked), 0)])]
+    return Neighbor(training, space, training.reference[places[kept]])

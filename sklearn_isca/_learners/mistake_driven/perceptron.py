@@ -1,0 +1,95 @@
+"""The perceptron's state and its start."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..._arrays import Bools, Floats, Ints
+from ..._kernels.perceptron import correct_weights
+from ..._limits import MAX_WEIGHTS, refuse_past
+from ..._models.features import NARROW, Vectors, build_features, flatten
+from ..._models.hyperplanes import Hyperplanes
+from ..training import Training
+from . import logistic
+from .vectors import Chunks
+
+_RATE = 0.7  # of a Newton step of the logistic loss, for one badly missed row
+_DAMPING = 0.2  # limits the step that a far row can cause
+
+
+class Perceptron:
+    """Updates at each mistake. The arrays have room for every class of ``y``, but a class that
+    the reference rows lack has no effect until a row of it is picked.
+    """
+
+    def __init__(self, training: Training, *, is_plain: bool, fit_intercept: bool) -> None:
+        encoder = training.book.encoder
+        n_inputs = encoder.n_columns + sum(map(len, encoder.categories.values()))
+        refuse_past(n_inputs * training.n_classes, MAX_WEIGHTS, "weights", "Use fewer columns.")
+        book, _ = logistic.thin_out(training.book, training.seed, training.book.n_classes)
+        self.features = build_features(
+            book, center=fit_intercept and not is_plain, scale=not is_plain
+        )
+        width, constant = self.features.width + 1, float(fit_intercept)
+        self.chunks = Chunks(training, self.features)
+        self.stream = self.chunks.stream
+        self.is_averaged = not is_plain
+        self.n_updates = 0
+        self._report = training.report
+        self._weights, self._lag = np.zeros((2, training.n_classes, width))
+        self._known = np.arange(training.n_classes) < book.n_classes
+        self._rule = np.ones((1, width)), 0.0, constant
+        self.ignores_units = False
+        if not is_plain:
+            vectors = logistic.with_constant(logistic.tame(self.features.of(book.table)), constant)
+            # Centred and scaled columns are the same in any units, but a constant has no scale.
+            varies = abs(vectors).sum(axis=0)[: len(self.features.numeric)] > 0
+            self.ignores_units = fit_intercept and bool(varies.all())
+            start = logistic.fit_logistic(vectors, book.labels, book.n_classes)
+            self._weights[: book.n_classes] = start
+            self._rule = _RATE * _inverse_curvature(vectors, start), _DAMPING / _RATE, constant
+
+    def scan(self, chunk: int, start: int, most: int) -> Ints:
+        _, flat, labels = self.chunks[chunk]
+        places = np.empty(min(most, len(labels)), dtype=np.int64)
+        state = self._weights, self._lag, self._known
+        count = correct_weights(*flat, labels, start, state, self.n_updates, self._rule, places)
+        self.n_updates += count
+        self._report(f"{self.n_updates:,} updates")
+        return places[:count]
+
+    def classifier(self) -> Hyperplanes:
+        """The state after ``t`` updates has the weight ``t + 1`` in the average."""
+        if not self.is_averaged:
+            return self.working_classifier()
+        total = (self.n_updates + 1) * (self.n_updates + 2) / 2
+        return replace(self.working_classifier(), weights=self._weights - self._lag / total)
+
+    def working_classifier(self) -> Hyperplanes:
+        return Hyperplanes(self.features, self._weights.copy(), self._known.copy(), self.n_updates)
+
+
+def _inverse_curvature(vectors: Vectors, weights: Floats) -> Floats:
+    """Of the logistic loss along one class's weights. For wide vectors, only the diagonal."""
+    ridge = logistic.ridges(vectors.shape[1])
+    if len(weights) < 2:
+        return 1 / ridge[None]
+    doubts = 2 * logistic.doubts(vectors, weights)  # a step moves two classes
+    if vectors.shape[1] > NARROW + 1:
+        return np.asarray(1 / (doubts @ (vectors * vectors) + ridge)[None])
+    return np.linalg.inv((vectors.T * doubts) @ vectors + np.diag(ridge))
+
+
+def mark_mistakes(models: Sequence[Hyperplanes], training: Training) -> Bools:
+    """A row of marks for each model, from one pass over the table."""
+    wrong, first = np.empty((len(models), training.table.n_rows), dtype=bool), 0
+    for vectors in models[0].features.blocks(training.table):
+        flat, rows = flatten(vectors), slice(first, first + vectors.shape[0])
+        for marks, model in zip(wrong, models, strict=True):
+            marks[rows] = model.classify(flat) != training.labels[rows]
+        first = rows.stop
+        training.report(f"counted the errors on {first:,} rows")
+    return wrong

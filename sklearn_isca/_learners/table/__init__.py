@@ -1,0 +1,1 @@
+"""The decision table behind the projection histogram."""

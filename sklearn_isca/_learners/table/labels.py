@@ -1,0 +1,87 @@
+"""Label a histogram's cells, weighing each label's errors against its price."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._arrays import Floats, Ints
+from ...bounds import Weight
+from ..training import Training
+from .prior import HistogramCode
+
+
+class Level(NamedTuple):
+    """The cells of all training rows under some bits."""
+
+    code: HistogramCode
+    keys: Ints
+    totals: Ints
+
+
+class Labelling(NamedTuple):
+    labels: Ints  # of each cell with rows, and then of all others
+    errors: float
+    nats: float
+    ledger: list[Weight]
+    new_classes: Ints
+
+
+class Labeller:
+    """Labels cells for the least ``errors + rate * nats``.
+
+    ``discount`` is how much of a reference row is left out of the errors: the bound leaves out
+    all of it, and the closest fit none.
+    """
+
+    def __init__(self, training: Training, discount: float, by_majority: bool) -> None:
+        self.training, self.discount, self.by_majority = training, discount, by_majority
+        self.n_known = training.book.n_classes
+        self.naming_nats = math.log(max(training.n_counted, 1))
+
+    def label(self, level: Level, rate: float) -> Labelling:
+        code, n_known = level.code, self.n_known
+        known = level.keys.searchsorted(code.known.keys)
+        counts = level.totals.astype(np.float64)
+        counts[known, :n_known] -= self.discount * code.known.totals
+        counts *= self.training.class_weights
+        rate = 1e-9 if self.by_majority else max(rate, 1e-9)  # prices always break ties
+        votes = level.totals * self.training.class_weights if self.by_majority else counts
+
+        new_classes = self._worth_naming(votes, rate)
+        classes = np.append(np.arange(n_known), new_classes)
+        votes = votes[:, classes]
+        unknown = np.setdiff1d(np.arange(len(votes)), known, assume_unique=True)
+        shares = votes.sum(axis=0) / (votes.sum() + 1)  # together they weigh less than a row
+        common = int((votes[unknown].sum(axis=0) + shares).argmax())
+        labels = np.full(len(votes) + 1, common)
+        labels[known] = (votes[known] - rate * code.known_nats(len(classes))).argmax(axis=1)
+
+        gains = votes[unknown].max(axis=1) - votes[unknown, common]
+        order = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains)]
+        prices = code.unknown_nats(np.arange(len(order) + 1), len(classes))
+        n_exceptions = int((np.append(0, gains[order].cumsum()) - rate * prices).argmax())
+        exceptions = unknown[order[:n_exceptions]]
+        labels[exceptions] = votes[exceptions].argmax(axis=1)
+
+        ledger = code.ledger(labels[known], n_exceptions, len(classes))
+        nats = sum(record.nats for record in ledger) + len(new_classes) * self.naming_nats
+        labels = classes[labels]
+        errors = counts.sum() - counts[np.arange(len(counts)), labels[:-1]].sum()
+        return Labelling(labels, max(float(errors), 0.0), nats, ledger, new_classes)
+
+    def cost(self, level: Level, rate: float) -> float:
+        labelling = self.label(level, rate)
+        return labelling.errors + rate * labelling.nats
+
+    def _worth_naming(self, votes: Floats, rate: float) -> Ints:
+        """The classes, among those that the book lacks, that repay a pointer to a row."""
+        if votes.shape[1] == self.n_known:
+            return np.arange(0)
+        given = np.arange(self.n_known) if self.n_known else [votes.sum(axis=0).argmax()]
+        lead = votes.max(axis=1) - votes[:, given].max(axis=1)
+        gains = np.bincount(votes.argmax(axis=1), lead, minlength=votes.shape[1])
+        named = np.union1d(given, np.flatnonzero(gains > rate * (self.naming_nats + 2)))
+        return named[named >= self.n_known]

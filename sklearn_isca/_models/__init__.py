@@ -1,0 +1,1 @@
+"""Fitted classifiers: what predicts, apart from how it was found."""

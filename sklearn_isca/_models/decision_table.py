@@ -1,0 +1,151 @@
+"""A fitted projection histogram: a few bits, and a label for each pattern of answers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._arrays import Bools, Floats, Ints
+from .._data import Encoder, Table
+from .._threads import ONE_THREAD, Threads
+from .model import Model
+from .tree import Split, shares_that_favour
+
+if TYPE_CHECKING:
+    from .._learners.questions import Bits
+
+MAX_BITS = 62  # a cell's key is one integer
+
+_MOST_BITS_TO_LIST = 16  # up to here, cells are looked up in a list of all keys
+
+
+def pattern_keys(yes: Bools) -> Ints:
+    """Read each column of answers as a binary number, with 1 for no and the first bit on top."""
+    keys = np.zeros(yes.shape[1], dtype=np.int64)
+    for answers in yes:
+        keys = 2 * keys + ~answers
+    return keys
+
+
+@dataclass(frozen=True)
+class Histogram(Model):
+    """Only cells with training rows are stored. All the others form one last leaf."""
+
+    encoder: Encoder
+    column: Ints  # for each bit, as are the next three; see `Split`
+    cuts: Floats  # (bits, 3): the threshold and its slot's two ends
+    missing_left: Bools
+    members: tuple[tuple[int, ...], ...]
+    keys: Ints  # of the stored cells, rising; see `pattern_keys`
+    counts: Ints  # (stored cells, classes): the rows that the search saw
+    label: Ints  # of each stored cell, and then of all others
+    n_cells: int  # that a row can reach
+    class_weights: Floats
+
+    @classmethod
+    def assemble(
+        cls,
+        bits: Bits,
+        chosen: Sequence[int],
+        keys: Ints,
+        counts: Ints,
+        labels: Ints,
+        class_weights: Floats,
+        *,
+        slots: bool,
+    ) -> Histogram:
+        splits = [bits.split(bit, slot=slots) for bit in chosen]
+        return cls(
+            bits.book.encoder,
+            np.array([split.column for split in splits], dtype=np.int64),
+            np.array([(split.threshold, *split.slot) for split in splits]).reshape(-1, 3),
+            np.array([split.missing_left for split in splits], dtype=bool),
+            tuple(split.members for split in splits),
+            keys,
+            counts,
+            labels.astype(np.int16),
+            bits.count_cells(list(chosen)),
+            class_weights,
+        )
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        """The bits. A key has a 0 where the split sends the cell's rows left."""
+        fields = self.column.tolist(), self.missing_left.tolist(), self.cuts.tolist(), self.members
+        return [
+            Split(column, missing_left, threshold, members, (low, high))
+            for column, missing_left, (threshold, low, high), members in zip(*fields, strict=True)
+        ]
+
+    @property
+    def yes_is_left(self) -> Bools:
+        """For each bit. The exception asks "is missing", which reads better than its opposite."""
+        return np.asarray(self.cuts[:, 0] != np.inf)
+
+    @property
+    def answers(self) -> Bools:
+        """Each stored cell's answer to each bit."""
+        return self._unpack(self.keys)
+
+    def answers_of(self, table: Table) -> Bools:
+        return self._unpack(self._keys_of(table, audit=False)[0])
+
+    @property
+    def n_leaves(self) -> int:
+        return min(len(self.keys) + 1, self.n_cells)
+
+    def apply(self, table: Table) -> Ints:
+        return self._leaves(self._keys_of(table, audit=False)[0])
+
+    def predict(self, table: Table) -> Ints:
+        return np.asarray(self.label[self.apply(table)])
+
+    def audit(self, table: Table, threads: Threads = ONE_THREAD) -> tuple[Ints, Bools]:
+        keys, doubtful = self._keys_of(table, audit=True)
+        return self.label[self._leaves(keys)], doubtful
+
+    def predict_proba(self, table: Table) -> Floats:
+        return np.asarray(self._probabilities[self.apply(table)])
+
+    @cached_property
+    def _probabilities(self) -> Floats:
+        """Weighted class shares. A leaf without weight has those of all rows."""
+        weights = np.vstack([self.counts * self.class_weights, np.zeros(self.counts.shape[1])])
+        weights[~weights.any(axis=1)] = weights.sum(axis=0)
+        return shares_that_favour(weights, self.label)
+
+    @cached_property
+    def _all_leaves(self) -> Ints:
+        return self._search_keys(np.arange(2 ** len(self.column)))
+
+    def _search_keys(self, keys: Ints) -> Ints:
+        places = self.keys.searchsorted(keys)
+        return np.where(self.keys.take(places, mode="clip") == keys, places, len(self.keys))
+
+    def _leaves(self, keys: Ints) -> Ints:
+        is_listed = len(self.column) <= _MOST_BITS_TO_LIST
+        return self._all_leaves[keys] if is_listed else self._search_keys(keys)
+
+    def _unpack(self, keys: Ints) -> Bools:
+        return np.asarray(
+            keys[:, None] >> np.arange(len(self.column))[::-1] & 1 != self.yes_is_left
+        )
+
+    def _keys_of(self, table: Table, *, audit: bool) -> tuple[Ints, Bools]:
+        """Each row's cell; and if asked, the rows that fall in the slot of some cut."""
+        keys, doubtful = np.zeros(table.n_rows, dtype=np.int64), np.zeros(table.n_rows, dtype=bool)
+        used, places = np.unique(self.column, return_inverse=True)
+        for first, block in self.encoder.blocks(table, used) if len(used) else ():
+            rows, columns = slice(first, first + len(block)), np.ascontiguousarray(block.T)
+            questions = list(zip(self.splits, columns[places], strict=True))
+            keys[rows] = pattern_keys(np.array([s.sends_left(values) for s, values in questions]))
+            for split, values in questions if audit else ():
+                doubtful[rows] |= (split.slot[0] < values) & (values <= split.slot[1])
+        return keys, doubtful
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -1,0 +1,191 @@
+"""Rows as vectors, for the learners that add or compare them. Scales come from the code book."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._arrays import Floats, Ints
+from .._data import CodeBook, Encoder, Table
+from .._kernels.features import standardize
+
+# A dense array or a CSR array. The reference rows decide which, never the input's own layout.
+Vectors = Any
+
+NARROW = 256  # up to this many features, vectors are always dense
+
+_SPARSE_BLOCK_VALUES = 2**18
+_BLOCK_VALUES = 2**19
+_MAX_FLOAT = float(np.finfo(np.float64).max)
+
+
+@dataclass(frozen=True)
+class Features:
+    """First each numeric column, centred and scaled; then a flag for each category and gap.
+
+    A missing number stands at the centre. Only the columns in ``gaps`` flag it, and a category
+    that is not listed raises no flag.
+    """
+
+    encoder: Encoder
+    numeric: Ints
+    centers: Floats
+    scales: Floats
+    gaps: Ints
+    is_sparse: bool = False
+    limit: float = 1e100  # on a scaled value's size; sums of products of such cannot overflow
+
+    @property
+    def width(self) -> int:
+        n_levels = sum(map(len, self.encoder.categories.values()))
+        return len(self.numeric) + n_levels + len(self.gaps)
+
+    def flags(self) -> list[tuple[int, Any]]:
+        """The column and level of each flag; the level of a gap is ``None``."""
+        categories = self.encoder.categories.items()
+        levels = [(column, level) for column, listed in categories for level in listed]
+        return levels + [(column, None) for column in self.gaps.tolist()]
+
+    def blocks(self, table: Table) -> Iterator[Vectors]:
+        """The vectors of all rows, a few at a time."""
+        if table.n_rows == 0:
+            yield (sparse.csr_array if self.is_sparse else np.empty)((0, self.width))
+        elif table.is_sparse and self.is_sparse and not self.encoder.categories:
+            per_row = table.matrix.nnz // table.n_rows + int(np.count_nonzero(self.centers)) + 1
+            step = max(_SPARSE_BLOCK_VALUES // per_row, 1)
+            for first in range(0, table.n_rows, step):
+                yield self._from_sparse(table.matrix[first : first + step])
+        else:
+            step = max(
+                _BLOCK_VALUES // max(len(self.numeric) if self.is_sparse else self.width, 1), 1
+            )
+            for _, block in self.encoder.blocks(table):
+                for first in range(0, len(block), step):
+                    yield self._from_dense(block[first : first + step])
+
+    def of(self, table: Table) -> Vectors:
+        """The vectors of all rows at once."""
+        return stack(list(self.blocks(table)))
+
+    def _from_dense(self, block: Floats) -> Vectors:
+        numbers = np.empty((len(block), len(self.numeric)))
+        standardize(block, self.numeric, self.centers, self.scales, self.limit, numbers)
+        n_flags = self.width - len(self.numeric)
+        if n_flags == 0:
+            return sparse.csr_array(numbers) if self.is_sparse else numbers
+        sizes = np.array([len(levels) for levels in self.encoder.categories.values()], dtype=int)
+        codes = block[:, list(self.encoder.categories)]
+        rows, places = np.nonzero(codes < sizes)
+        flags = (np.cumsum(sizes) - sizes)[places] + codes[rows, places].astype(np.int64)
+        gap_rows, gap_places = np.nonzero(np.isnan(block[:, self.gaps]))
+        raised = np.append(rows, gap_rows), np.append(flags, sizes.sum() + gap_places)
+        if self.is_sparse:
+            return _beside(sparse.csr_array(numbers), raised, n_flags)
+        vectors = np.zeros((len(block), self.width))
+        vectors[:, : len(self.numeric)] = numbers
+        vectors[raised[0], len(self.numeric) + raised[1]] = 1
+        return vectors
+
+    def _from_sparse(self, block: Any) -> Vectors:
+        block = canonical(block)
+        shifted = np.flatnonzero(self.centers)
+        if len(shifted):  # these columns are mostly non-zero, and their zeros must be stored too
+            entries = block.tocoo()
+            rows = np.append(entries.row, np.repeat(np.arange(block.shape[0]), len(shifted)))
+            columns = np.append(entries.col, np.tile(shifted, block.shape[0]))
+            values = np.append(entries.data, np.zeros(block.shape[0] * len(shifted)))
+            block = sparse.csr_array((values, (rows, columns)), shape=block.shape)
+            block.sum_duplicates()
+        values, columns = block.data[None].copy(), block.indices
+        values.flags.writeable = False
+        scaling = self.centers[columns], self.scales[columns], self.limit
+        standardize(values, np.arange(len(columns)), *scaling, block.data[None])
+        if len(self.gaps) == 0:
+            return canonical(block)
+        missing = np.flatnonzero(np.isnan(values[0]) & np.isin(columns, self.gaps))
+        rows = block.indptr.searchsorted(missing, side="right") - 1
+        return _beside(block, (rows, self.gaps.searchsorted(columns[missing])), len(self.gaps))
+
+
+def _beside(numbers: Any, raised: tuple[Ints, Ints], n_flags: int) -> Vectors:
+    flags = sparse.csr_array((np.ones(len(raised[0])), raised), shape=(numbers.shape[0], n_flags))
+    return canonical(sparse.hstack([numbers, flags], format="csr"))
+
+
+def canonical(vectors: Vectors) -> Any:
+    """A new CSR array of floats, with sorted columns and no stored zero."""
+    vectors = sparse.csr_array(vectors, copy=True)
+    vectors.sum_duplicates()
+    vectors.eliminate_zeros()
+    return vectors.astype(np.float64, copy=False)
+
+
+def stack(blocks: list[Vectors]) -> Vectors:
+    if len(blocks) == 1:
+        return blocks[0]
+    if sparse.issparse(blocks[0]):
+        return sparse.vstack(blocks, format="csr")
+    return np.concatenate(blocks)
+
+
+def flatten(vectors: Vectors) -> tuple[Floats, Ints, Ints]:
+    """Values, columns and row starts for a kernel. Dense vectors list no columns."""
+    if sparse.issparse(vectors):
+        columns = vectors.indices.astype(np.int32, copy=False)
+        return vectors.data, columns, vectors.indptr.astype(np.int64, copy=False)
+    n_rows, width = vectors.shape
+    return vectors.ravel(), np.empty(0, dtype=np.int32), np.arange(n_rows + 1) * width
+
+
+def build_features(book: CodeBook, *, center: bool, scale: bool) -> Features:
+    """Centres are medians, so a sparse column stays sparse.
+
+    A scale is the root mean square of the distances from the centre that are not 0. A bit then
+    keeps its size however rare it is.
+    """
+    encoder, table = book.encoder, book.table
+    numeric = np.setdiff1d(np.arange(encoder.n_columns), list(encoder.categories)).astype(np.int64)
+    centers, scales = np.zeros(len(numeric)), np.ones(len(numeric))
+    if book.n_rows == 0:
+        return Features(encoder, numeric, centers, scales, numeric[:0], len(numeric) > NARROW)
+    entries = canonical(table.matrix if table.is_sparse else encoder.encode(table))
+    gaps = np.unique(entries.indices[np.isnan(entries.data)]).astype(np.int64)
+    entries = entries[:, numeric].tocsc()
+    full = np.flatnonzero(2 * np.diff(entries.indptr) >= book.n_rows) if center else numeric[:0]
+    values = entries[:, full].toarray().T
+    centers[full] = _medians(values)
+    if scale:
+        columns = np.repeat(np.arange(len(numeric)), np.diff(entries.indptr))
+        others = ~np.isin(columns, full)
+        with np.errstate(over="ignore"):
+            offsets = np.clip(values - centers[full, None], -_MAX_FLOAT, _MAX_FLOAT)
+        spreads = _root_mean_squares(
+            np.append(entries.data[others], np.where(np.isfinite(values), offsets, 0)),
+            np.append(columns[others], np.repeat(full, book.n_rows)),
+            len(numeric),
+        )
+        scales = np.where(spreads > 0, spreads, np.maximum(np.abs(centers), 1))
+    features = Features(encoder, numeric, centers, scales, gaps)
+    per_row = entries.nnz / book.n_rows + len(encoder.categories)
+    return replace(features, is_sparse=features.width > max(NARROW, 4 * per_row))
+
+
+def _medians(values: Floats) -> Floats:
+    """The lower median of the finite values in each row, or 0 if there are none."""
+    is_finite = np.isfinite(values)
+    ordered = np.sort(np.where(is_finite, values, np.inf), axis=1)
+    middle = ordered[np.arange(len(values)), np.maximum(is_finite.sum(axis=1) - 1, 0) // 2]
+    return np.where(np.isfinite(middle), middle, 0.0)
+
+
+def _root_mean_squares(values: Floats, columns: Ints, n_columns: int) -> Floats:
+    kept = np.isfinite(values) & (values != 0)
+    sizes, columns = np.abs(values[kept]), columns[kept]
+    largest = np.zeros(n_columns)
+    np.maximum.at(largest, columns, sizes)
+    squares = np.bincount(columns, (sizes / largest[columns]) ** 2, n_columns)
+    return largest * np.sqrt(squares / np.maximum(np.bincount(columns, minlength=n_columns), 1))

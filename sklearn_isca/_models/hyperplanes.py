@@ -1,0 +1,54 @@
+"""A fitted linear classifier."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._arrays import Bools, Floats, Ints
+from .._data import Encoder, Table
+from .._kernels.perceptron import classify_rows, score_rows
+from .features import Features, Vectors, flatten
+from .model import Model
+
+
+@dataclass(frozen=True)
+class Hyperplanes(Model):
+    """A row of weights for each class, ending in the intercept. Only ``known`` classes win."""
+
+    features: Features
+    weights: Floats
+    known: Bools
+    n_updates: int
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.features.encoder
+
+    def predict(self, table: Table) -> Ints:
+        return np.concatenate([self.classify(flatten(v)) for v in self.features.blocks(table)])
+
+    def classify(self, flat: tuple[Floats, Ints, Ints]) -> Ints:
+        predicted = np.empty(len(flat[2]) - 1, dtype=np.int16)
+        classify_rows(*flat, self.weights, self.known, predicted)
+        return predicted
+
+    def scores(self, table: Table, n_classes: int) -> Floats:
+        weights = self.all_weights(n_classes)
+        return np.concatenate([linear_scores(v, weights) for v in self.features.blocks(table)])
+
+    def all_weights(self, n_classes: int) -> Floats:
+        """A class that the state does not know trails the first known class by 1."""
+        known = np.flatnonzero(self.known)
+        weights = np.tile(self.weights[known[0]], (n_classes, 1))
+        weights[:, -1] -= 1
+        weights[known] = self.weights[known]
+        return weights
+
+
+def linear_scores(vectors: Vectors, weights: Floats) -> Floats:
+    """Unlike a matrix product, it rounds each row the same way in every batch."""
+    scores = np.empty((vectors.shape[0], len(weights)))
+    score_rows(*flatten(vectors), weights, scores)
+    return scores

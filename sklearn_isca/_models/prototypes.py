@@ -1,0 +1,41 @@
+"""A fitted nearest-neighbour classifier."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._arrays import Ints
+from .._data import Encoder, Table
+from .features import Vectors
+from .model import Model
+from .space import Space
+
+
+@dataclass(frozen=True)
+class Prototypes(Model):
+    """``rows`` are their numbers in the training table. The earliest wins a tie."""
+
+    space: Space
+    vectors: Vectors
+    labels: Ints
+    rows: Ints
+    n_updates: int = 0
+
+    @property
+    def encoder(self) -> Encoder:
+        return self.space.features.encoder
+
+    def predict(self, table: Table) -> Ints:
+        if len(self.labels) == 0:  # only the start of a run; it is never kept
+            return np.full(table.n_rows, -1)
+        return self.labels[self.nearest(table)]
+
+    def nearest(self, table: Table) -> Ints:
+        parts = []
+        for vectors in self.space.blocks(table):
+            winners = np.zeros(vectors.shape[0], dtype=np.int64)
+            self.space.approach(vectors, self.vectors, 0, np.full(len(winners), np.inf), winners)
+            parts.append(winners)
+        return np.concatenate(parts)

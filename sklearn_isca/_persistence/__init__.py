@@ -1,0 +1,1 @@
+"""The versioned state that pickle, joblib and skops store."""

@@ -1,0 +1,35 @@
+"""The slides' bounds as they are printed. They are for comparison, and guarantee nothing."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .._arrays import Ints
+from .._data import Table, build_code_book
+from .._learners.dyadic.objectives import SLIDES, Uniform
+from .._learners.dyadic.search import Search, Settings
+from .._learners.training import Training
+from ..bounds import Appraiser
+
+PROCEDURES = ("uniform", "density", "adaptive")
+
+
+def printed_bound(
+    table: Table, labels: Ints, settings: Settings, procedure: str, delta: float
+) -> float:
+    """The least training error plus penalty. Every row shapes the cube, and is counted too."""
+    book, n_rows = build_code_book(table, labels), table.n_rows
+    every_row, weights = np.arange(n_rows), np.ones(book.n_classes)
+    training = Training(
+        book, table, labels, book.n_classes, every_row, weights, Appraiser(n_rows, delta), seed=0
+    )
+    search = Search(training, settings)
+    objective = search.objective(SLIDES[procedure])
+    (tree,) = search.best_trees(objective, [1.0])
+    leaves = tree.lattice.cells.take(tree.nodes.cells[tree.nodes.edges < 0])
+    options = objective.constants(leaves)
+    if isinstance(objective, Uniform):
+        term = objective.term(len(leaves.depth))
+    else:
+        term = objective.sizes(leaves, options).sum()
+    return float(options.counted.min(axis=1).sum() + term) / n_rows

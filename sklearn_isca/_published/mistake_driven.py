@@ -1,0 +1,28 @@
+"""Section 9's procedure as it is printed. It is for comparison, and guarantees nothing."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from .sieve import PrintedSieve
+
+
+def printed_bound(errors: Iterable[float], sieve: PrintedSieve, eta: float) -> float:
+    """From the training error rate of each classifier on the path, or 1 where it is undefined.
+
+    Step ``i`` takes the share ``1 / ((i + 1) * (i + 2))`` of ``eta``.
+    """
+    path = iter(errors)
+    error, log_level_size, log_number = next(path), 0.0, 0.0
+    for step, next_error in enumerate(path):
+        epsilon = sieve.epsilon(log_number)
+        if error <= 2 * epsilon:  # the report's r-bar is not between 0 and 1
+            return 1.0
+        r_bar = error / (2 * error - 2 * epsilon)
+        log_level_size += math.log(math.log(eta / (step + 1) / (step + 2)) / math.log(r_bar))
+        log_number = float(np.logaddexp(log_number, log_level_size))
+        error = next_error
+    return min(error + sieve.epsilon(log_number), 1.0)

@@ -1,0 +1,192 @@
+"""The weights sum to at most 1, and no counted row moves them."""
+
+from itertools import product
+from math import comb, exp, log
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from sklearn_isca import Certificate, DyadicDecisionTreeClassifier, get_certificate
+from sklearn_isca._learners.dyadic.prior import POLYNOMIAL_ODDS
+from sklearn_isca._learners.dyadic.svm import GRIDS, polynomial_nats
+from sklearn_isca.bounds import Leaves, certify, upper_limit
+
+from .oracle import Watched, every_tree, noisy_ramp, split_nats, walk
+
+
+def with_other_counted_rows(model, X, y):
+    rng, X, y = np.random.default_rng(9), X.copy(), y.copy()
+    X[model.counted] = rng.normal(3, 9, X[model.counted].shape)
+    X[model.counted, 0] = np.nan
+    y[model.counted] = rng.integers(0, y.max() + 1, model.counted.sum())
+    return X, y
+
+
+@pytest.mark.parametrize("splitter", ["free", "cyclic"])
+@pytest.mark.parametrize("reference_size", [0, 6, 100])
+def test_the_weights_of_all_labelled_trees_sum_to_at_most_one(splitter, reference_size):
+    X, y = noisy_ramp(0, 200, 2)
+    model = Watched(splitter=splitter, max_cuts=3, max_depth=3, feature_range=(0, 1))
+    code = model.set_params(reference_size=reference_size).fit(X, y).code
+
+    def leaf(cell):
+        reference = model.reference_counts(cell, y)
+        # At the depth limit, the weight of all deeper trees is added to the leaf's.
+        stop = code.shape_nats(reference)[0] * (cell.depth < 3)
+        return (stop + code.label_nats(reference, 2)).T
+
+    def split(cell, column):
+        return split_nats(code, model.reference_counts(cell, y), cell, column)
+
+    assert 0.99 < np.exp(-every_tree(model, X, leaf, split)).sum() <= 1 + 1e-12
+
+
+@pytest.mark.parametrize(("splitter", "n_options"), [("free", 5), ("cyclic", 1)])
+@pytest.mark.parametrize("leaf_degree", [0, 1])
+def test_the_weights_of_all_lone_leaves_sum_to_at_most_one(splitter, n_options, leaf_degree):
+    X, y = noisy_ramp(0, 200, 5, n_classes=3)
+    code = Watched(splitter=splitter, leaf_degree=leaf_degree, max_depth=1).fit(X, y).code
+    depths, kinds = np.arange(60), 1 + leaf_degree * POLYNOMIAL_ODDS
+    cells = kinds * ((2.0 * n_options) ** depths * np.exp(-code.cell_nats(depths))).sum()
+    labels = np.exp(-code.lone_label_nats(np.arange(4))).sum()  # the fourth is any named class
+    assert cells == pytest.approx(1)
+    assert 0.9 < labels <= 1
+
+
+@pytest.mark.parametrize(("n_numeric", "degree"), [(1, 1), (3, 2), (40, 1)])
+def test_the_weights_of_all_polynomials_sum_to_their_odds(n_numeric, degree):
+    total = 0.0
+    for size, grid in product(range(1, min(n_numeric, 32) + 1), GRIDS.tolist()):
+        count = comb(n_numeric, size) * (2 * grid + 1) ** comb(size + degree, degree)
+        total += exp(log(count) - polynomial_nats(size, degree, grid, n_numeric))
+    assert total == pytest.approx(POLYNOMIAL_ODDS)
+
+
+@pytest.mark.parametrize("mapping", ["supervised", "quantile", "linear"])
+@pytest.mark.parametrize("splitter", ["free", "cyclic"])
+def test_a_tree_costs_the_same_under_the_code_of_other_counted_rows(mapping, splitter):
+    X, y = noisy_ramp(3, 600, 3, n_classes=3)
+    model = Watched(mapping=mapping, splitter=splitter, max_cuts=3).fit(X, y)
+    other = Watched(**model.get_params()).fit(*with_other_counted_rows(model, X, y))
+    code = other.code
+    for name in ("cuts", "slots", "extent", "evidence"):
+        np.testing.assert_array_equal(getattr(code.cube, name), getattr(model.code.cube, name))
+    nats = code.book.new_class_nats(0)
+    for cell, column, label in walk(model, X):
+        reference = model.reference_counts(cell, y)
+        if column < 0:
+            nats += code.shape_nats(reference)[0][0] + code.label_nats(reference, 3)[0, label]
+        else:
+            nats += split_nats(code, reference, cell, column)
+    assert model.get_n_leaves() > 5
+    assert model.certificate_.complexity == pytest.approx(nats)
+
+
+def test_categories_are_ordered_on_the_reference_rows_alone():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(0, 8, 800)
+    X, y = pd.DataFrame({"c": codes.astype(str)}), (codes % 2 == 0) ^ (rng.random(800) < 0.1)
+    model = Watched().fit(X, y)
+    other = Watched().fit(X, y ^ model.counted)
+    np.testing.assert_array_equal(model.code.cube.ranks[0], other.code.cube.ranks[0])
+    assert model.get_n_leaves() == 2
+
+
+FREE_VALUES = {
+    "penalty": 1,
+    "objective": "density",
+    "density_bound": 4,
+    "max_depth": 3,
+    "max_cells": 3000,
+    "class_weight": {0: 1.0, 1: 1.1},
+    "verbose": 1,
+}
+
+
+@pytest.mark.parametrize("bound", ["auto", "adaptive"])
+def test_free_parameters_leave_the_certificate_of_a_tree_as_it_is(bound):
+    X = np.random.default_rng(0).random((2000, 2))
+    y = (X[:, 0] > 0.5) & (X[:, 1] > 0.25) | (X[:, 0] <= 0.5) & (X[:, 1] > 0.5)
+    model = DyadicDecisionTreeClassifier(bound=bound, feature_range=(0, 1)).fit(X, y)
+    assert model._free_parameters() & set(model.get_params()) == set(FREE_VALUES)
+    for name, value in FREE_VALUES.items():
+        other = DyadicDecisionTreeClassifier(**{**model.get_params(), name: value}).fit(X, y)
+        assert other.certificate_ == model.certificate_, name
+
+
+def test_the_holdout_list_ignores_penalty_delta_and_the_held_out_rows():
+    class Listing(DyadicDecisionTreeClassifier):
+        def _shortlist(self, training):
+            self.listed = super()._shortlist(training)
+            return self.listed
+
+    X, y = noisy_ramp(0, 600, 2)
+    first = Listing(bound="holdout").fit(X, y)
+    rows = Watched(reference_size=600 - first.certificate_.n_samples).fit(X, y)
+    second = Listing(bound="holdout", penalty=9, delta=0.3, inequality="hoeffding")
+    second.fit(*with_other_counted_rows(rows, X, y))
+    assert first.certificate_.method == "holdout"
+    assert first._free_parameters() & set(first.get_params()) == {"penalty", "verbose"}
+    assert len(first.listed) > 1
+    for one, other in zip(first.listed, second.listed, strict=True):
+        np.testing.assert_array_equal(one.cuts, other.cuts)
+        np.testing.assert_array_equal(one.label, other.label)
+
+
+@pytest.mark.parametrize("bound", ["full", "adaptive"])
+def test_a_class_that_the_reference_rows_lack_names_a_row(bound):
+    X = np.random.default_rng(0).random((2000, 1))
+    y = np.digitize(X[:, 0], [0.5, 0.75])
+    settings = {"feature_range": (0, 1), "bound": bound}
+    blind = DyadicDecisionTreeClassifier(reference_size=0, **settings).fit(X, y)
+    informed = DyadicDecisionTreeClassifier(**settings).fit(X, y)
+    assert blind.score(X, y) == 1
+    pointers = 3 if bound == "full" else 1  # the ledger shows the dearest leaf
+    assert blind.certificate_.complexity > pointers * log(2000) + 2
+    assert informed.certificate_.complexity < log(2000)
+
+
+@pytest.mark.parametrize("bound", ["auto", "holdout"])
+def test_a_scaler_in_front_changes_nothing(bound):
+    X, y = noisy_ramp(2, 500, 2)
+    plain = DyadicDecisionTreeClassifier(bound=bound).fit(X, y)
+    scaled = make_pipeline(StandardScaler(), DyadicDecisionTreeClassifier(bound=bound)).fit(X, y)
+    assert get_certificate(scaled).bound == pytest.approx(plain.generalization_bound_)
+
+
+@pytest.mark.filterwarnings("ignore:With reference_size=0")
+@pytest.mark.parametrize("settings", [{"feature_range": (-2, 2)}, {"reference_size": 0}])
+def test_a_scaler_in_front_of_a_fixed_range_is_refused(settings):
+    scaled = make_pipeline(StandardScaler(), DyadicDecisionTreeClassifier(**settings))
+    with pytest.raises(ValueError, match=r"(?i)standardscaler"):
+        get_certificate(scaled.fit(*noisy_ramp(2, 100, 2)))
+
+
+def test_the_adaptive_bound_adds_a_limit_for_every_leaf_even_an_empty_one():
+    X = np.r_[np.full(500, 0.1), np.full(500, 0.2)][:, None]
+    model = DyadicDecisionTreeClassifier(bound="adaptive", feature_range=(0, 1))
+    certificate = model.fit(X, X[:, 0] > 0.15).certificate_
+    (leaves,) = certificate.ledger
+    assert len(leaves.nats) == model.get_n_leaves() == 4
+    limits = upper_limit(0, certificate.n_samples, log(0.05) - np.array(leaves.nats))
+    assert certificate.bound == pytest.approx(limits.sum())
+    assert Certificate.from_dict(certificate.to_dict()).verify()
+    assert model.class_bounds_ is None
+
+
+def test_a_leaf_pays_for_its_named_row_and_loses_it():
+    bound = certify([Leaves("leaves", (7,), (2.0,), (1,))], n_samples=100, n_errors=7).bound
+    assert bound == pytest.approx(upper_limit(7, 99, log(0.05) - 2 - log(100)))
+
+
+def test_malformed_leaves_are_refused():
+    leaves = Leaves("leaves", (3, 4), (1.0, 1.0), (0, 0))
+    with pytest.raises(ValueError, match="add up"):
+        certify([leaves], n_samples=100, n_errors=6)
+    with pytest.raises(ValueError, match="one Leaves record"):
+        certify([leaves, leaves], n_samples=100, n_errors=14)
+    with pytest.raises(ValueError, match="one entry for each leaf"):
+        Leaves("leaves", (3, 4), (1.0,), (0, 0))

@@ -1,0 +1,112 @@
+"""What the three estimators share: the step that is kept, and its certificate."""
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from sklearn_isca import (
+    BoundedNearestNeighbor,
+    BoundedPerceptron,
+    SearchCorrectClassifier,
+    get_certificate,
+)
+
+from .problems import noisy, separable
+
+TABLE_READERS = [BoundedPerceptron(), BoundedNearestNeighbor()]
+ESTIMATORS = [*TABLE_READERS, SearchCorrectClassifier(SVC(C=10))]
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_penalty_trades_errors_for_bound_among_the_same_steps(estimator):
+    X, y = noisy(800, 6, noise=0.2)
+    estimator = clone(estimator).set_params(reference_size=20)
+    fits = [estimator.set_params(penalty=p).fit(X, y).certificate_ for p in (0, 0.3, 1)]
+    assert fits[0].n_errors <= fits[1].n_errors <= fits[2].n_errors
+    assert fits[0].bound >= fits[1].bound >= fits[2].bound
+    assert fits[0].bound > fits[2].bound
+    assert len({(c.n_samples, c.ledger[0].checkpoints) for c in fits}) == 1
+    assert all(c.verify() and c.method == "compression" for c in fits)
+
+
+@pytest.mark.parametrize("estimator", TABLE_READERS, ids=repr)
+def test_a_search_pays_for_the_reference_size_and_not_for_penalty(estimator):
+    X, y = noisy(300)
+    grid = {"penalty": [0, 1], "reference_size": [10, 30]}
+    search = GridSearchCV(estimator, grid, cv=2).fit(X, y)
+    extra = get_certificate(search).complexity - search.best_estimator_.certificate_.complexity
+    assert extra == pytest.approx(np.log(2))
+
+
+@pytest.mark.parametrize("estimator", TABLE_READERS, ids=repr)
+def test_a_scaler_in_front_is_needless(estimator):
+    X, y = noisy(500)
+    scales = 2.0 ** np.array([-40, 0, 9, 200])
+    assert (
+        clone(estimator).fit(X * scales, y).certificate_ == clone(estimator).fit(X, y).certificate_
+    )
+
+
+@pytest.mark.parametrize("bound", ["auto", "holdout"])
+def test_a_scaler_is_accepted_only_where_it_changes_nothing(bound):
+    X, y = noisy(500)
+    X = np.column_stack([X * [1, 50, 1e-3, 1] + 7, X[:, 0] > 1])
+    X[::9, 3] = np.nan
+    bare = BoundedPerceptron(bound=bound, penalty=0).fit(X, y)
+    scaled = make_pipeline(StandardScaler(), clone(bare)).fit(X, y)
+    assert get_certificate(scaled).bound == bare.generalization_bound_
+    np.testing.assert_allclose(scaled.decision_function(X), bare.decision_function(X), atol=1e-7)
+    with_constant = np.column_stack([X, np.full(500, 3.0)])
+    for estimator, table in [
+        (BoundedPerceptron(), with_constant),
+        (BoundedPerceptron(fit_intercept=False), X),
+        (BoundedPerceptron(algorithm="plain"), X),
+        (BoundedNearestNeighbor(), X),
+    ]:
+        pipeline = make_pipeline(StandardScaler(), estimator.set_params(bound=bound))
+        with pytest.raises(ValueError, match="Remove the scaler"):
+            get_certificate(pipeline.fit(table, y))
+
+
+@pytest.mark.parametrize("estimator", TABLE_READERS, ids=repr)
+@pytest.mark.parametrize("bound", ["compression", "waiting_time"])
+def test_without_reference_rows_classes_enter_by_picks(estimator, bound):
+    X, y = separable(600)
+    model = clone(estimator).set_params(reference_size=0, bound=bound).fit(X, y)
+    assert model.certificate_.method == bound
+    assert model.certificate_.n_samples == 600
+    assert model.certificate_.ledger[0].used >= 2
+    assert 1 - model.score(*separable(2000, seed=1)) < model.generalization_bound_ < 0.3
+    assert model.fit(X, np.zeros(600)).certificate_.ledger[0].used == 1
+
+
+@pytest.mark.parametrize("estimator", TABLE_READERS, ids=repr)
+def test_held_out_rows_choose_from_a_list_that_they_never_touch(estimator, monkeypatch):
+    X, y = noisy(600)
+    lists, honest = [], type(estimator)._shortlist
+
+    def record(self, training):
+        models = honest(self, training)
+        lists.append([model.predict(training.table).tolist() for model in models])
+        return models
+
+    monkeypatch.setattr(type(estimator), "_shortlist", record)
+    monkeypatch.setattr(
+        "sklearn_isca._estimators.base.table_classifier.draw_rows", lambda _, n, __: np.arange(n)
+    )
+    model = clone(estimator).set_params(bound="holdout", holdout_size=200).fit(X, y)
+    assert model.certificate_.method == "holdout"
+    assert len(model.class_bounds_) == 2
+    X[400:], y[400:] = 100 * X[400:], 2
+    model.set_params(penalty=0, delta=0.5).fit(X, y)
+    assert lists[0] == lists[1]
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_verbose_reports_each_step(estimator, capsys):
+    clone(estimator).set_params(verbose=2).fit(*noisy(200))
+    assert capsys.readouterr().out.count("picks: error") >= 3

@@ -1,0 +1,3 @@
+from ..inspection.conftest import deep_tree, tree
+
+__all__ = ["deep_tree", "tree"]

@@ -1,0 +1,98 @@
+"""Write the saved models of the present format: ``python -m tests.persistence.make_saved``.
+
+Run it when ``FORMAT_VERSION`` rises. The folder of a format that has been released is never
+written again: it stands for users' files.
+"""
+
+import json
+import pickle
+import zipfile
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+
+import sklearn_isca as isca
+from sklearn_isca._persistence.saving import FORMAT_VERSION
+
+from ..bounds.certificates import CERTIFICATES
+
+SAVED = Path(__file__).parent / "saved"
+
+
+def draw(n_rows, seed):
+    """Tables as plain columns, so that JSON can hold them, and their labels."""
+    rng = np.random.default_rng(seed)
+    east, north = rng.uniform(-1, 1, (2, n_rows)).round(3)
+    kind, flag = rng.choice(list("abcd"), n_rows), rng.random(n_rows) < 0.5
+    y = np.where(np.isin(kind, ["a", "c"]) & flag, "z", np.where(east + north / 2 > 0, "x", "y"))
+    numbers = {"east": east.tolist(), "north": north.tolist()}
+    mixed = {**numbers, "kind": kind.tolist(), "flag": flag.tolist()}
+    for name, step in ("north", 11), ("kind", 13):
+        mixed[name] = [None if row % step == 0 else v for row, v in enumerate(mixed[name])]
+    codes = rng.integers(0, 300, n_rows)
+    return {
+        "mixed": (mixed, y),
+        "numbers": (numbers, east**2 + north**2 < 0.6),
+        "wide": ({"east": east.tolist(), "code": [f"c{k}" for k in codes]}, (east > 0) * 2 - 1),
+        "constant": (numbers, np.full(n_rows, 7)),
+    }
+
+
+def fit_models():
+    """For each name, the table and the fitted model. Wrappers hold our own estimators, since
+    scikit-learn's do not promise to load in another of its releases.
+    """
+    stump = isca.GreedyTreeISCA(max_depth=2)
+    models = {
+        "greedy": ("mixed", isca.GreedyTreeISCA(class_weight={"x": 1, "y": 1.5, "z": 2})),
+        "partial": ("numbers", isca.GreedyTreeISCA(bound="partial", criterion="error", max_bins=8)),
+        "histogram": ("mixed", isca.ProjectionHistogramISCA(max_bits=4)),
+        "dyadic": ("mixed", isca.DyadicDecisionTreeClassifier(max_depth=3, bound="adaptive")),
+        "polynomial": ("numbers", isca.DyadicDecisionTreeClassifier(leaf_degree=2, max_depth=1)),
+        "perceptron": ("mixed", isca.BoundedPerceptron()),
+        "neighbor": ("mixed", isca.BoundedNearestNeighbor(max_prototypes=25)),
+        "sparse": ("wide", isca.BoundedNearestNeighbor(max_prototypes=9, reference_size=0.9)),
+        "holdout": ("mixed", isca.HoldoutCertifier(stump)),
+        "one class": ("constant", isca.HoldoutCertifier(stump)),
+        "corrected": ("numbers", isca.SearchCorrectClassifier(stump, max_updates=3)),
+    }
+    for table, model in models.values():
+        columns, y = draw(1500 if table == "wide" else 500, seed=0)[table]
+        model.fit(pd.DataFrame(columns), y)
+    return models
+
+
+def main():
+    import skops.io
+
+    tables = {name: columns for name, (columns, _) in draw(40, seed=1).items()}
+    tables["mixed"]["kind"][1] = "new"
+    stored = {"models": {}, "certificates": CERTIFICATES, "scorer": isca.bound_scorer(0.1)}
+    expected = {
+        "tables": tables,
+        "models": {},
+        "certificates": {name: c.to_dict() for name, c in CERTIFICATES.items()},
+    }
+    for name, (table, model) in fit_models().items():
+        X = pd.DataFrame(tables[table])
+        methods = [
+            m for m in ("predict", "predict_proba", "decision_function") if hasattr(model, m)
+        ]
+        stored["models"][name] = model
+        expected["models"][name] = {
+            "table": table,
+            "certificate": model.certificate_.to_dict(),
+            "outputs": {method: getattr(model, method)(X).tolist() for method in methods},
+        }
+    folder = SAVED / f"format{FORMAT_VERSION}"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "expected.json").write_text(json.dumps(expected, separators=(",", ":")) + "\n")
+    (folder / "models.pickle").write_bytes(pickle.dumps(stored, protocol=4))
+    joblib.dump(stored, folder / "models.joblib", compress=9)
+    skops.io.dump(stored, folder / "models.skops", compression=zipfile.ZIP_DEFLATED)
+
+
+if __name__ == "__main__":
+    main()
