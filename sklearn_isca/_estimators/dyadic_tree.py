@@ -15,10 +15,10 @@ from .._learners.dyadic.cube import MOST_CUTS, most_cuts
 from .._learners.dyadic.objectives import SLIDES, LeafBound, Objective, WholeBound
 from .._learners.dyadic.search import Search, Settings
 from .._learners.dyadic.svm import MOST_DEGREE
-from .._learners.training import Found, Training
+from .._learners.training import Candidate, TrainingData
 from .._models.model import Model
 from .._parameters import CLASS_WEIGHT, NONE, Rule, integer, number, one_of
-from .._published.dyadic import PROCEDURES, printed_bound
+from .._published.dyadic import PROCEDURES, published_limit
 from .base import TreeClassifier
 
 _SHORTLIST = (1.0, 0.5, 2.0, 0.125, 4.0)  # times the usual penalty
@@ -194,7 +194,7 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _lost_without_reference(self, training: Training) -> dict[str, list[int]]:
+    def _lost_without_reference(self, training: TrainingData) -> dict[str, list[int]]:
         table, encoder = training.table, training.book.encoder
         strays = np.zeros(table.n_columns)
         for _, block in encoder.blocks(table) if self.feature_range is None else ():
@@ -207,7 +207,7 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
             ),
         }
 
-    def _search(self, training: Training) -> Sequence[Found]:
+    def _search(self, training: TrainingData) -> Sequence[Candidate]:
         search, kind = self._start(training), self._objective_kind()
         objective = search.objective(kind)
         penalty = kind.usual_penalty if self.penalty == "auto" else self.penalty
@@ -220,7 +220,7 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         commutes = self._survives_rescaling_in_holdout() and training.book.n_rows > 0
         return [tree.as_a_whole(commutes=commutes)]
 
-    def _shortlist(self, training: Training) -> Sequence[Model]:
+    def _shortlist(self, training: TrainingData) -> Sequence[Model]:
         search, kind = self._start(training), self._objective_kind()
         penalties = [kind.usual_penalty * factor for factor in _SHORTLIST]
         trees = search.best_trees(search.objective(kind), penalties)
@@ -256,12 +256,12 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         settings = self._settings(table.n_rows, table.n_columns)
         settings = replace(settings, mapping="linear", degree=0, **constants)
         _, labels = read_labels(y, table.n_rows)
-        return printed_bound(table, labels, settings, procedure, self.delta)
+        return published_limit(table, labels, settings, procedure, self.delta)
 
     def _objective_kind(self) -> type[Objective]:
         return SLIDES.get(self.objective, LeafBound if self.bound == "adaptive" else WholeBound)
 
-    def _start(self, training: Training) -> Search:
+    def _start(self, training: TrainingData) -> Search:
         return Search(training, self._settings(training.table.n_rows, training.table.n_columns))
 
     def _settings(self, n_rows: int, n_columns: int) -> Settings:

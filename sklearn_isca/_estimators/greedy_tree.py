@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 
 from .. import _parameters as rules
 from .._data.sampling import generous_reference_size
-from .._learners.training import Found, Training
+from .._learners.training import Candidate, TrainingData
 from .._learners.tree.partial import search_partial_tree
 from .._learners.tree.scoring import CRITERIA
 from .._learners.tree.search import TreeSettings, search_full_tree, shortlist_trees
 from .._models.model import Model
-from .._published.greedy import printed_tree_bound
+from .._published.greedy import published_tree_bound
 from .base import TreeClassifier
 
 
@@ -156,7 +156,7 @@ class GreedyTreeISCA(TreeClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _search(self, training: Training) -> Sequence[Found]:
+    def _search(self, training: TrainingData) -> Sequence[Candidate]:
         obstacles, penalty = self._obstacles_to_partial(), float(self.penalty)
         if self.bound == "partial" and obstacles:
             raise ValueError(
@@ -185,7 +185,7 @@ class GreedyTreeISCA(TreeClassifier):
     def _tries_partial(self) -> bool:
         return self.bound in ("auto", "partial") and not self._obstacles_to_partial()
 
-    def _lost_without_reference(self, training: Training) -> dict[str, list[int]]:
+    def _lost_without_reference(self, training: TrainingData) -> dict[str, list[int]]:
         """The full tree reaches any category by naming a row."""
         return super()._lost_without_reference(training) if self.bound == "partial" else {}
 
@@ -194,7 +194,7 @@ class GreedyTreeISCA(TreeClassifier):
             return generous_reference_size(n_rows)
         return super()._auto_reference_size(n_rows)
 
-    def _shortlist(self, training: Training) -> Sequence[Model]:
+    def _shortlist(self, training: TrainingData) -> Sequence[Model]:
         return shortlist_trees(training, self._settings())
 
     def _survives_rescaling_in_holdout(self) -> bool:
@@ -210,7 +210,7 @@ class GreedyTreeISCA(TreeClassifier):
         return free | search | {"max_leaf_nodes", "max_depth"}
 
     def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
-        return printed_tree_bound(X, y, procedure, self.delta, self.max_leaf_nodes, constants)
+        return published_tree_bound(X, y, procedure, self.delta, self.max_leaf_nodes, constants)
 
     def _settings(self) -> TreeSettings:
         return TreeSettings(

@@ -12,7 +12,7 @@ from .._arrays import Ints
 from .._data import Table
 from .._learners.mistake_driven import loop
 from .._learners.mistake_driven.neighbor import start_neighbor
-from .._learners.training import Training
+from .._learners.training import TrainingData
 from .._models.features import canonical
 from .._models.space import METRICS
 from .base.corrected_classifier import CorrectedClassifier, Run
@@ -171,7 +171,7 @@ class BoundedNearestNeighbor(CorrectedClassifier):
         table = self._read(X)
         return np.asarray(self._model_.nearest(table))
 
-    def _run(self, training: Training) -> Run:
+    def _run(self, training: TrainingData) -> Run:
         most = self._most_prototypes()
         learner = start_neighbor(
             training, self.metric, is_plain=self.algorithm == "plain", most=most
@@ -186,7 +186,7 @@ class BoundedNearestNeighbor(CorrectedClassifier):
         steps = ((step, learner.mistakes()) for step in loop.run(learner, checkpoints))
         return Run(steps, len(checkpoints))
 
-    def _plain_learner(self, training: Training) -> tuple[loop.Learner, int]:
+    def _plain_learner(self, training: TrainingData) -> tuple[loop.Learner, int]:
         most = self._most_prototypes()
         return start_neighbor(training, self.metric, is_plain=True, most=most), most
 

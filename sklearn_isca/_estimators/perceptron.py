@@ -11,7 +11,7 @@ from .._arrays import Floats
 from .._data import Table
 from .._learners.mistake_driven import loop
 from .._learners.mistake_driven.perceptron import Perceptron, mark_mistakes
-from .._learners.training import Training
+from .._learners.training import TrainingData
 from .._models.features import NARROW
 from .base.corrected_classifier import CorrectedClassifier, Run
 
@@ -161,7 +161,7 @@ class BoundedPerceptron(CorrectedClassifier):
         scores = self._contrasts(self._model_.scores(table, len(self.classes_)))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def _run(self, training: Training) -> Run:
+    def _run(self, training: TrainingData) -> Run:
         learner = Perceptron(
             training, is_plain=self.algorithm == "plain", fit_intercept=bool(self.fit_intercept)
         )
@@ -181,16 +181,16 @@ class BoundedPerceptron(CorrectedClassifier):
         extra = int(learner.is_averaged)
         return Run(zip(steps, wrong, strict=True), len(checkpoints) + extra, 1 + extra)
 
-    def _plain_learner(self, training: Training) -> tuple[loop.Learner, int]:
+    def _plain_learner(self, training: TrainingData) -> tuple[loop.Learner, int]:
         learner = Perceptron(training, is_plain=True, fit_intercept=bool(self.fit_intercept))
         return learner, self._most_updates(training)
 
-    def _most_updates(self, training: Training) -> int:
+    def _most_updates(self, training: TrainingData) -> int:
         if isinstance(self.max_updates, str):
             return int(np.clip(_AUTO_UPDATES_PER_ROW * training.table.n_rows, *_AUTO_UPDATES))
         return int(self.max_updates)
 
-    def _most_passes(self, training: Training, width: int) -> float:
+    def _most_passes(self, training: TrainingData, width: int) -> float:
         """Where mistakes are rare, the search for them costs far more than the updates."""
         if not isinstance(self.max_updates, str):
             return np.inf

@@ -17,10 +17,10 @@ from .._inspection.wording import Wording
 from .._learners.questions import CRITERIA
 from .._learners.table.partial import search_partial_histogram
 from .._learners.table.search import search_histogram, shortlist_histograms
-from .._learners.training import Found, Training
-from .._models.decision_table import MAX_BITS, Histogram
+from .._learners.training import Candidate, TrainingData
+from .._models.decision_table import MAX_BITS, DecisionTable
 from .._models.model import Model
-from .._published.greedy import printed_histogram_bound
+from .._published.greedy import published_histogram_bound
 from .base import TableClassifier
 
 
@@ -120,7 +120,7 @@ class ProjectionHistogramISCA(TableClassifier):
         "class_weight": rules.CLASS_WEIGHT,
     }
 
-    _model_: Histogram
+    _model_: DecisionTable
 
     def __init__(
         self,
@@ -156,7 +156,7 @@ class ProjectionHistogramISCA(TableClassifier):
     def _steps_are_exact(self) -> bool:
         return self.criterion == "error" and self.class_weight is None
 
-    def _search(self, training: Training) -> Sequence[Found]:
+    def _search(self, training: TrainingData) -> Sequence[Candidate]:
         if self.bound == "partial" and not self._steps_are_exact():
             raise ValueError(
                 "bound='partial' needs criterion='error' and class_weight=None, because its "
@@ -173,7 +173,7 @@ class ProjectionHistogramISCA(TableClassifier):
             results.append(search_partial_histogram(training, **stop))
         return results
 
-    def _shortlist(self, training: Training) -> Sequence[Model]:
+    def _shortlist(self, training: TrainingData) -> Sequence[Model]:
         return shortlist_histograms(training, criterion=self.criterion, max_bits=self.max_bits)
 
     def _survives_rescaling_in_holdout(self) -> bool:
@@ -188,7 +188,7 @@ class ProjectionHistogramISCA(TableClassifier):
         return free | {"max_bits", "criterion", "class_weight"}
 
     def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
-        return printed_histogram_bound(X, y, procedure, self.delta, self.max_bits, constants)
+        return published_histogram_bound(X, y, procedure, self.delta, self.max_bits, constants)
 
     def predict_proba(self, X: Any) -> Floats:
         """Give the class shares of the training rows in each row's cell.

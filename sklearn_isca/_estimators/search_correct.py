@@ -135,7 +135,7 @@ class SearchCorrectClassifier(WrapperClassifier):
         checkpoints = loop.plan_checkpoints(
             int(min(most, n_rows)), ratio=2, length=_CHECKPOINTS, has_start=size > 0
         )
-        judge = loop.Judge(counted, "compression", len(checkpoints), self.delta)
+        judge = loop.CheckpointSelector(counted, "compression", len(checkpoints), self.delta)
         step, _ = judge.keep_best(learner.steps(checkpoints), float(self.penalty), self._reporter())
 
         predicted = self._predict_copies(step.model, X, n_rows)

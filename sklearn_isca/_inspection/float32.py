@@ -48,7 +48,7 @@ def compare_on(tree: Tree, table: Table, wide_columns: Ints) -> Float32Survey:
     copied = _last_value_sent_left(float32_thresholds(tree, wide_columns))
     low, high = np.minimum(exact, copied), np.maximum(exact, copied)
     copy = replace(tree, cuts=np.column_stack([copied, low, high]))
-    predicted, is_between = copy.audit(table)
+    predicted, is_between = copy.predict_with_ambiguity(table)
     rows, merging = np.flatnonzero(is_between), set()
     if len(rows):
         rows = rows[predicted[rows] != tree.predict(table.take(rows))]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Floats
-from .._models.decision_table import Histogram
+from .._models.decision_table import DecisionTable
 from .canvas import INK, PLAIN, axes_or_new, class_legend, tinted
 from .rules import support
 from .structure import gini
@@ -18,12 +18,14 @@ _MOST_CLASSES_IN_LEGEND = 12
 _INCHES_A_LINE = 0.24
 
 
-def _questions(model: Histogram, wording: Wording, most_categories: int | None = None) -> list[str]:
+def _questions(
+    model: DecisionTable, wording: Wording, most_categories: int | None = None
+) -> list[str]:
     sides = zip(model.splits, model.yes_is_left.tolist(), strict=True)
     return [wording.side(split, left, most_categories) for split, left in sides]
 
 
-def _lines(model: Histogram, labels: list[str]) -> list[list[str]]:
+def _lines(model: DecisionTable, labels: list[str]) -> list[list[str]]:
     """For each stored cell its answers, its class and its rows; and then the other cells."""
     sizes = model.counts.sum(axis=1).tolist()
     agreeing = model.counts[np.arange(len(sizes)), model.label[:-1]].tolist()
@@ -42,7 +44,7 @@ def _lines(model: Histogram, labels: list[str]) -> list[list[str]]:
     return lines
 
 
-def format_table(model: Histogram, wording: Wording, classes: list[Any]) -> str:
+def format_table(model: DecisionTable, wording: Wording, classes: list[Any]) -> str:
     names = [f"b{number}" for number in range(1, len(model.column) + 1)]
     bits = [
         f"{name}: {words}" for name, words in zip(names, _questions(model, wording), strict=True)
@@ -58,7 +60,7 @@ def format_table(model: Histogram, wording: Wording, classes: list[Any]) -> str:
 
 
 def draw_table(
-    model: Histogram, wording: Wording, classes: list[Any], colours: Floats, ax: Any, most: int
+    model: DecisionTable, wording: Wording, classes: list[Any], colours: Floats, ax: Any, most: int
 ) -> Any:
     """A line for each leaf: a filled square for yes, and a bar of its training rows by class."""
     lines, n_bits = _lines(model, list(map(wording.literal, classes))), len(model.column)
@@ -94,7 +96,7 @@ def draw_table(
     return ax
 
 
-def bit_importances(model: Histogram) -> Floats:
+def bit_importances(model: DecisionTable) -> Floats:
     """Each column's share of the fall in Gini impurity, bit by bit."""
     weights, impurities = model.counts * model.class_weights, []
     for shift in range(len(model.column), -1, -1):

@@ -13,7 +13,7 @@ from ..bounds import Record
 from ..bounds._partial import Branches, GreedyStep, PartialPath
 from .questions import Cells, list_bits
 from .stopping import Stop
-from .training import Found, Training
+from .training import Candidate, TrainingData
 
 CLASSES_FROM_ALL_ROWS = (
     "Every class of the population occurs in y. With no reference rows the class list was read "
@@ -27,7 +27,7 @@ class GreedyRun:
     Only the first ``n_labels`` classes may be predicted. Rows of the others are always wrong.
     """
 
-    def __init__(self, training: Training, penalty: float) -> None:
+    def __init__(self, training: TrainingData, penalty: float) -> None:
         book, appraiser = training.book, training.appraiser
         self.n_labels = book.n_classes if book.n_rows else training.n_classes
         self.assumptions = () if book.n_rows else (CLASSES_FROM_ALL_ROWS,)
@@ -65,10 +65,10 @@ class GreedyRun:
         self.path.add(step)
         self.stop.add(errors, self.path.nats)
 
-    def found(self, model: Model) -> Found:
+    def found(self, model: Model) -> Candidate:
         """``model`` is the one at the best stop."""
         ledger = self._records[: self._lengths[self.stop.best]]
-        return Found(model, ledger, assumptions=self.assumptions)
+        return Candidate(model, ledger, assumptions=self.assumptions)
 
     def majority(self, totals: Ints, tie: int) -> Ints:
         """A label with the fewest errors for each row of class counts."""

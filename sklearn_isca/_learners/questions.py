@@ -24,7 +24,7 @@ _WORK_AT_ONCE = 10**8  # values and bins in one compiled call, so that Ctrl-C is
 
 
 @dataclass(frozen=True)
-class Bits:
+class Questions:
     """A bit says yes to a run of one column's bins, and perhaps to its missing values.
 
     The runs are the numbers up to a cut, one category, or the first few categories when the
@@ -73,7 +73,7 @@ class Bits:
         return math.prod(len(np.unique(pattern_keys(np.array(yes)))) for yes in answers)
 
 
-def list_bits(book: CodeBook) -> Bits:
+def list_bits(book: CodeBook) -> Questions:
     bins = book.bins
     offsets, column, n_cuts = bins.offsets, bins.column, bins.n_cuts
     order = np.arange(len(column))
@@ -105,7 +105,9 @@ def list_bits(book: CodeBook) -> Bits:
     if len(weights):
         weights /= np.bincount(bit_column, weights)[bit_column] * len(np.unique(bit_column))
     by_column = np.argsort(bit_column, kind="stable")
-    return Bits(book, bit_column[by_column], (offsets, order, spans[by_column]), weights[by_column])
+    return Questions(
+        book, bit_column[by_column], (offsets, order, spans[by_column]), weights[by_column]
+    )
 
 
 def _rank(book: CodeBook, column: int) -> Ints:
@@ -126,7 +128,7 @@ def _rank(book: CodeBook, column: int) -> Ints:
 class Cells(NamedTuple):
     """Some rows, grouped by their answers so far. Only cells that hold a row are kept."""
 
-    bits: Bits
+    bits: Questions
     binned: Ints
     labels: Ints
     rows: Ints  # cell by cell
@@ -134,7 +136,9 @@ class Cells(NamedTuple):
     totals: Ints  # (cells, classes)
 
     @classmethod
-    def whole(cls, bits: Bits, binned: Ints, labels: Ints, rows: Ints, n_classes: int) -> Cells:
+    def whole(
+        cls, bits: Questions, binned: Ints, labels: Ints, rows: Ints, n_classes: int
+    ) -> Cells:
         size = (len(bits) + len(bits.layout[1])) * n_classes
         refuse_past(size, MAX_HISTOGRAM_CELLS, "bins times classes", "Lower max_bins.")
         labels = labels.astype(np.int16, copy=False)

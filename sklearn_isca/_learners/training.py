@@ -16,7 +16,7 @@ from ..bounds import Appraiser, NamedRows, Record
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingData:
     """All training rows, and the code book of the reference rows among them.
 
     ``labels`` number the book's classes first. A class from ``book.n_classes`` on is known from
@@ -61,7 +61,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Found:
+class Candidate:
     """A model and its ledger. The fit template counts its errors and asks for the certificate.
 
     ``survives_rescaling`` promises that the bound stands even if each numeric column was mapped

@@ -16,7 +16,7 @@ from .model import Model
 from .tree import Split, shares_that_favour
 
 if TYPE_CHECKING:
-    from .._learners.questions import Bits
+    from .._learners.questions import Questions
 
 MAX_BITS = 62  # a cell's key is one integer
 
@@ -32,7 +32,7 @@ def pattern_keys(yes: Bools) -> Ints:
 
 
 @dataclass(frozen=True)
-class Histogram(Model):
+class DecisionTable(Model):
     """Only cells with training rows are stored. All the others form one last leaf."""
 
     encoder: Encoder
@@ -49,7 +49,7 @@ class Histogram(Model):
     @classmethod
     def assemble(
         cls,
-        bits: Bits,
+        bits: Questions,
         chosen: Sequence[int],
         keys: Ints,
         counts: Ints,
@@ -57,7 +57,7 @@ class Histogram(Model):
         class_weights: Floats,
         *,
         slots: bool,
-    ) -> Histogram:
+    ) -> DecisionTable:
         splits = [bits.split(bit, slot=slots) for bit in chosen]
         return cls(
             bits.book.encoder,
@@ -104,7 +104,9 @@ class Histogram(Model):
     def predict(self, table: Table) -> Ints:
         return np.asarray(self.label[self.apply(table)])
 
-    def audit(self, table: Table, threads: Threads = ONE_THREAD) -> tuple[Ints, Bools]:
+    def predict_with_ambiguity(
+        self, table: Table, threads: Threads = ONE_THREAD
+    ) -> tuple[Ints, Bools]:
         keys, doubtful = self._keys_of(table, audit=True)
         return self.label[self._leaves(keys)], doubtful
 

@@ -8,11 +8,13 @@ from .._threads import ONE_THREAD, Threads
 
 
 class Model:
-    """A fitted classifier on tables. Its classes are numbered as in ``Training.labels``."""
+    """A fitted classifier on tables. Its classes are numbered as in ``TrainingData.labels``."""
 
     def predict(self, table: Table) -> Ints:
         raise NotImplementedError
 
-    def audit(self, table: Table, threads: Threads = ONE_THREAD) -> tuple[Ints, Bools | None]:
+    def predict_with_ambiguity(
+        self, table: Table, threads: Threads = ONE_THREAD
+    ) -> tuple[Ints, Bools | None]:
         """``predict``, and which rows fall in the rounding slot of a cut, if it has any."""
         return self.predict(table), None

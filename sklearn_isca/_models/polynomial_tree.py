@@ -81,8 +81,10 @@ class PolynomialTree(Tree):
             predicted[rows] = polynomial.labels[sides]
         return np.asarray(predicted)
 
-    def audit(self, table: Table, threads: Threads = ONE_THREAD) -> tuple[Ints, Bools]:
-        return self.predict(table), super().audit(table, threads)[1]
+    def predict_with_ambiguity(
+        self, table: Table, threads: Threads = ONE_THREAD
+    ) -> tuple[Ints, Bools]:
+        return self.predict(table), super().predict_with_ambiguity(table, threads)[1]
 
     def predict_proba(self, table: Table) -> Floats:
         leaves = self.apply(table)

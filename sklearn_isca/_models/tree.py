@@ -115,7 +115,9 @@ class Tree(Model):
     def predict(self, table: Table) -> Ints:
         return self._descend(table, self.label, ONE_THREAD)[0]
 
-    def audit(self, table: Table, threads: Threads = ONE_THREAD) -> tuple[Ints, Bools]:
+    def predict_with_ambiguity(
+        self, table: Table, threads: Threads = ONE_THREAD
+    ) -> tuple[Ints, Bools]:
         return self._descend(table, self.label, threads)
 
     def predict_proba(self, table: Table) -> Floats:

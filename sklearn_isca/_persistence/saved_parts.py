@@ -153,7 +153,7 @@ PARTS = {
     "polynomial_tree": Part(
         "_models.polynomial_tree:PolynomialTree", _check_polynomial_tree, trim_tree
     ),
-    "histogram": Part("_models.decision_table:Histogram", _check_histogram, trim_histogram),
+    "histogram": Part("_models.decision_table:DecisionTable", _check_histogram, trim_histogram),
     "features": Part("_models.features:Features", _check_features),
     "hyperplanes": Part("_models.hyperplanes:Hyperplanes", _check_hyperplanes),
     "space": Part("_models.space:Space", _check_space),

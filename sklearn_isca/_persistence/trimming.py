@@ -13,7 +13,7 @@ from itertools import chain
 import numpy as np
 
 from .._data import Encoder
-from .._models.decision_table import Histogram
+from .._models.decision_table import DecisionTable
 from .._models.tree import Split, Tree
 
 
@@ -25,7 +25,7 @@ def trim_tree(tree: Tree) -> Tree:
     return replace(tree, encoder=encoder, members=np.fromiter(chain(*members), tree.members.dtype))
 
 
-def trim_histogram(histogram: Histogram) -> Histogram:
+def trim_histogram(histogram: DecisionTable) -> DecisionTable:
     encoder, members = _trim(histogram.encoder, histogram.splits)
     return replace(histogram, encoder=encoder, members=members)
 

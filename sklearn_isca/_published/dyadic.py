@@ -8,19 +8,19 @@ from .._arrays import Ints
 from .._data import Table, build_code_book
 from .._learners.dyadic.objectives import SLIDES, Uniform
 from .._learners.dyadic.search import Search, Settings
-from .._learners.training import Training
+from .._learners.training import TrainingData
 from ..bounds import Appraiser
 
 PROCEDURES = ("uniform", "density", "adaptive")
 
 
-def printed_bound(
+def published_limit(
     table: Table, labels: Ints, settings: Settings, procedure: str, delta: float
 ) -> float:
     """The least training error plus penalty. Every row shapes the cube, and is counted too."""
     book, n_rows = build_code_book(table, labels), table.n_rows
     every_row, weights = np.arange(n_rows), np.ones(book.n_classes)
-    training = Training(
+    training = TrainingData(
         book, table, labels, book.n_classes, every_row, weights, Appraiser(n_rows, delta), seed=0
     )
     search = Search(training, settings)

@@ -18,7 +18,7 @@ from sklearn.utils import check_array
 from .._arrays import Array, Floats, Ints
 from .._data import read_labels
 from .._parameters import one_of
-from .sieve import PrintedSieve
+from .sieve import PublishedSieve
 
 _PATIENCE = 5  # steps past the lowest bound
 
@@ -33,7 +33,7 @@ class Step(NamedTuple):
     log_rivals: Callable[[int], float]  # the offspring with at most so many further errors
 
 
-def printed_histogram_bound(
+def published_histogram_bound(
     X: Any, y: Any, procedure: str, delta: float, max_bits: int | None, constants: Mapping[str, Any]
 ) -> float:
     one_of("auto", "full", "partial").check("procedure", procedure)
@@ -44,7 +44,7 @@ def printed_histogram_bound(
     return _lowest_bound(steps, signs, procedure, delta, constants)
 
 
-def printed_tree_bound(
+def published_tree_bound(
     X: Any, y: Any, procedure: str, delta: float, leaves: int | None, constants: Mapping[str, Any]
 ) -> float:
     one_of("auto", *_EVENTS).check("procedure", procedure)
@@ -84,7 +84,7 @@ def _lowest_bound(
 ) -> float:
     """Number the nodes along the path. The root gives every row the first class."""
     rows = len(signs)
-    sieve = PrintedSieve.from_constants(rows, delta / _EVENTS[procedure], constants)
+    sieve = PublishedSieve.from_constants(rows, delta / _EVENTS[procedure], constants)
     overfit = sieve.closed_form if procedure == "full" else sieve.epsilon
     log_width = log_number = 0.0  # the report's t and n
     bounds = [int(np.count_nonzero(signs > 0)) / rows + overfit(log_number)]

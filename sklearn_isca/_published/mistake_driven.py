@@ -7,10 +7,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from .sieve import PrintedSieve
+from .sieve import PublishedSieve
 
 
-def printed_bound(errors: Iterable[float], sieve: PrintedSieve, eta: float) -> float:
+def published_limit(errors: Iterable[float], sieve: PublishedSieve, eta: float) -> float:
     """From the training error rate of each classifier on the path, or 1 where it is undefined.
 
     Step ``i`` takes the share ``1 / ((i + 1) * (i + 2))`` of ``eta``.

@@ -14,7 +14,7 @@ _LEAST = {"first": 1, "ratio": 2, "shells": 1}
 
 
 @dataclass(frozen=True)
-class PrintedSieve:
+class PublishedSieve:
     """Shell ``i`` holds the nodes with a number up to ``first * ratio**i``; shares are equal.
 
     Node numbers outgrow every float, so they are passed as logarithms.
@@ -27,7 +27,9 @@ class PrintedSieve:
     shells: int
 
     @classmethod
-    def from_constants(cls, rows: int, delta: float, constants: Mapping[str, Any]) -> PrintedSieve:
+    def from_constants(
+        cls, rows: int, delta: float, constants: Mapping[str, Any]
+    ) -> PublishedSieve:
         if unknown := sorted(set(constants) - set(_DEFAULTS)):
             raise TypeError(f"The sieve's constants are {list(_DEFAULTS)}; got {unknown}.")
         for name, value in constants.items():

@@ -28,7 +28,7 @@ from sklearn_isca import (
     bound_scorer,
     get_certificate,
 )
-from sklearn_isca._estimators.base import saving
+from sklearn_isca._persistence import saving
 from sklearn_isca._persistence.saved_form import Packer, Unpacker
 
 from ..inspection.tables import disc, mixed, with_new_categories

@@ -15,7 +15,7 @@ from benchmarks.coverage_routes import MODES, ROUTES
 from sklearn_isca import BoundedPerceptron, GreedyTreeISCA, get_certificate
 from sklearn_isca._data import read_table
 from sklearn_isca._estimators.base import CertifiedClassifier, TableClassifier
-from sklearn_isca._learners.mistake_driven.loop import Judge
+from sklearn_isca._learners.mistake_driven.loop import CheckpointSelector
 from sklearn_isca._workflows.searches import _family
 from sklearn_isca.bounds import Alternatives, DoubtfulRows, Weight
 
@@ -56,7 +56,7 @@ def fit(monkeypatch):
     """Fit, and return the rows that each theorem counted, and the models that were on offer."""
     seen, certify, hold_out = {}, CertifiedClassifier._certify, TableClassifier._hold_out
 
-    keep_best = Judge.keep_best
+    keep_best = CheckpointSelector.keep_best
 
     def spy_on_run(self, steps, *more):
         def spy():
@@ -92,7 +92,7 @@ def fit(monkeypatch):
 
     monkeypatch.setattr(CertifiedClassifier, "_certify", spy_on_rows)
     monkeypatch.setattr(TableClassifier, "_hold_out", spy_on_list)
-    monkeypatch.setattr(Judge, "keep_best", spy_on_run)
+    monkeypatch.setattr(CheckpointSelector, "keep_best", spy_on_run)
     return fit
 
 

@@ -11,11 +11,11 @@ from ..._arrays import Bools
 from ..._data import build_code_book, read_labels, read_table
 from ..._data.sampling import draw_seeds
 from ..._learners.mistake_driven import loop
-from ..._learners.training import Found, Training
+from ..._learners.training import Candidate, TrainingData
 from ..._models.model import Model
 from ..._parameters import FRACTION, Rule, one_of
-from ..._published.mistake_driven import printed_bound
-from ..._published.sieve import PrintedSieve
+from ..._published.mistake_driven import published_limit
+from ..._published.sieve import PublishedSieve
 from ...bounds import Appraiser
 from .table_classifier import TableClassifier
 
@@ -38,19 +38,19 @@ class CorrectedClassifier(TableClassifier):
 
     _survives_rescaling_ = False  # `_run` sets it where it holds
 
-    def _run(self, training: Training) -> Run:
+    def _run(self, training: TrainingData) -> Run:
         """It must not read ``penalty``, ``delta`` or ``inequality``."""
         raise NotImplementedError
 
-    def _plain_learner(self, training: Training) -> tuple[loop.Learner, int]:
+    def _plain_learner(self, training: TrainingData) -> tuple[loop.Learner, int]:
         """The report's own algorithm, and how many corrections it may make."""
         raise NotImplementedError
 
-    def _search(self, training: Training) -> Sequence[Found]:
+    def _search(self, training: TrainingData) -> Sequence[Candidate]:
         run = self._run(training)
         # The waiting time wins by too little to repay the half of delta that trying both costs.
         theorem = "compression" if self.bound == "auto" else self.bound
-        judge = loop.Judge(
+        judge = loop.CheckpointSelector(
             training.counted,
             theorem,
             run.n_checkpoints,
@@ -60,9 +60,9 @@ class CorrectedClassifier(TableClassifier):
         )
         step, wrong = judge.keep_best(run.steps, float(self.penalty), training.report)
         ledger = judge.ledger(step, wrong[judge.used(step)])
-        return [Found(step.model, ledger, survives_rescaling=self._survives_rescaling_)]
+        return [Candidate(step.model, ledger, survives_rescaling=self._survives_rescaling_)]
 
-    def _shortlist(self, training: Training) -> Sequence[Model]:
+    def _shortlist(self, training: TrainingData) -> Sequence[Model]:
         return loop.shortlist(list(self._run(training).steps))
 
     def _survives_rescaling_in_holdout(self) -> bool:
@@ -75,10 +75,10 @@ class CorrectedClassifier(TableClassifier):
         FRACTION.check("eta", eta := self.delta if eta is None else eta)
         table = read_table(X)
         labels, n_rows = read_labels(y, table.n_rows)[1], table.n_rows
-        sieve = PrintedSieve.from_constants(n_rows, self.delta, constants)
+        sieve = PublishedSieve.from_constants(n_rows, self.delta, constants)
         book = build_code_book(table, labels)
         learner, most = self._plain_learner(
-            Training(
+            TrainingData(
                 book=book,
                 table=table,
                 labels=labels,
@@ -91,4 +91,4 @@ class CorrectedClassifier(TableClassifier):
         )
         steps = loop.run(learner, range(most + 1))
         errors = (float(np.mean(step.model.predict(table) != labels)) for step in steps)
-        return printed_bound(errors, sieve, eta)
+        return published_limit(errors, sieve, eta)

@@ -21,7 +21,7 @@ from ..._data.sampling import (
     holdout_rows,
     reference_rows,
 )
-from ..._learners.training import Found, Training
+from ..._learners.training import Candidate, TrainingData
 from ..._models.model import Model
 from ..._parameters import BOOLEAN, FRACTION, Rule, categorical_mask, integer, number, one_of
 from ..._threads import Threads
@@ -52,11 +52,11 @@ class TableClassifier(CertifiedClassifier):
     inequality: str
     _model_: Any
 
-    def _search(self, training: Training) -> Sequence[Found]:
+    def _search(self, training: TrainingData) -> Sequence[Candidate]:
         """One result for each theorem that is tried; the settings alone fix how many."""
         raise NotImplementedError
 
-    def _shortlist(self, training: Training) -> Sequence[Model]:
+    def _shortlist(self, training: TrainingData) -> Sequence[Model]:
         """A few models for the held-out rows to choose from, the likeliest winner first.
 
         Here every row of ``training`` is a reference row. It must not read ``penalty``,
@@ -71,14 +71,14 @@ class TableClassifier(CertifiedClassifier):
         return float(self.penalty)
 
     def _survives_rescaling_in_holdout(self) -> bool:
-        """As ``Found.survives_rescaling``, for the models of ``_shortlist``."""
+        """As ``Candidate.survives_rescaling``, for the models of ``_shortlist``."""
         return False
 
-    def _lost_without_reference(self, training: Training) -> dict[str, list[int]]:
+    def _lost_without_reference(self, training: TrainingData) -> dict[str, list[int]]:
         """What befalls which columns under ``reference_size=0``. It is only ever a warning."""
         return {"columns of categories are ignored": list(training.book.encoder.categories)}
 
-    def _warn_of_lost_columns(self, training: Training) -> None:
+    def _warn_of_lost_columns(self, training: TrainingData) -> None:
         for fault, columns in self._lost_without_reference(training).items():
             if columns:
                 names = ", ".join(map(training.table.describe, columns[:5]))
@@ -104,7 +104,7 @@ class TableClassifier(CertifiedClassifier):
             share = [Alternatives("theorems", len(results))] if len(results) > 1 else []
             certificates = []
             for found in results:
-                predicted, doubtful = found.model.audit(table, threads)
+                predicted, doubtful = found.model.predict_with_ambiguity(table, threads)
                 certificate = self._certify(
                     [*found.ledger, *share],
                     labels,
@@ -123,7 +123,7 @@ class TableClassifier(CertifiedClassifier):
     def _after_fit(self, table: Table) -> None:
         """Note what reports need to know of the rows. It must not touch the model."""
 
-    def _set_reference_aside(self, table: Table, labels: Ints, threads: Threads) -> Training:
+    def _set_reference_aside(self, table: Table, labels: Ints, threads: Threads) -> TrainingData:
         n_rows = table.n_rows
         if self.bound == "holdout":
             size = n_rows - holdout_rows(self.holdout_size, n_rows)
@@ -144,7 +144,7 @@ class TableClassifier(CertifiedClassifier):
             max_bins=getattr(self, "max_bins", 255),
             threads=threads,
         )
-        return Training(
+        return TrainingData(
             book=book,
             table=table,
             labels=labels,
@@ -178,7 +178,7 @@ class TableClassifier(CertifiedClassifier):
         weights = weights / weights.max()
         return np.asarray(weights * len(labels) / (weights @ counts))
 
-    def _hold_out(self, training: Training) -> Found:
+    def _hold_out(self, training: TrainingData) -> Candidate:
         book = training.book
         models = self._shortlist(
             replace(
@@ -204,7 +204,7 @@ class TableClassifier(CertifiedClassifier):
         surcharge = appraiser.bound(errors, [place.nats for place in places]) - unpriced
         best = int(np.argmin(unpriced + self._holdout_penalty() * surcharge))
         survives = self._survives_rescaling_in_holdout()
-        return Found(models[best], [places[best]], survives_rescaling=survives)
+        return Candidate(models[best], [places[best]], survives_rescaling=survives)
 
     def predict(self, X: Any) -> Array:
         """Predict a class for each row. This is the classifier that the bound is about.

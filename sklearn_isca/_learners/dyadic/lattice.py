@@ -72,7 +72,7 @@ class Lattice:
     is_complete: bool
 
 
-class Width(Protocol):
+class SplitPolicy(Protocol):
     """Which halvings a search tries."""
 
     is_complete: bool
@@ -85,7 +85,7 @@ class Width(Protocol):
 
 
 def grow(
-    sample: Sample, width: Width, is_settled: Callable[[Cells], Bools], max_depth: float
+    sample: Sample, width: SplitPolicy, is_settled: Callable[[Cells], Bools], max_depth: float
 ) -> Lattice:
     """Halve every cell but those that are provably best left as leaves."""
     n_rows, n_columns = sample.codes.shape

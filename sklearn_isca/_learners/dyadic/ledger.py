@@ -12,17 +12,17 @@ from ..._models.polynomial_tree import PolynomialTree
 from ..._models.tree import Split, Tree
 from ...bounds import Choice, Record, Weight
 from ...bounds._leaves import Leaves
-from ..training import Found, Training
+from ..training import Candidate, TrainingData
 from .lattice import Lattice
-from .prior import Code
+from .prior import DyadicPrior
 from .pruning import Nodes
 from .svm import Fitted
 
 
 @dataclass(frozen=True)
 class Chosen:
-    training: Training
-    code: Code
+    training: TrainingData
+    code: DyadicPrior
     lattice: Lattice
     nodes: Nodes
     polynomials: dict[int, Fitted]  # by leaf
@@ -41,7 +41,7 @@ class Chosen:
         polynomials = {leaf: fitted.polynomial for leaf, fitted in self.polynomials.items()}
         return PolynomialTree.assemble(*parts, polynomials=polynomials)
 
-    def as_a_whole(self, *, commutes: bool) -> Found:
+    def as_a_whole(self, *, commutes: bool) -> Candidate:
         """``commutes`` says that the cube moves with any rescaling of the columns."""
         training, code, (cells, edges, _) = self.training, self.code, self.nodes
         model = self.model(with_slots=commutes)
@@ -70,9 +70,9 @@ class Chosen:
                 Weight("polynomials", math.fsum(f.nats for f in self.polynomials.values()))
             )
             ledger.append(Choice("their labels", n_labels, times=2 * len(pairs)))
-        return Found(model, ledger, named, survives_rescaling=commutes)
+        return Candidate(model, ledger, named, survives_rescaling=commutes)
 
-    def leaf_by_leaf(self) -> Found:
+    def leaf_by_leaf(self) -> Candidate:
         training, code, model = self.training, self.code, self.model()
         wrong = (model.predict(training.table) != training.labels) & training.counted
         errors = np.bincount(model.apply(training.table)[wrong], minlength=len(model.label))
@@ -84,7 +84,7 @@ class Chosen:
             nats[leaf] = place[leaf] + fitted.nats + code.lone_label_nats(labels).sum()
             named[leaf] = (labels >= code.book.n_classes).sum()
         fields = (tuple(field[model.is_leaf].tolist()) for field in (errors, nats, named))
-        return Found(model, [Leaves("leaves", *fields)])
+        return Candidate(model, [Leaves("leaves", *fields)])
 
     def _labels(self) -> Ints:
         """Where a node's best option is a polynomial, its label is only for show."""

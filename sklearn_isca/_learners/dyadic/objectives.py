@@ -17,7 +17,7 @@ from ..._arrays import Bools, Floats, Ints
 from ...bounds import Appraiser
 from ...bounds._leaves import quote_leaves
 from .lattice import Cells, Lattice
-from .prior import LN2, Code
+from .prior import LN2, DyadicPrior
 from .pruning import LEAST_PRICE, Costs, Pruned
 
 
@@ -45,7 +45,7 @@ class Minimum(NamedTuple):
 class Objective:
     """A tree's loss and its size are sums over its nodes; a price turns size into loss."""
 
-    code: Code
+    code: DyadicPrior
     appraiser: Appraiser
     class_weights: Floats
     n_rows: int

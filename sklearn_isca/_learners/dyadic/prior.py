@@ -19,7 +19,7 @@ from .cube import Cube
 LN2 = math.log(2)
 POLYNOMIAL_ODDS = 1 / 9  # the weight of all polynomials in a leaf, over that of all constants
 
-_URN = 16  # balls at the root; see `Code.column_nats`
+_URN = 16  # balls at the root; see `DyadicPrior.column_nats`
 _BLIND_SHARE = 0.15  # of them, which are spread evenly over the columns
 # The weight of splitting a cell. It starts from one half where the reference rows inside
 # disagree, and from `_SPLIT_UNSEEN` where they do not, and moves with their number.
@@ -28,7 +28,7 @@ _ROWS_FOR_HALF_WAY = 4
 
 
 @dataclass(frozen=True)
-class Code:
+class DyadicPrior:
     """The weights of whole trees, and of lone leaves. Each family sums to at most 1."""
 
     book: CodeBook

@@ -11,14 +11,14 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..._arrays import Floats
-from ..training import Training
+from ..training import TrainingData
 from .cube import Cube, build_cube
 from .lattice import Lattice, Sample, grow
 from .ledger import Chosen
 from .objectives import Extra, Objective, Options
-from .prior import Code
+from .prior import DyadicPrior
 from .pruning import MOST_PRICE, list_nodes
-from .svm import Decorator, Fitted
+from .svm import Fitted, PolynomialFitter
 from .widths import Beam, EveryColumn, InTurn, OverBudget, one_pass
 
 _MOST_CELLS = 3_000_000  # of an exact search, by default
@@ -44,7 +44,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Search:
-    training: Training
+    training: TrainingData
     settings: Settings
 
     @cached_property
@@ -65,7 +65,7 @@ class Search:
 
     def objective(self, kind: type[Objective]) -> Objective:
         training, settings = self.training, self.settings
-        code = Code(training.book, self.cube, settings.is_free, settings.degree > 0)
+        code = DyadicPrior(training.book, self.cube, settings.is_free, settings.degree > 0)
         weights, n_rows = training.class_weights, training.table.n_rows
         return kind(code, training.appraiser, weights, n_rows, settings.density_bound)
 
@@ -115,7 +115,7 @@ class Search:
             return {}
         training = self.training
         ((costs, _, slope),) = objective.minimise(lattice, None, [penalty])
-        decorator = Decorator(
+        decorator = PolynomialFitter(
             self.sample, training.table, objective, self.settings.degree, training.seed
         )
         # The cells of a larger tree, since polynomials may pay where constants do not.

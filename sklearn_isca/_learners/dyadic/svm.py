@@ -46,7 +46,7 @@ def polynomial_nats(n_variables: int, degree: int, grid: int, n_numeric: int) ->
     return columns + math.log(len(GRIDS) / POLYNOMIAL_ODDS) + n_terms * math.log(2 * grid + 1)
 
 
-class Decorator:
+class PolynomialFitter:
     """Offers a polynomial to each of the cells of a tree in which a constant errs most."""
 
     def __init__(

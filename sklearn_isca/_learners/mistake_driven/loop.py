@@ -94,7 +94,7 @@ def run(learner: Learner, checkpoints: Iterable[int], passes: float = math.inf) 
 
 
 @dataclass(frozen=True)
-class Judge:
+class CheckpointSelector:
     """Counts over the counted rows, which choose where to stop and which step to keep.
 
     The list of steps was fixed beforehand: ``n_checkpoints`` in all, from ``n_sequences``

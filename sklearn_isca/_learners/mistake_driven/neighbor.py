@@ -11,7 +11,7 @@ from ..._kernels.neighbors import condense
 from ..._models.features import Vectors, build_features, stack
 from ..._models.prototypes import Prototypes
 from ..._models.space import Space
-from ..training import Training
+from ..training import TrainingData
 from .logistic import thin_out
 from .loop import run
 from .neighbor_start import edit, learn_axes
@@ -28,7 +28,7 @@ class Neighbor:
     Every row remembers its nearest prototype, so that it meets each of them once.
     """
 
-    def __init__(self, training: Training, space: Space, start: Ints) -> None:
+    def __init__(self, training: TrainingData, space: Space, start: Ints) -> None:
         self.chunks = Chunks(training, space)
         self.stream = self.chunks.stream
         self._report = training.report
@@ -76,7 +76,7 @@ class Neighbor:
         return model.labels[winners] if len(model.rows) else winners
 
 
-def start_neighbor(training: Training, metric: str, *, is_plain: bool, most: int) -> Neighbor:
+def start_neighbor(training: TrainingData, metric: str, *, is_plain: bool, most: int) -> Neighbor:
     """With at most ``most`` prototypes, all of them reference rows."""
     book, places = thin_out(training.book, training.seed)
     rescale = not is_plain and metric != "cosine"

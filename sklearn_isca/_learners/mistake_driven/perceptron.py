@@ -12,7 +12,7 @@ from ..._kernels.perceptron import correct_weights
 from ..._limits import MAX_WEIGHTS, refuse_past
 from ..._models.features import NARROW, Vectors, build_features, flatten
 from ..._models.hyperplanes import Hyperplanes
-from ..training import Training
+from ..training import TrainingData
 from . import logistic
 from .vectors import Chunks
 
@@ -25,7 +25,7 @@ class Perceptron:
     the reference rows lack has no effect until a row of it is picked.
     """
 
-    def __init__(self, training: Training, *, is_plain: bool, fit_intercept: bool) -> None:
+    def __init__(self, training: TrainingData, *, is_plain: bool, fit_intercept: bool) -> None:
         encoder = training.book.encoder
         n_inputs = encoder.n_columns + sum(map(len, encoder.categories.values()))
         refuse_past(n_inputs * training.n_classes, MAX_WEIGHTS, "weights", "Use fewer columns.")
@@ -83,7 +83,7 @@ def _inverse_curvature(vectors: Vectors, weights: Floats) -> Floats:
     return np.linalg.inv((vectors.T * doubts) @ vectors + np.diag(ridge))
 
 
-def mark_mistakes(models: Sequence[Hyperplanes], training: Training) -> Bools:
+def mark_mistakes(models: Sequence[Hyperplanes], training: TrainingData) -> Bools:
     """A row of marks for each model, from one pass over the table."""
     wrong, first = np.empty((len(models), training.table.n_rows), dtype=bool), 0
     for vectors in models[0].features.blocks(training.table):

@@ -9,7 +9,7 @@ import numpy as np
 from ..._arrays import Floats, Ints
 from ..._data import Table
 from ..._models.features import Vectors, flatten
-from ..training import Training
+from ..training import TrainingData
 from .loop import Stream
 
 _CHUNK_VALUES = 2**19
@@ -34,7 +34,7 @@ class Chunk(NamedTuple):
 
 
 class Chunks:
-    def __init__(self, training: Training, features: Embedding) -> None:
+    def __init__(self, training: TrainingData, features: Embedding) -> None:
         size = _CHUNK_ROWS if features.is_sparse else _CHUNK_VALUES // max(features.width, 1)
         size = min(max(size, 1), _CHUNK_ROWS)
         self.stream = Stream.shuffled(training.table.n_rows, training.seed, size)

@@ -9,14 +9,14 @@ import numpy as np
 
 from ..._arrays import Floats, Ints
 from ...bounds import Weight
-from ..training import Training
-from .prior import HistogramCode
+from ..training import TrainingData
+from .prior import TablePrior
 
 
 class Level(NamedTuple):
     """The cells of all training rows under some bits."""
 
-    code: HistogramCode
+    code: TablePrior
     keys: Ints
     totals: Ints
 
@@ -36,7 +36,7 @@ class Labeller:
     all of it, and the closest fit none.
     """
 
-    def __init__(self, training: Training, discount: float, by_majority: bool) -> None:
+    def __init__(self, training: TrainingData, discount: float, by_majority: bool) -> None:
         self.training, self.discount, self.by_majority = training, discount, by_majority
         self.n_known = training.book.n_classes
         self.naming_nats = math.log(max(training.n_counted, 1))

@@ -13,11 +13,11 @@ import numpy as np
 
 from ..._arrays import Ints
 from ..._kernels.knapsack import count_labellings
-from ..._models.decision_table import Histogram
+from ..._models.decision_table import DecisionTable
 from ...bounds._partial import Branches, GreedyStep
 from ..greedy_steps import GreedyRun, label_options
 from ..questions import Cells
-from ..training import Found, Training
+from ..training import Candidate, TrainingData
 from .search import PATIENCE, most_bits
 
 _KNAPSACK_MOVES = 2_000_000  # that a step may spend
@@ -93,7 +93,9 @@ def _records(what: str, rivals: Rivals) -> tuple[GreedyStep, Branches]:
     return step, replace(by_excess, gaps=by_gap.gaps, gap_counts=by_gap.gap_counts)
 
 
-def search_partial_histogram(training: Training, *, penalty: float, max_bits: int | None) -> Found:
+def search_partial_histogram(
+    training: TrainingData, *, penalty: float, max_bits: int | None
+) -> Candidate:
     """``penalty`` and ``max_bits`` only pick the stop."""
     run = GreedyRun(training, penalty)
     cells, common = run.root, run.first_label
@@ -118,5 +120,7 @@ def search_partial_histogram(training: Training, *, penalty: float, max_bits: in
     depth = run.stop.best
     keys, totals, labels = levels[depth]
     labels, weights = np.append(labels, common), np.ones(training.n_classes)
-    model = Histogram.assemble(run.bits, chosen[:depth], keys, totals, labels, weights, slots=False)
+    model = DecisionTable.assemble(
+        run.bits, chosen[:depth], keys, totals, labels, weights, slots=False
+    )
     return run.found(model)

@@ -13,7 +13,7 @@ from scipy import special
 from ..._arrays import Floats, Ints
 from ...bounds import Weight
 from ..label_prior import label_nats
-from ..questions import Bits, Cells
+from ..questions import Cells, Questions
 
 _TILTS = (0.0, 0.3, 1.0)  # equal parts of the weight follow the reference rows' gains so closely
 _REUSE_SHARE = 0.3  # of the weight, for the columns that already have a bit
@@ -21,7 +21,7 @@ _INHERITED_ROWS = 2.0  # how much a cell's parent counts in its class shares
 
 
 @dataclass(frozen=True)
-class HistogramCode:
+class TablePrior:
     """Prices what may follow a sequence of bits: one more bit, or the labels.
 
     A cell is *known* if a reference row falls in it. Each known cell pays for its own label. The
@@ -34,7 +34,7 @@ class HistogramCode:
     bit_nats: float  # of `chosen`
 
     @classmethod
-    def start(cls, bits: Bits) -> HistogramCode:
+    def start(cls, bits: Questions) -> TablePrior:
         book = bits.book
         known = Cells.whole(bits, book.binned, book.labels, np.arange(book.n_rows), book.n_classes)
         return cls((), known, np.full(known.totals.shape, 1 / max(book.n_classes, 1)), 0.0)
@@ -57,13 +57,13 @@ class HistogramCode:
         nats[free] = -np.log((tilted / tilted.sum(axis=1, keepdims=True)).mean(axis=0))
         return np.maximum(nats, 0)
 
-    def after(self, bit: int) -> HistogramCode:
+    def after(self, bit: int) -> TablePrior:
         known, totals = self.known.ask(bit), self.known.totals
         shares = totals + _INHERITED_ROWS * self.expected
         shares /= shares.sum(axis=1, keepdims=True)
         expected = shares[self.known.keys.searchsorted(known.keys >> 1)]
         nats = self.bit_nats + float(self.next_nats[bit])
-        return HistogramCode((*self.chosen, bit), known, expected, nats)
+        return TablePrior((*self.chosen, bit), known, expected, nats)
 
     @cached_property
     def n_unknown(self) -> int:

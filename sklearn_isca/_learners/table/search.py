@@ -9,12 +9,12 @@ from operator import itemgetter
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._models.decision_table import MAX_BITS, Histogram
+from ..._models.decision_table import MAX_BITS, DecisionTable
 from ..questions import Cells, list_bits
 from ..stopping import Stop
-from ..training import Found, Training
+from ..training import Candidate, TrainingData
 from .labels import Labeller, Level
-from .prior import HistogramCode
+from .prior import TablePrior
 
 PATIENCE = 3  # bits past the best histogram, where no size was asked for
 
@@ -23,7 +23,7 @@ _MOST_TALLIES_TO_REVISE = 3 * 10**8
 _MOST_VALUES_TO_REVISE = 2_000_000  # of X; revising takes time quadratic in the bits
 
 
-def all_cells(training: Training) -> Cells:
+def all_cells(training: TrainingData) -> Cells:
     book, rows = training.book, np.arange(training.table.n_rows)
     binned = book.bins.apply(book.encoder, training.table, training.threads)
     return Cells.whole(list_bits(book), binned, training.labels, rows, training.n_classes)
@@ -43,9 +43,9 @@ def most_bits(cells: Cells, max_bits: int | None) -> int:
 
 
 def _grow(
-    training: Training, cells: Cells, criterion: str, max_bits: int | None
+    training: TrainingData, cells: Cells, criterion: str, max_bits: int | None
 ) -> Iterator[Level]:
-    code = HistogramCode.start(cells.bits)
+    code = TablePrior.start(cells.bits)
     yield Level(code, cells.keys, cells.totals)
     for depth in range(1, most_bits(cells, max_bits) + 1):
         bit = best_bit(cells, training.class_weights, criterion, code.next_nats)
@@ -55,10 +55,14 @@ def _grow(
 
 
 def _revise(
-    training: Training, root: Cells, level: Level, criterion: str, cost: Callable[[Level], float]
+    training: TrainingData,
+    root: Cells,
+    level: Level,
+    criterion: str,
+    cost: Callable[[Level], float],
 ) -> Level:
     """Drop or replace each bit in turn, where that costs less: it was chosen before the others."""
-    least, start = cost(level), (root, HistogramCode.start(root.bits))
+    least, start = cost(level), (root, TablePrior.start(root.bits))
     for place, bit in enumerate(level.code.chosen, start=1):
         training.report(f"revising bit {place}")
         cells, code = start  # of the bits before this one
@@ -75,8 +79,8 @@ def _revise(
 
 
 def search_histogram(
-    training: Training, *, criterion: str, penalty: float, max_bits: int | None
-) -> Found:
+    training: TrainingData, *, criterion: str, penalty: float, max_bits: int | None
+) -> Candidate:
     """The lemma covers every histogram, so this search is free to read all rows."""
     by_majority = criterion == "error"
     tight, fitting = (Labeller(training, share, by_majority) for share in (1.0, min(penalty, 1.0)))
@@ -98,7 +102,7 @@ def search_histogram(
         level = _revise(training, root, level, criterion, lambda own: fitting.cost(own, rate))
     code, keys, totals = level
     labelling = fitting.label(level, rate)
-    model = Histogram.assemble(
+    model = DecisionTable.assemble(
         code.known.bits,
         code.chosen,
         keys,
@@ -109,12 +113,12 @@ def search_histogram(
     )
     named = training.rows_for_new_classes(labelling.new_classes)
     ledger = [*labelling.ledger, *training.name_rows(model, named)]
-    return Found(model, ledger, named, survives_rescaling=training.book.n_rows > 0)
+    return Candidate(model, ledger, named, survives_rescaling=training.book.n_rows > 0)
 
 
 def shortlist_histograms(
-    training: Training, *, criterion: str, max_bits: int | None
-) -> list[Histogram]:
+    training: TrainingData, *, criterion: str, max_bits: int | None
+) -> list[DecisionTable]:
     """The depth with the least leave-one-out error first, and then its neighbours."""
     cells, weights = all_cells(training), training.class_weights
     bits, chosen = cells.bits, list[int]()
@@ -126,7 +130,9 @@ def shortlist_histograms(
         votes = cells.totals * weights + 1e-6 * around
         labels = np.append(votes.argmax(axis=1), common)
         models.append(
-            Histogram.assemble(bits, chosen, cells.keys, cells.totals, labels, weights, slots=True)
+            DecisionTable.assemble(
+                bits, chosen, cells.keys, cells.totals, labels, weights, slots=True
+            )
         )
         scores.append(_left_out_errors(cells.totals, votes, weights) + len(chosen))
         best = int(np.argmin(scores))

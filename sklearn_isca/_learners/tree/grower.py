@@ -15,10 +15,10 @@ from ..._kernels.gains import NO_SPLIT, best_bins
 from ..._limits import MAX_HISTOGRAM_CELLS, refuse_past
 from ..._models.tree import LEAF, Split
 from ..._threads import ONE_THREAD
-from ..training import Training
+from ..training import TrainingData
 from .forecast import SlopeForecast
 from .node_rows import Rows, RowSorter
-from .prior import Cell, SplitPrice, SplitWeights, TreeCode
+from .prior import Cell, SplitCost, SplitWeights, TreePrior
 from .scoring import Scorer
 
 _CHEAPEST_SPLIT = 5.0  # nats; a node with fewer errors than they cost stays a leaf
@@ -45,7 +45,7 @@ class GrownTree(NamedTuple):
     """A list or a row for each node; children follow their parent."""
 
     splits: list[Split | None]
-    prices: list[SplitPrice | None]
+    prices: list[SplitCost | None]
     children: Ints
     class_rows: Ints
     reference_rows: Ints
@@ -72,7 +72,7 @@ class _Choice(NamedTuple):
 
 
 class Grower:
-    def __init__(self, training: Training, grid: Grid, code: TreeCode, growth: Growth) -> None:
+    def __init__(self, training: TrainingData, grid: Grid, code: TreePrior, growth: Growth) -> None:
         bins, book = grid.bins, training.book
         self._cells = len(bins.edges) * training.n_classes
         refuse_past(self._cells, MAX_HISTOGRAM_CELLS, "bins times classes", "Lower max_bins.")
@@ -96,7 +96,7 @@ class Grower:
         counts = self._sorter.count(rows)
         class_rows = counts[: self._grid.bins.offsets[1]].sum(axis=0, dtype=np.int64)
         splits: list[Split | None] = []
-        prices: list[SplitPrice | None] = []
+        prices: list[SplitCost | None] = []
         children, tallies = [], []
         heap: list[tuple[float, int, _Node, _Choice]] = []
 
@@ -241,7 +241,7 @@ class Grower:
         left_rows = counts[goes_left].sum(axis=0, dtype=np.int64)
         return _Choice(float(score), split, goes_left, left_rows, weights)
 
-    def _divide(self, node: _Node, choice: _Choice) -> tuple[SplitPrice, _Node, _Node]:
+    def _divide(self, node: _Node, choice: _Choice) -> tuple[SplitCost, _Node, _Node]:
         price, *cells = self._code.divide(node.cell, choice.weights, choice.split)
         rows = self._sorter.divide(node.rows, choice.split.column, choice.goes_left)
         wanted = min(_GAIN_PER_ERROR * self._price, _MOST_GAIN_PER_NAT)

@@ -10,7 +10,7 @@ from ..._arrays import Bools, Ints
 from ..._data import Grid
 from ..._kernels.histograms import count_bins, partition
 from ..._threads import ONE_THREAD
-from ..training import Training
+from ..training import TrainingData
 
 _LEAST_ROWS_FOR_THREADS = 15_000
 _LEAST_ROWS_TO_COPY_A_COLUMN = 50_000
@@ -29,7 +29,7 @@ class Rows(NamedTuple):
 class RowSorter:
     """Histograms are sums of integers, so the number of threads never changes the model."""
 
-    def __init__(self, training: Training, grid: Grid) -> None:
+    def __init__(self, training: TrainingData, grid: Grid) -> None:
         self._training, self._grid = training, grid
         self._copies: dict[int, Ints] = {}
 

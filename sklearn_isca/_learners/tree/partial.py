@@ -18,7 +18,7 @@ from ..._models.tree import LEAF, Tree
 from ...bounds._partial import GreedyStep
 from ..greedy_steps import GreedyRun, label_options
 from ..questions import Cells
-from ..training import Found, Training
+from ..training import Candidate, TrainingData
 from .scoring import X_LOG_X
 
 _PATIENCE = 12  # splits past the best tree, where no size was asked for
@@ -53,7 +53,7 @@ class OpenLeaf:
 
 
 class TreeGrowth:
-    def __init__(self, training: Training, penalty: float, max_depth: int | None) -> None:
+    def __init__(self, training: TrainingData, penalty: float, max_depth: int | None) -> None:
         self.run = run = GreedyRun(training, penalty)
         self.max_depth = math.inf if max_depth is None else max_depth
         self.nodes = [Node(run.first_label, run.root.totals[0], 0)]
@@ -176,8 +176,8 @@ def _merged(rivals: Rivals) -> Rivals:
 
 
 def search_partial_tree(
-    training: Training, *, penalty: float, max_leaf_nodes: int | None, max_depth: int | None
-) -> Found:
+    training: TrainingData, *, penalty: float, max_leaf_nodes: int | None, max_depth: int | None
+) -> Candidate:
     """``penalty`` and ``max_leaf_nodes`` pick the stop; ``max_depth`` changes the offspring."""
     growth = TreeGrowth(training, penalty, max_depth)
     run = growth.run

@@ -1,6 +1,6 @@
 """The weights of greedy trees.
 
-A :class:`TreeCode` is made from the code book alone. A cell's prices depend on the splits above
+A :class:`TreePrior` is made from the code book alone. A cell's prices depend on the splits above
 it and on the reference rows, so nothing here can depend on a counted row that is not named.
 """
 
@@ -30,7 +30,7 @@ _TO_USED, _TO_HELPFUL, _TO_ALL = 0.1, 0.2, 0.05  # the columns' weight that move
 _INHERITED_ROWS = 2.0  # the weight of the class shares of the cells above
 
 
-class SplitPrice(NamedTuple):
+class SplitCost(NamedTuple):
     """Nats, without those of the ``names`` pointers to rows."""
 
     column: float
@@ -65,7 +65,7 @@ class Cell:
         return len(self.rows) > max(self.class_rows.tolist(), default=0)
 
 
-class TreeCode:
+class TreePrior:
     """With ``informed=False`` the weights ignore the reference rows' labels."""
 
     def __init__(self, book: CodeBook, *, informed: bool = True) -> None:
@@ -130,7 +130,7 @@ class TreeCode:
 
     def divide(
         self, cell: Cell, weights: SplitWeights, split: Split
-    ) -> tuple[SplitPrice, Cell, Cell]:
+    ) -> tuple[SplitCost, Cell, Cell]:
         """The price of a split, and the two cells that it makes."""
         column = split.column
         own = self._own_bins(column)
@@ -179,7 +179,7 @@ class TreeCode:
         middle = split.slot[0] if is_listed else split.threshold
         return int(self.book.slots[0][own].searchsorted(middle)), is_listed
 
-    def _cut_price(self, cell: Cell, weights: SplitWeights, split: Split, own: slice) -> SplitPrice:
+    def _cut_price(self, cell: Cell, weights: SplitWeights, split: Split, own: slice) -> SplitCost:
         place, is_listed = self._locate(split, own)
         column_weight = weights.columns[split.column]
         cut_weight = weights.cuts[own][place if is_listed else -1] / column_weight
@@ -192,11 +192,11 @@ class TreeCode:
         else:
             route = self._follower_nats(split.missing_left == self.usual_route(cell, split))
         cut = -math.log(cut_weight) if cut_weight > 0 else math.inf
-        return SplitPrice(-math.log(column_weight), cut, route, int(not is_listed))
+        return SplitCost(-math.log(column_weight), cut, route, int(not is_listed))
 
     def _set_price(
         self, cell: Cell, weights: SplitWeights, split: Split, own: slice, to_left: Bools
-    ) -> SplitPrice:
+    ) -> SplitCost:
         """A set and its complement are one partition, and new categories lie on the right."""
         column, alive, counts = split.column, cell.alive[own], weights.counts[own]
         left, items = to_left.copy(), self._items(cell, column)
@@ -219,7 +219,7 @@ class TreeCode:
             log_weight -= self._follower_nats(names == 0) + names * math.log(2)
         elif names:
             log_weight = -math.inf
-        return SplitPrice(-math.log(column_weight), -log_weight, route, names)
+        return SplitCost(-math.log(column_weight), -log_weight, route, names)
 
     def _follower_nats(self, is_usual: bool) -> float:
         return -math.log1p(-self._surprise) if is_usual else -math.log(self._surprise)

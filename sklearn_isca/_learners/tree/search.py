@@ -14,9 +14,9 @@ from ..._kernels.pruning import DROPPED, SPLIT, prune
 from ..._models.tree import Tree
 from ...bounds import Record, Weight
 from ..label_prior import label_nats, sibling_rebate
-from ..training import Found, Training
+from ..training import Candidate, TrainingData
 from .grower import Grower, Growth
-from .prior import TreeCode
+from .prior import TreePrior
 
 _LEAST_SLOPE = 1.0  # errors per nat; a flatter one would let clean tables overfit
 _SHORTLIST_PRICES = (0.12, 0.5, 1.5)  # errors per nat, the likeliest winner first
@@ -45,7 +45,7 @@ class _Subtree(NamedTuple):
         return self.roles >= 0
 
 
-def search_full_tree(training: Training, settings: TreeSettings, penalty: float) -> Found:
+def search_full_tree(training: TrainingData, settings: TreeSettings, penalty: float) -> Candidate:
     """``penalty`` steers the growth and the pruning. The code never sees it."""
     share = min(penalty, 1)
     # The bound is concave in the nats, so its lowest point may lie far past a first dip.
@@ -53,20 +53,20 @@ def search_full_tree(training: Training, settings: TreeSettings, penalty: float)
     growth = Growth(
         *settings, min(1.5 * math.sqrt(share), 1), foreseen * _LEAST_SLOPE / 2, foreseen
     )
-    pruner = _Pruner(training, TreeCode(training.book), growth)
+    pruner = _Pruner(training, TreePrior(training.book), growth)
     subtree, errors_per_nat = pruner.lowest_bound()
     if penalty != 1:
         subtree = pruner.prune(penalty * max(errors_per_nat, _LEAST_SLOPE), pruner.loss(1 - share))
     tree = pruner.tree(subtree)
     ledger, named = pruner.ledger(subtree)
     ledger += training.name_rows(tree, named)
-    return Found(tree, ledger, named, survives_rescaling=training.book.n_rows > 0)
+    return Candidate(tree, ledger, named, survives_rescaling=training.book.n_rows > 0)
 
 
-def shortlist_trees(training: Training, settings: TreeSettings) -> list[Tree]:
+def shortlist_trees(training: TrainingData, settings: TreeSettings) -> list[Tree]:
     """Trees along the pruning path, the likeliest winner first."""
     growth = Growth(*settings, _SHORTLIST_GAIN_PER_NAT, min(_SHORTLIST_PRICES), 0.0)
-    pruner = _Pruner(training, TreeCode(training.book, informed=False), growth)
+    pruner = _Pruner(training, TreePrior(training.book, informed=False), growth)
     loss = pruner.loss(1.0)
     subtrees = [pruner.prune(price, loss) for price in _SHORTLIST_PRICES]
     distinct = {subtree.roles.tobytes(): subtree for subtree in subtrees}
@@ -76,7 +76,7 @@ def shortlist_trees(training: Training, settings: TreeSettings) -> list[Tree]:
 class _Pruner:
     """A grown tree with the price of every node, as a split and as a leaf."""
 
-    def __init__(self, training: Training, code: TreeCode, growth: Growth) -> None:
+    def __init__(self, training: TrainingData, code: TreePrior, growth: Growth) -> None:
         self._training = training
         self._grid: Grid = build_grid(training.book, training.table, threads=training.threads)
         self._grown = grown = Grower(training, self._grid, code, growth).grow()

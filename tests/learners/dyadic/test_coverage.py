@@ -8,7 +8,7 @@ import pytest
 from sklearn_isca import DyadicDecisionTreeClassifier
 from sklearn_isca._data import build_code_book
 from sklearn_isca._learners.dyadic import search, svm
-from sklearn_isca._learners.dyadic.prior import Code
+from sklearn_isca._learners.dyadic.prior import DyadicPrior
 
 from ...coverage import most_failures
 
@@ -16,18 +16,18 @@ RUNS = 20
 
 
 def no_price_for_columns(patch):
-    patch.setattr(Code, "column_nats", lambda code, depth, *halved: np.zeros(len(depth)))
+    patch.setattr(DyadicPrior, "column_nats", lambda code, depth, *halved: np.zeros(len(depth)))
 
 
 def no_price_for_nodes(patch):
-    patch.setattr(Code, "shape_nats", lambda code, cells: np.zeros((2, len(cells))))
+    patch.setattr(DyadicPrior, "shape_nats", lambda code, cells: np.zeros((2, len(cells))))
     patch.setattr(
-        Code, "label_nats", lambda code, cells, n_labels: np.zeros((len(cells), n_labels))
+        DyadicPrior, "label_nats", lambda code, cells, n_labels: np.zeros((len(cells), n_labels))
     )
 
 
 def no_price_for_cells(patch):
-    patch.setattr(Code, "cell_nats", lambda code, depth: np.zeros(len(depth)))
+    patch.setattr(DyadicPrior, "cell_nats", lambda code, depth: np.zeros(len(depth)))
 
 
 def no_price_for_polynomials(patch):

@@ -9,8 +9,8 @@ from sklearn_isca import BoundedPerceptron, published_bound
 from sklearn_isca._data.sampling import draw_rows, draw_seeds
 from sklearn_isca._kernels.perceptron import correct_weights
 from sklearn_isca._models.features import flatten
-from sklearn_isca._published.mistake_driven import printed_bound
-from sklearn_isca._published.sieve import PrintedSieve
+from sklearn_isca._published.mistake_driven import published_limit
+from sklearn_isca._published.sieve import PublishedSieve
 
 from .problems import mixed, noisy, separable, words
 
@@ -142,13 +142,13 @@ def test_too_many_weights_are_refused():
 
 
 def test_the_printed_procedure():
-    sieve = PrintedSieve.from_constants(10_000, 0.05, {})
+    sieve = PublishedSieve.from_constants(10_000, 0.05, {})
     first = np.sqrt(np.log(1000 / 0.05) / 20_000)
     offspring = np.log(0.05 / 2) / np.log(0.5 / (1 - 2 * first))
     assert 4 < 1 + offspring <= 8
     second = np.sqrt(np.log(8 * 1000 / 0.05) / 20_000)
-    assert printed_bound([0.5, 0.01], sieve, 0.05) == pytest.approx(0.01 + second)
-    assert printed_bound([0.5, 0.01, 0.0], sieve, 0.05) == 1
+    assert published_limit([0.5, 0.01], sieve, 0.05) == pytest.approx(0.01 + second)
+    assert published_limit([0.5, 0.01, 0.0], sieve, 0.05) == 1
 
 
 def test_published_bound():

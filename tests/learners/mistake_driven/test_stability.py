@@ -46,7 +46,7 @@ def run(monkeypatch):
         def in_order(n_rows, *_, **__):
             return loop.Stream(np.arange(n_rows), chunk_size)
 
-        monkeypatch.setattr(loop.Judge, "keep_best", keep_last)
+        monkeypatch.setattr(loop.CheckpointSelector, "keep_best", keep_last)
         monkeypatch.setattr(loop.Stream, "shuffled", in_order)
         for module in ("_base.table_classifier", "_search_correct"):
             rows = np.flatnonzero(is_reference)

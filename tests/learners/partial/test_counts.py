@@ -7,10 +7,11 @@ import pytest
 from scipy.special import xlogy
 
 from sklearn_isca import GreedyTreeISCA, ProjectionHistogramISCA
-from sklearn_isca._learners import bits as bits_module
-from sklearn_isca._learners import partial_histogram, partial_tree
+from sklearn_isca._learners import questions as bits_module
 from sklearn_isca._learners.questions import list_bits
+from sklearn_isca._learners.table import partial as partial_histogram
 from sklearn_isca._learners.table.search import all_cells
+from sklearn_isca._learners.tree import partial as partial_tree
 from sklearn_isca.bounds import Branches, GreedyStep
 from sklearn_isca.bounds._margins import GAP_UNITS
 

@@ -11,9 +11,9 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.utils.estimator_checks import check_estimator
 
 from sklearn_isca import ProjectionHistogramISCA
-from sklearn_isca._learners import histogram_search
 from sklearn_isca._learners.questions import list_bits
-from sklearn_isca._learners.table.prior import HistogramCode
+from sklearn_isca._learners.table import search as histogram_search
+from sklearn_isca._learners.table.prior import TablePrior
 from sklearn_isca.bounds import NamedRows, Weight, certify
 
 from ...coverage import most_failures
@@ -21,7 +21,7 @@ from ..partial.problems import mixed_table, noisy_or
 
 
 def code_after(book, chosen):
-    code = HistogramCode.start(list_bits(book))
+    code = TablePrior.start(list_bits(book))
     for bit in chosen:
         code = code.after(bit)
     return code

@@ -13,7 +13,7 @@ from sklearn_isca._data import build_code_book, read_table
 from sklearn_isca._data.rounding import round_cuts
 from sklearn_isca._data.sampling import draw_rows, draw_seeds
 from sklearn_isca._learners.label_prior import label_nats, sibling_rebate
-from sklearn_isca._learners.tree.prior import TreeCode
+from sklearn_isca._learners.tree.prior import TreePrior
 from sklearn_isca._models.tree import Split
 
 MOST_NAMES = 4
@@ -34,7 +34,7 @@ def messy_rows(n_rows, seed, n_classes=2):
 
 
 def code_of(X, y, **settings):
-    return TreeCode(
+    return TreePrior(
         build_code_book(read_table(X), np.unique(y, return_inverse=True)[1], **settings)
     )
 
