@@ -9,6 +9,7 @@ from sklearn_isca import GreedyTreeISCA, HoldoutCertifier
 from sklearn_isca._workflows.cart import TunedCART
 
 DEPTH = 3
+FIGURES = ["error", "bound", "steady_bound", "leaves", "log_loss", "auc", "seconds"]
 
 
 class ExactTree(ClassifierMixin, BaseEstimator):
@@ -49,11 +50,11 @@ def main():
     options = parser(__doc__)
     options.add_argument("study", choices=STUDIES)
     arguments = options.parse_args()
-    tables = load_tables(arguments.data, arguments.tables)
+    tables = load_tables(arguments.data, arguments.tables, arguments.half)
     if arguments.study == "exact":
         tables = {name: (X, y) for name, (X, y) in tables.items() if is_numeric(X)}
     results = {
-        name: evaluate_all(estimator, tables)
+        name: evaluate_all(estimator, tables, arguments.seeds, FIGURES)
         for name, estimator in STUDIES[arguments.study].items()
     }
     print(pd.concat(results, axis=1).dropna(axis=1, how="all").round(4).to_csv())

@@ -16,7 +16,7 @@ from .._data import Table, build_code_book, read_table
 _LEAF_LIMITS = [2**power for power in range(1, 12)]
 _FOLDS = 5
 _MOST_INDICATORS = 256  # for one column: its commonest categories
-_LARGEST = 1e30  # CART works in float32, and sums its input to look for gaps
+_LARGEST = 1e30  # CART works in float32, and sums its input to look for missing values
 
 
 class TunedCART(ClassifierMixin, BaseEstimator):
@@ -50,7 +50,7 @@ class TunedCART(ClassifierMixin, BaseEstimator):
 
     def _features(self, table: Table) -> Any:
         if table.is_sparse and (np.abs(table.matrix.data) <= _LARGEST).all():
-            return sparse.csr_matrix(table.matrix)  # with gaps it must be dense for CART
+            return sparse.csr_matrix(table.matrix)  # CART takes missing values only if dense
         values = self.encoder_.encode(table)
         categories = self.encoder_.categories
         parts = [np.delete(values, list(categories), axis=1).clip(-_LARGEST, _LARGEST)]
