@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from . import _display, _json
 from ._accountant import Account, settle
 from ._fields import checked
-from ._records import Alternatives, ClassTally, Line, Record
+from ._records import Alternatives, ClassTally, DoubtfulRows, Line, Record
+from ._tally import Tally
 
 INDEPENDENT_ROWS = (
     "The rows are independent draws from the population that will be predicted: "
@@ -261,6 +262,23 @@ def certify(
         assumptions=checked(tuple(assumptions), tuple[str, ...], "assumptions"),
         inequality=inequality,
         class_tallies=tallies,
+    )
+
+
+def certify_tally(
+    ledger: Iterable[Record], tally: Tally, classes: Sequence[Any], **options: Any
+) -> Certificate:
+    """:func:`certify`, with the counts read from a tally whose classes are ``classes``."""
+    n_doubtful = tally.total(tally.doubtful & ~tally.wrong)
+    doubts = [DoubtfulRows("rows within rounding of a cut", n_doubtful)] if n_doubtful else []
+    rows = tally.sum_by(tally.true, len(classes), ~tally.named).tolist()
+    misses = tally.sum_by(tally.true, len(classes), ~tally.named & tally.missed).tolist()
+    return certify(
+        [*ledger, *doubts],
+        n_samples=tally.total(),
+        n_errors=tally.total(tally.wrong),
+        class_tallies=map(ClassTally, (str(label)[:1000] for label in classes), rows, misses),
+        **options,
     )
 
 

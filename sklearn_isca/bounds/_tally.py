@@ -1,0 +1,106 @@
+"""Sparse counts of rows by what a classifier did with them. Every limit is read from these."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+_BLOCK = 2**16  # rows at a time, so that their keys stay in the processor's cache
+_DOUBTFUL, _NAMED, _N_FLAGS = 1, 2, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """One entry for each kind of row that occurs. Tallies of different rows add with ``+``.
+
+    All fields are arrays with one value for each entry.
+    """
+
+    cell: Ints  # a leaf or a subgroup, numbered from 0
+    true: Ints  # the class, numbered from 0
+    predicted: Ints  # likewise, or -1 for a label that is not among the classes
+    doubtful: Bools  # within rounding of a cut, so that it might have gone either way
+    named: Bools  # the model points to the row, so it is no fair test
+    count: NDArray[np.int64]
+
+    @classmethod
+    def from_rows(
+        cls,
+        true: Ints,
+        predicted: Ints,
+        *,
+        cells: Ints | None = None,
+        counted: Bools | None = None,
+        doubtful: Bools | None = None,
+        named: Sequence[int] | Ints = (),
+    ) -> Tally:
+        """Count the rows that are ``counted`` (by default all). ``named`` holds row numbers."""
+        flags = np.zeros(len(true), np.int8) if doubtful is None else doubtful.astype(np.int8)
+        flags[np.asarray(named, dtype=np.intp)] |= _NAMED
+        shape = _shape(cells, true, predicted)
+        size = math.prod(shape)
+
+        def keys_of(rows: slice) -> Ints:
+            keys = true[rows].astype(np.int64)
+            if cells is not None:
+                keys += cells[rows].astype(np.int64) * shape[1]
+            keys *= shape[2]
+            keys += predicted[rows]
+            keys += 1
+            keys *= _N_FLAGS
+            keys += flags[rows]
+            return keys if counted is None else keys[counted[rows]]
+
+        if size > max(len(true), _BLOCK):
+            return cls._from_keys(*np.unique(keys_of(slice(None)), return_counts=True), shape)
+        counts, block = np.zeros(size, np.int64), max(size, _BLOCK)
+        for start in range(0, len(true), block):
+            counts += np.bincount(keys_of(slice(start, start + block)), minlength=size)
+        keys = np.flatnonzero(counts)
+        return cls._from_keys(keys, counts[keys], shape)
+
+    @classmethod
+    def _from_keys(cls, keys: Ints, counts: Ints, shape: tuple[int, ...]) -> Tally:
+        cell, true, predicted, flags = np.unravel_index(keys, shape)
+        doubtful, named = (flags & _DOUBTFUL) > 0, (flags & _NAMED) > 0
+        return cls(cell, true, predicted - 1, doubtful, named, counts.astype(np.int64))
+
+    def __add__(self, other: Tally) -> Tally:
+        both = Tally(**{k: np.concatenate([v, vars(other)[k]]) for k, v in vars(self).items()})
+        shape = _shape(both.cell, both.true, both.predicted)
+        flags = _DOUBTFUL * both.doubtful + _NAMED * both.named
+        keys = np.ravel_multi_index((both.cell, both.true, both.predicted + 1, flags), shape)
+        keys, places = np.unique(keys, return_inverse=True)
+        return Tally._from_keys(keys, both.sum_by(places, len(keys)), shape)
+
+    @property
+    def wrong(self) -> Bools:
+        return np.asarray(self.true != self.predicted)
+
+    @property
+    def missed(self) -> Bools:
+        """The entries that count as errors: those that are wrong or in doubt."""
+        return self.wrong | self.doubtful
+
+    def total(self, where: Bools | bool = True) -> int:
+        """The number of rows in the entries that ``where`` selects."""
+        return int(self.count.sum(where=where))
+
+    def sum_by(self, keys: Ints, size: int, where: Bools | bool = True) -> NDArray[np.int64]:
+        """``total`` for each value below ``size`` of a field, such as ``cell`` or ``true``."""
+        sums = np.zeros(size, np.int64)
+        np.add.at(sums, keys, self.count * where)
+        return sums
+
+
+def _shape(cells: Ints | None, true: Ints, predicted: Ints) -> tuple[int, ...]:
+    n_cells = 1 if cells is None else int(cells.max(initial=0)) + 1
+    return n_cells, int(true.max(initial=0)) + 1, int(predicted.max(initial=0)) + 2, _N_FLAGS
