@@ -24,7 +24,7 @@ from .encoder import Encoder, column_unit
 from .rounding import Cuts, round_cuts
 from .table import Table
 
-FEW_CATEGORIES = 32  # among more, a level that stands in one row is taken for an identifier
+FEW_CATEGORIES = 32  # in a column with more, a value that occurs once is an identifier
 
 _SORTED_AT_ONCE = 2**17
 
@@ -52,8 +52,8 @@ class CodeBook:
         return self._cuts[0]
 
     @property
-    def slots(self) -> tuple[Floats, Floats]:
-        """The low and high end of the rounding slot of each bin's upper edge."""
+    def rounding_bands(self) -> tuple[Floats, Floats]:
+        """The low and high end of the rounding band of each bin's upper edge."""
         return self._cuts[1], self._cuts[2]
 
     @cached_property
@@ -61,8 +61,11 @@ class CodeBook:
         return self.bins.apply(self.encoder, self.table)
 
     @cached_property
-    def has_gaps(self) -> Bools:
+    def has_missing(self) -> Bools:
+        """Whether each column has a missing value among the reference rows."""
         return np.asarray((self.binned == self.bins.n_cuts + 1).any(axis=0))
+
+    slots, has_gaps = rounding_bands, property(lambda self: self.has_missing)  # the old names
 
     @cached_property
     def cut_weights(self) -> Floats:
@@ -90,7 +93,7 @@ class CodeBook:
         return np.asarray(weights / np.maximum(totals, 1)[column])
 
     def new_class_nats(self, count: int) -> float:
-        """The price of saying that ``count`` further classes follow, each as a named row."""
+        """The nats for saying that a model has ``count`` classes that the reference rows lack."""
         if self.n_rows == 0:
             return count * math.log(2)  # a model has at least one class
         seen_once = int((np.bincount(self.labels) == 1).sum())
@@ -108,20 +111,21 @@ class CodeBook:
             n_cuts[index] = len(levels)
         is_numeric = np.repeat(~is_categorical, n_cuts)
         codes = np.arange(n_cuts.sum()) - np.repeat(np.cumsum(n_cuts) - n_cuts, n_cuts)
-        value, slot_low, slot_high = flat = np.tile(codes.astype(np.float64), (3, 1))
+        value, band_low, band_high = flat = np.tile(codes.astype(np.float64), (3, 1))
         flat[:, is_numeric] = cuts
         bins = Bins.lay_out(n_cuts, value, is_categorical)
-        return bins, bins.spread(slot_low, np.inf), bins.spread(slot_high, np.inf)
+        return bins, bins.spread(band_low, np.inf), bins.spread(band_high, np.inf)
 
     def _numeric_cuts(self, numeric: Ints) -> tuple[Ints, Cuts]:
         n_cuts = np.ones(len(numeric), dtype=np.int64)
-        if self.n_rows == 0:  # with nothing to go by, serve columns of bits
+        if self.n_rows == 0:  # with no reference rows, one cut at 0.5 suits columns of 0 and 1
             return n_cuts, Cuts(*np.full((3, len(numeric)), 0.5))
         most = self.n_rows if self.max_bins is None else min(self.max_bins - 1, self.n_rows)
         ends = [np.empty((2, 0))]
         for part, values in sorted_columns(self.encoder, self.table, numeric, self.threads):
-            below, above = gaps = np.empty((2, len(values) * most))
-            ends.append(gaps[:, : choose_gaps(values, most, below, above, n_cuts[part])].copy())
+            below, above = intervals = np.empty((2, len(values) * most))
+            count = choose_gaps(values, most, below, above, n_cuts[part])
+            ends.append(intervals[:, :count].copy())
         clocks = [column for column, unit in self.encoder.units.items() if unit != "bool"]
         below, above = np.concatenate(ends, axis=1)
         return n_cuts, round_cuts(below, above, np.repeat(np.isin(numeric, clocks), n_cuts))

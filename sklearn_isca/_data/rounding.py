@@ -1,8 +1,8 @@
-"""Round cuts, and the slots that keep them honest behind a scaler.
+"""Round thresholds, and the rounding bands that keep the bound valid behind a scaler.
 
 The middle between two reference values moves with any rescaling of the column, and a round
-number does not. So a cut is the shortest decimal in a narrow slot above the middle, and rows
-that fall in the slot count as errors. The bound then holds wherever in the slot the cut lies.
+number does not. So a cut is the shortest decimal in a narrow band above the middle, and rows
+that fall in the band count as errors. The bound then holds wherever in the band the cut lies.
 """
 
 from __future__ import annotations
@@ -13,34 +13,34 @@ import numpy as np
 
 from .._arrays import Bools, Floats
 
-_SLOT_SHARE = 1 / 128  # of the gap between the two values
+_BAND_SHARE = 1 / 128  # of the interval between the two values
 _EXACT_POWERS = 22  # of ten, in float64
 _CLOCK_STEPS = (60, 600, 3_600, 86_400)  # rounder, for a reader, than powers of ten
 
 
 class Cuts(NamedTuple):
-    """``x <= value`` goes left. A row with ``slot_low < x <= slot_high`` is in doubt."""
+    """``x <= value`` goes left. A row with ``band_low < x <= band_high`` is in doubt."""
 
     value: Floats
-    slot_low: Floats
-    slot_high: Floats
+    band_low: Floats
+    band_high: Floats
 
 
 def round_cuts(below: Floats, above: Floats, is_clock: Bools | None = None) -> Cuts:
     """Cuts with ``below <= value < above``, near the middle. Clocks count seconds."""
     with np.errstate(all="ignore"):
-        middle, half_gap = below / 2 + above / 2, above / 2 - below / 2
-        rounding_error = np.maximum(4 * np.spacing(np.abs(middle)), 1e-9 * half_gap)
-        top = middle + half_gap * (2 * _SLOT_SHARE)
+        middle, half_width = below / 2 + above / 2, above / 2 - below / 2
+        rounding_error = np.maximum(4 * np.spacing(np.abs(middle)), 1e-9 * half_width)
+        top = middle + half_width * (2 * _BAND_SHARE)
         value = _shortest_decimal(middle - rounding_error, top, fallback=middle)
         for step in _CLOCK_STEPS if is_clock is not None and is_clock.any() else ():
             whole = np.ceil((middle - rounding_error) / step) * step + 0.0
-            is_in_slot = (middle - rounding_error <= whole) & (whole <= top)
-            value = np.where(is_in_slot & is_clock, whole, value)
+            is_in_band = (middle - rounding_error <= whole) & (whole <= top)
+            value = np.where(is_in_band & is_clock, whole, value)
         fits = (below <= value) & (top < above) & (value <= top)
         # A row at the middle goes left, or is in doubt if rounding took it past the cut.
-        slot_low = np.where(fits, np.minimum(middle + rounding_error, value), below)
-    return Cuts(np.where(fits, value, below), slot_low, np.where(fits, top, below))
+        band_low = np.where(fits, np.minimum(middle + rounding_error, value), below)
+    return Cuts(np.where(fits, value, below), band_low, np.where(fits, top, below))
 
 
 def _shortest_decimal(low: Floats, high: Floats, fallback: Floats) -> Floats:
