@@ -13,8 +13,8 @@ from .._arrays import Floats
 from .._data import read_labels, read_table
 from .._learners.dyadic.cube import MOST_CUTS, most_cuts
 from .._learners.dyadic.objectives import SLIDES, LeafBound, Objective, WholeBound
+from .._learners.dyadic.polynomials import MOST_DEGREE
 from .._learners.dyadic.search import Search, Settings
-from .._learners.dyadic.svm import MOST_DEGREE
 from .._learners.training import Candidate, TrainingData
 from .._models.model import Model
 from .._parameters import CLASS_WEIGHT, NONE, Rule, integer, number, one_of

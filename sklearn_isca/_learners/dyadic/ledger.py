@@ -14,9 +14,9 @@ from ...bounds import Choice, Record, Weight
 from ...bounds._leaves import Leaves
 from ..training import Candidate, TrainingData
 from .lattice import Lattice
+from .polynomials import Fitted
 from .prior import DyadicPrior
 from .pruning import Nodes
-from .svm import Fitted
 
 
 @dataclass(frozen=True)

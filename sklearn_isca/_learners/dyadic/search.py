@@ -16,10 +16,10 @@ from .cube import Cube, build_cube
 from .lattice import Lattice, Sample, grow
 from .ledger import Chosen
 from .objectives import Extra, Objective, Options
+from .policies import Beam, EveryColumn, InTurn, OverBudget, one_pass
+from .polynomials import Fitted, PolynomialFitter
 from .prior import DyadicPrior
 from .pruning import MOST_PRICE, list_nodes
-from .svm import Fitted, PolynomialFitter
-from .widths import Beam, EveryColumn, InTurn, OverBudget, one_pass
 
 _MOST_CELLS = 3_000_000  # of an exact search, by default
 _HOPEFUL = 6e7  # rows times shapes of cell times ways to each, past which few searches end

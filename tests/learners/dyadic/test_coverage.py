@@ -7,7 +7,7 @@ import pytest
 
 from sklearn_isca import DyadicDecisionTreeClassifier
 from sklearn_isca._data import build_code_book
-from sklearn_isca._learners.dyadic import search, svm
+from sklearn_isca._learners.dyadic import polynomials, search
 from sklearn_isca._learners.dyadic.prior import DyadicPrior
 
 from ...coverage import most_failures
@@ -31,7 +31,7 @@ def no_price_for_cells(patch):
 
 
 def no_price_for_polynomials(patch):
-    patch.setattr(svm, "polynomial_nats", lambda *arguments: 0.0)
+    patch.setattr(polynomials, "polynomial_nats", lambda *arguments: 0.0)
 
 
 def categories_ordered_on_all_rows(patch):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from sklearn_isca import DyadicDecisionTreeClassifier
-from sklearn_isca._learners.dyadic.svm import GRIDS, polynomial_nats
+from sklearn_isca._learners.dyadic.polynomials import GRIDS, polynomial_nats
 
 
 def disc(n_rows, seed=0, noise=0.05):

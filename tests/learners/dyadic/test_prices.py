@@ -10,8 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_isca import Certificate, DyadicDecisionTreeClassifier, get_certificate
+from sklearn_isca._learners.dyadic.polynomials import GRIDS, polynomial_nats
 from sklearn_isca._learners.dyadic.prior import POLYNOMIAL_ODDS
-from sklearn_isca._learners.dyadic.svm import GRIDS, polynomial_nats
 from sklearn_isca.bounds import Leaves, certify, upper_limit
 
 from .oracle import Watched, every_tree, noisy_ramp, split_nats, walk
