@@ -16,10 +16,9 @@ from .._learners.dyadic.objectives import SLIDES, LeafBound, Objective, WholeBou
 from .._learners.dyadic.polynomials import MOST_DEGREE
 from .._learners.dyadic.search import Search, Settings
 from .._learners.training import Candidate, TrainingData
-from .._models.model import Model
 from .._parameters import CLASS_WEIGHT, NONE, Rule, integer, number, one_of
 from .._published.dyadic import PROCEDURES, published_limit
-from .base import TreeClassifier
+from .base import Plan, TreeClassifier
 
 _SHORTLIST = (1.0, 0.5, 2.0, 0.125, 4.0)  # times the usual penalty
 _STRAY_SHARE = 0.05  # of a column's rows, which may lie outside [0, 1] without a warning
@@ -194,7 +193,7 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _lost_without_reference(self, training: TrainingData) -> dict[str, list[int]]:
+    def _columns_needing_reference(self, training: TrainingData) -> dict[str, list[int]]:
         table, encoder = training.table, training.book.encoder
         strays = np.zeros(table.n_columns)
         for _, block in encoder.blocks(table) if self.feature_range is None else ():
@@ -208,6 +207,8 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         }
 
     def _search(self, training: TrainingData) -> Sequence[Candidate]:
+        if self.reference_size == 0:
+            self._warn_without_reference(training, self._columns_needing_reference(training))
         search, kind = self._start(training), self._objective_kind()
         objective = search.objective(kind)
         penalty = kind.usual_penalty if self.penalty == "auto" else self.penalty
@@ -217,10 +218,10 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         self.optimal_ = tree.lattice.is_complete and is_sum and self.leaf_degree == 0
         if self.bound == "adaptive":
             return [tree.leaf_by_leaf()]
-        commutes = self._survives_rescaling_in_holdout() and training.book.n_rows > 0
+        commutes = self._cube_survives_rescaling() and training.book.n_rows > 0
         return [tree.as_a_whole(commutes=commutes)]
 
-    def _shortlist(self, training: TrainingData) -> Sequence[Model]:
+    def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
         search, kind = self._start(training), self._objective_kind()
         penalties = [kind.usual_penalty * factor for factor in _SHORTLIST]
         trees = search.best_trees(search.objective(kind), penalties)
@@ -228,20 +229,17 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         distinct = {
             tree.nodes.edges.tobytes() + tree.nodes.options.tobytes(): tree for tree in trees
         }
-        commutes = self._survives_rescaling_in_holdout()
-        return [tree.model(with_slots=commutes) for tree in distinct.values()]
+        survives = self._cube_survives_rescaling()
+        return [
+            Candidate(tree.model(with_slots=survives), survives_rescaling=survives)
+            for tree in distinct.values()
+        ]
 
-    def _holdout_penalty(self) -> float:
-        return 1.0 if self.penalty == "auto" else float(self.penalty)
-
-    def _survives_rescaling_in_holdout(self) -> bool:
+    def _cube_survives_rescaling(self) -> bool:
         return self.feature_range is None and self.mapping != "linear" and self.leaf_degree == 0
 
-    def _free_parameters(self) -> set[str]:
-        free = super()._free_parameters()
-        if self.bound == "holdout":
-            return free
-        return free | {"objective", "density_bound", "max_depth", "max_cells", "class_weight"}
+    def _plan(self) -> Plan:
+        return Plan(free={"objective", "density_bound", "max_depth", "max_cells", "class_weight"})
 
     def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
         """Choose a tree on all rows by one of the slides' bounds, and return that bound."""

@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from .. import _parameters as rules
-from .._data.sampling import generous_reference_size
+from .._data.sampling import auto_reference_size, generous_reference_size
 from .._learners.training import Candidate, TrainingData
 from .._learners.tree.partial import search_partial_tree
 from .._learners.tree.scoring import CRITERIA
 from .._learners.tree.search import TreeSettings, search_full_tree, shortlist_trees
-from .._models.model import Model
 from .._published.greedy import published_tree_bound
-from .base import TreeClassifier
+from .base import Plan, TreeClassifier
 
 
 class GreedyTreeISCA(TreeClassifier):
@@ -163,6 +162,8 @@ class GreedyTreeISCA(TreeClassifier):
                 "bound='partial' holds only if each step takes the fewest errors on the counted "
                 f"rows, among splits that were listed beforehand. But {'; '.join(obstacles)}."
             )
+        if self.bound == "partial":
+            self._warn_without_reference(training)
         results = []
         if self.bound != "partial":
             results.append(search_full_tree(training, self._settings(), penalty))
@@ -185,29 +186,18 @@ class GreedyTreeISCA(TreeClassifier):
     def _tries_partial(self) -> bool:
         return self.bound in ("auto", "partial") and not self._obstacles_to_partial()
 
-    def _lost_without_reference(self, training: TrainingData) -> dict[str, list[int]]:
-        """The full tree reaches any category by naming a row."""
-        return super()._lost_without_reference(training) if self.bound == "partial" else {}
+    def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
+        trees = shortlist_trees(training, self._settings())
+        return [Candidate(tree, survives_rescaling=True) for tree in trees]
 
-    def _auto_reference_size(self, n_rows: int) -> int:
-        if self.bound == "auto" and not self._tries_partial():
-            return generous_reference_size(n_rows)
-        return super()._auto_reference_size(n_rows)
-
-    def _shortlist(self, training: TrainingData) -> Sequence[Model]:
-        return shortlist_trees(training, self._settings())
-
-    def _survives_rescaling_in_holdout(self) -> bool:
-        return True
-
-    def _free_parameters(self) -> set[str]:
-        free = super()._free_parameters()
-        if self.bound == "holdout":
-            return free
+    def _plan(self) -> Plan:
         if self._tries_partial():
-            return free | {"max_leaf_nodes"}
+            return Plan(free={"max_leaf_nodes"})
         search = {"criterion", "min_samples_leaf", "lookahead", "class_weight"}
-        return free | search | {"max_leaf_nodes", "max_depth"}
+        return Plan(
+            free=search | {"max_leaf_nodes", "max_depth"},
+            reference_size=generous_reference_size if self.bound == "auto" else auto_reference_size,
+        )
 
     def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
         return published_tree_bound(X, y, procedure, self.delta, self.max_leaf_nodes, constants)

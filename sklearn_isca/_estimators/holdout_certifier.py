@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from .._arrays import Array, Floats, Ints
 from .._data.sampling import draw_rows, draw_seeds, holdout_rows
+from .._learners.stopping import choose
 from .._parameters import BOOLEAN, FRACTION, Rule, integer, one_of
 from ..bounds import Appraiser, Shortlist
 from .base.wrapper import WrapperClassifier, take_rows
@@ -133,10 +134,8 @@ class HoldoutCertifier(WrapperClassifier):
         # The list depends on the number of stages alone, which the reference rows fixed.
         stages = [len(errors) >> k for k in range(min(len(errors).bit_length(), _MOST_STAGES))]
         places = [Shortlist("stages on the list", len(stages), k) for k in range(len(stages))]
-        bounds = Appraiser(len(y), self.delta).bound(
-            [errors[stage - 1] for stage in stages], [place.nats for place in places]
-        )
-        best = int(np.argmin(bounds))
+        errors = [errors[stage - 1] for stage in stages]
+        best = choose(Appraiser(len(y), self.delta), errors, [place.nats for place in places])
         self.stage_ = stages[best]
         return (FirstStages(fitted, stages[best]) if best else fitted), places[best]
 

@@ -193,12 +193,12 @@ class BoundedNearestNeighbor(CorrectedClassifier):
     def _most_prototypes(self) -> int:
         return int(min(self.max_prototypes or np.inf, 2**31))
 
-    def _after_fit(self, table: Table) -> None:
+    def _after_fit(self, table: Table, searched: TrainingData) -> None:
         model = self._model_
         self.n_updates_ = model.n_updates
-        self.prototype_indices_ = model.rows
+        self.prototype_indices_ = searched.rows_of_input(model.rows)
         self.prototype_labels_ = self.classes_[self._class_places_[model.labels]]
-        rows = table.take(model.rows)
+        rows = table.take(self.prototype_indices_)
         is_sparse = rows.is_sparse and not model.encoder.categories
         self._prototype_values_ = (
             canonical(rows.matrix) if is_sparse else model.encoder.encode(rows)

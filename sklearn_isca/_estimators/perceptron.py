@@ -177,9 +177,9 @@ class BoundedPerceptron(CorrectedClassifier):
             steps.append(steps[-1]._replace(model=learner.working_classifier()))
         wrong = mark_mistakes([step.model for step in steps], training)
         self.converged_, self.n_updates_tried_ = not wrong[-1].any(), learner.n_updates
-        self._survives_rescaling_ = learner.ignores_units
         extra = int(learner.is_averaged)
-        return Run(zip(steps, wrong, strict=True), len(checkpoints) + extra, 1 + extra)
+        marked = zip(steps, wrong, strict=True)
+        return Run(marked, len(checkpoints) + extra, 1 + extra, learner.ignores_units)
 
     def _plain_learner(self, training: TrainingData) -> tuple[loop.Learner, int]:
         learner = Perceptron(training, is_plain=True, fit_intercept=bool(self.fit_intercept))
@@ -197,7 +197,7 @@ class BoundedPerceptron(CorrectedClassifier):
         products = max(training.book.n_classes, 2) * min(width + 1, NARROW)
         return max(min(_AUTO_VISITS, _AUTO_PRODUCTS // products) // training.table.n_rows, 2)
 
-    def _after_fit(self, table: Table) -> None:
+    def _after_fit(self, table: Table, searched: TrainingData) -> None:
         model, features = self._model_, self._model_.features
         self.n_updates_ = model.n_updates
         weights = self._contrasts(model.all_weights(len(self.classes_)).T).T

@@ -19,9 +19,8 @@ from .._learners.table.partial import search_partial_histogram
 from .._learners.table.search import search_histogram, shortlist_histograms
 from .._learners.training import Candidate, TrainingData
 from .._models.decision_table import MAX_BITS, DecisionTable
-from .._models.model import Model
 from .._published.greedy import published_histogram_bound
-from .base import TableClassifier
+from .base import Plan, TableClassifier
 
 
 class ProjectionHistogramISCA(TableClassifier):
@@ -163,6 +162,7 @@ class ProjectionHistogramISCA(TableClassifier):
                 "theorem holds only if each step takes the fewest errors on the counted rows; got "
                 f"criterion={self.criterion!r} and class_weight={self.class_weight!r:.200}."
             )
+        self._warn_without_reference(training)
         stop: dict[str, Any] = {"penalty": float(self.penalty), "max_bits": self.max_bits}
         results = []
         if self.bound != "partial":
@@ -173,19 +173,14 @@ class ProjectionHistogramISCA(TableClassifier):
             results.append(search_partial_histogram(training, **stop))
         return results
 
-    def _shortlist(self, training: TrainingData) -> Sequence[Model]:
-        return shortlist_histograms(training, criterion=self.criterion, max_bits=self.max_bits)
+    def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
+        tables = shortlist_histograms(training, criterion=self.criterion, max_bits=self.max_bits)
+        return [Candidate(table, survives_rescaling=True) for table in tables]
 
-    def _survives_rescaling_in_holdout(self) -> bool:
-        return True
-
-    def _free_parameters(self) -> set[str]:
-        free = super()._free_parameters()
-        if self.bound == "holdout":
-            return free
+    def _plan(self) -> Plan:
         if self.bound == "partial" or (self.bound == "auto" and self._steps_are_exact()):
-            return free | {"max_bits"}
-        return free | {"max_bits", "criterion", "class_weight"}
+            return Plan(free={"max_bits"})
+        return Plan(free={"max_bits", "criterion", "class_weight"})
 
     def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
         return published_histogram_bound(X, y, procedure, self.delta, self.max_bits, constants)

@@ -1,21 +1,46 @@
-"""Where to stop on a path of ever larger models."""
+"""Choose among models by their bounds, from a list or along a path of ever larger ones.
+
+The rule is always the least ``errors + penalty * errors_per_nat * nats``. The exchange rate
+``errors_per_nat`` is the bound's own slope at the model whose bound is lowest, so a penalty of 1
+keeps that model, and 0 the closest fit.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..bounds import Appraiser
+
+_MOST_ERRORS_PER_NAT = 1e30  # keeps the costs finite under any penalty
+
+
+def lowest_bound(appraiser: Appraiser, errors: ArrayLike, nats: ArrayLike) -> tuple[int, float]:
+    """The place of the model with the lowest bound, and the errors that a nat is worth there.
+
+    ``errors`` may be weighted, and so be fractions or exceed the number of rows.
+    """
+    counts, nats = np.minimum(np.round(errors), appraiser.n_samples), np.asarray(nats)
+    best = int(np.argmin(appraiser.bound(counts, nats)))
+    return best, appraiser.errors_per_nat(float(counts[best]), float(nats[best]))
+
+
+def choose(appraiser: Appraiser, errors: ArrayLike, nats: ArrayLike, penalty: float = 1.0) -> int:
+    """The place of the model to keep. The earlier one wins a tie."""
+    best, errors_per_nat = lowest_bound(appraiser, errors, nats)
+    return best if penalty == 1 else _cheapest(errors, nats, penalty * errors_per_nat)
+
+
+def _cheapest(errors: ArrayLike, nats: ArrayLike, errors_per_nat: float) -> int:
+    rate = min(errors_per_nat, _MOST_ERRORS_PER_NAT)
+    return int(np.argmin(np.asarray(errors) + rate * np.asarray(nats)))
 
 
 @dataclass
 class Stop:
-    """Keeps the model with the least ``errors + penalty * price * nats``.
-
-    The price is the bound's own rate of exchange at the model whose bound is lowest, so a penalty
-    of 1 keeps that model.
-    """
+    """``choose`` for models that arrive one at a time. ``price`` is the errors per nat."""
 
     appraiser: Appraiser
     penalty: float
@@ -39,11 +64,11 @@ class Stop:
     @property
     def rate(self) -> float:
         """Errors that a nat is worth."""
-        return min(self.penalty * self.price, 1e30)
+        return min(self.penalty * self.price, _MOST_ERRORS_PER_NAT)
 
     @property
     def best(self) -> int:
-        return int(np.argmin(np.array(self.errors) + self.rate * np.array(self.nats)))
+        return _cheapest(self.errors, self.nats, self.rate)
 
     def is_hopeless(self, patience: float) -> bool:
         """Whether no later model can win, or none has for ``patience`` steps."""

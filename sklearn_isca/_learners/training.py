@@ -34,6 +34,7 @@ class TrainingData:
     seed: int  # for any further random step
     threads: Threads = ONE_THREAD
     report: Callable[[str], None] = lambda message: None  # progress, under `verbose`
+    input_rows: Ints | None = None  # where `table` is a part of X: its rows' numbers there
 
     @cached_property
     def counted(self) -> Bools:
@@ -45,10 +46,17 @@ class TrainingData:
     def n_counted(self) -> int:
         return self.table.n_rows - len(self.reference)
 
+    def rows_of_input(self, rows: Ints) -> Ints:
+        """The numbers that these rows of ``table`` have in the user's ``X``."""
+        return rows if self.input_rows is None else self.input_rows[rows]
+
     def rows_for_new_classes(self, predicted: Ints) -> list[int]:
         """A counted row for each of these classes that the book lacks."""
         new = np.unique(predicted[predicted >= self.book.n_classes])
-        return [int(np.argmax(self.labels == label)) for label in new]
+        rows = [int(np.argmax(self.labels == label)) for label in new]
+        if (self.labels[rows] != new).any():
+            raise ValueError("The model predicts a class that no training row has.")
+        return rows
 
     def name_rows(self, model: Model, rows: Sequence[int]) -> list[Record]:
         """The ledger's entry for pointers to these counted rows, repeats included."""
@@ -66,10 +74,15 @@ class Candidate:
 
     ``survives_rescaling`` promises that the bound stands even if each numeric column was mapped
     by an ``a * x + b``, ``a > 0``, that was learnt from the counted rows.
+
+    ``cell_nats`` holds, for each number that ``model.apply`` gives, the cost of that cell's own
+    path under the prior: its splits, sides, stop, label and pointers. The weights of all
+    possible labelled cells must sum to at most 1. Each rule's error limit rests on it.
     """
 
     model: Model
-    ledger: Sequence[Record]
+    ledger: Sequence[Record] = ()  # empty on a hold-out's list, where the template writes it
     named_rows: Sequence[int] = ()  # left out of the class tallies
     assumptions: Sequence[str] = ()  # beyond the standard ones
     survives_rescaling: bool = False
+    cell_nats: Floats | None = None

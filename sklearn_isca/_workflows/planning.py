@@ -103,6 +103,6 @@ def rows_needed(
     def counted(n_rows: int) -> int:
         if bound == "holdout":
             return holdout_rows("auto", n_rows)
-        return n_rows - GreedyTreeISCA(bound=bound)._auto_reference_size(n_rows)
+        return n_rows - GreedyTreeISCA(bound=bound)._plan().reference_size(n_rows)
 
     return bisect_left(range(100 * needed), needed, lo=2, key=counted)

@@ -1,7 +1,6 @@
 """Candidates that a search does not pay for must share their counted rows and their weights."""
 
 from dataclasses import replace
-from unittest import mock
 
 import joblib
 import numpy as np
@@ -67,16 +66,9 @@ def fit(monkeypatch):
         seen["steps that share delta"] = self.n_checkpoints, self.n_sequences
         return keep_best(self, spy(), *more)
 
-    def spy_on_list(self, training):
-        shortlist = self._shortlist
-
-        def spy(training):
-            models = shortlist(training)
-            seen["listed models"] = [model.predict(read_table(PROBE)).tolist() for model in models]
-            return models
-
-        with mock.patch.object(self, "_shortlist", spy):
-            return hold_out(self, training)
+    def spy_on_list(self, listed, training):
+        seen["listed models"] = [each.model.predict(read_table(PROBE)).tolist() for each in listed]
+        return hold_out(self, listed, training)
 
     def spy_on_rows(self, ledger, labels, wrong, counted, **more):
         certificate = certify(self, ledger, labels, wrong, counted, **more)
@@ -157,7 +149,7 @@ def test_every_estimator_and_mode_is_on_the_list():
 
 
 def rows_read_penalty(original):
-    return lambda self, n_rows: original(self, n_rows) + (self.penalty > 1)
+    return lambda self: original(self)._replace(reference_size=lambda _: 40 + (self.penalty > 1))
 
 
 def list_reads_penalty(original):
@@ -179,7 +171,7 @@ def calls_free(name):
 @pytest.mark.parametrize(
     ("settings", "method", "fault", "words"),
     [
-        ({}, "_auto_reference_size", rows_read_penalty, "counted rows"),
+        ({}, "_plan", rows_read_penalty, "counted rows"),
         ({"bound": "holdout"}, "_shortlist", list_reads_penalty, "listed models"),
         ({"bound": "full"}, "_search", price_reads_penalty, "price of"),
         ({}, "_free_parameters", calls_free("criterion"), "counted rows"),

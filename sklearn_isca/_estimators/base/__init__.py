@@ -1,7 +1,7 @@
 """The fit template: validate, set reference rows aside, search, certify."""
 
 from .certified import CertifiedClassifier
-from .table_classifier import TableClassifier
+from .table_classifier import Plan, TableClassifier
 from .tree_classifier import TreeClassifier
 
-__all__ = ["CertifiedClassifier", "TableClassifier", "TreeClassifier"]
+__all__ = ["CertifiedClassifier", "Plan", "TableClassifier", "TreeClassifier"]

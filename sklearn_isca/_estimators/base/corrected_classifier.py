@@ -12,7 +12,6 @@ from ..._data import build_code_book, read_labels, read_table
 from ..._data.sampling import draw_seeds
 from ..._learners.mistake_driven import loop
 from ..._learners.training import Candidate, TrainingData
-from ..._models.model import Model
 from ..._parameters import FRACTION, Rule, one_of
 from ..._published.mistake_driven import published_limit
 from ..._published.sieve import PublishedSieve
@@ -26,6 +25,7 @@ class Run(NamedTuple):
     steps: Iterable[tuple[loop.Step, Bools]]
     n_checkpoints: int
     n_sequences: int = 1
+    survives_rescaling: bool = False
 
 
 class CorrectedClassifier(TableClassifier):
@@ -36,8 +36,6 @@ class CorrectedClassifier(TableClassifier):
         "bound": one_of("auto", "compression", "waiting_time", "holdout"),
     }
 
-    _survives_rescaling_ = False  # `_run` sets it where it holds
-
     def _run(self, training: TrainingData) -> Run:
         """It must not read ``penalty``, ``delta`` or ``inequality``."""
         raise NotImplementedError
@@ -47,6 +45,7 @@ class CorrectedClassifier(TableClassifier):
         raise NotImplementedError
 
     def _search(self, training: TrainingData) -> Sequence[Candidate]:
+        self._warn_without_reference(training)
         run = self._run(training)
         # The waiting time wins by too little to repay the half of delta that trying both costs.
         theorem = "compression" if self.bound == "auto" else self.bound
@@ -60,13 +59,12 @@ class CorrectedClassifier(TableClassifier):
         )
         step, wrong = judge.keep_best(run.steps, float(self.penalty), training.report)
         ledger = judge.ledger(step, wrong[judge.used(step)])
-        return [Candidate(step.model, ledger, survives_rescaling=self._survives_rescaling_)]
+        return [Candidate(step.model, ledger, survives_rescaling=run.survives_rescaling)]
 
-    def _shortlist(self, training: TrainingData) -> Sequence[Model]:
-        return loop.shortlist(list(self._run(training).steps))
-
-    def _survives_rescaling_in_holdout(self) -> bool:
-        return self._survives_rescaling_
+    def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
+        run = self._run(training)
+        models = loop.shortlist(list(run.steps))
+        return [Candidate(model, survives_rescaling=run.survives_rescaling) for model in models]
 
     def _published_bound(
         self, X: Any, y: Any, procedure: str, *, eta: float | None = None, **constants: Any

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from sklearn.utils import Tags
@@ -21,6 +21,7 @@ from ..._data.sampling import (
     holdout_rows,
     reference_rows,
 )
+from ..._learners.stopping import choose
 from ..._learners.training import Candidate, TrainingData
 from ..._models.model import Model
 from ..._parameters import BOOLEAN, FRACTION, Rule, categorical_mask, integer, number, one_of
@@ -29,8 +30,19 @@ from ...bounds import STANDARD_ASSUMPTIONS, Alternatives, Appraiser, Shortlist
 from .certified import CertifiedClassifier
 
 
+class Plan(NamedTuple):
+    """What an estimator's settings fix before any row is read. A hold-out does not use it."""
+
+    # The parameters, beside `penalty`, that can be tuned on the same rows at no cost.
+    free: Collection[str] = ()
+    # What `reference_size="auto"` means for so many rows.
+    reference_size: Callable[[int], int] = auto_reference_size
+    # Whether the bound covers any search, so that `_reprice` alone can certify its model.
+    covers_any_search: bool = False
+
+
 class TableClassifier(CertifiedClassifier):
-    """Subclasses supply ``_search`` and ``_shortlist``.
+    """Subclasses supply ``_search``, ``_shortlist``, ``_reprice`` and ``_plan``.
 
     The template also reads these parameters where a subclass has them: ``max_bins``,
     ``categorical_features``, ``class_weight`` and ``n_jobs``.
@@ -56,7 +68,7 @@ class TableClassifier(CertifiedClassifier):
         """One result for each theorem that is tried; the settings alone fix how many."""
         raise NotImplementedError
 
-    def _shortlist(self, training: TrainingData) -> Sequence[Model]:
+    def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
         """A few models for the held-out rows to choose from, the likeliest winner first.
 
         Here every row of ``training`` is a reference row. It must not read ``penalty``,
@@ -64,29 +76,40 @@ class TableClassifier(CertifiedClassifier):
         """
         raise NotImplementedError
 
-    def _auto_reference_size(self, n_rows: int) -> int:
-        return auto_reference_size(n_rows)
+    def _reprice(self, model: Model, training: TrainingData) -> Candidate:
+        """Price a finished model by the prior alone, where the theorem ignores the search.
 
-    def _holdout_penalty(self) -> float:
-        return float(self.penalty)
+        It raises ``ValueError`` if the model holds a value that is neither in the code book nor
+        in a row of ``training``.
+        """
+        raise NotImplementedError
 
-    def _survives_rescaling_in_holdout(self) -> bool:
-        """As ``Candidate.survives_rescaling``, for the models of ``_shortlist``."""
-        return False
+    def _plan(self) -> Plan:
+        return Plan()
 
-    def _lost_without_reference(self, training: TrainingData) -> dict[str, list[int]]:
-        """What befalls which columns under ``reference_size=0``. It is only ever a warning."""
-        return {"columns of categories are ignored": list(training.book.encoder.categories)}
+    def _after_fit(self, table: Table, searched: TrainingData) -> None:
+        """Set further fitted attributes. ``table`` is ``X``; the search may have seen a part."""
 
-    def _warn_of_lost_columns(self, training: TrainingData) -> None:
-        for fault, columns in self._lost_without_reference(training).items():
-            if columns:
+    def _free_parameters(self) -> set[str]:
+        return (
+            super()._free_parameters().union(() if self.bound == "holdout" else self._plan().free)
+        )
+
+    def _warn_without_reference(
+        self, training: TrainingData, faults: Mapping[str, list[int]] | None = None
+    ) -> None:
+        """Say what befalls which columns under ``reference_size=0``."""
+        faults = faults or {
+            "columns of categories are ignored": list(training.book.encoder.categories)
+        }
+        for fault, columns in faults.items():
+            if columns and self.reference_size == 0:
                 names = ", ".join(map(training.table.describe, columns[:5]))
                 warnings.warn(
                     f"With reference_size=0 {fault}: {names}{', ...' * (len(columns) > 5)}. The "
                     'bound holds, but the model may be poor. Use reference_size="auto". A range '
                     "or a list of categories that is read off these rows voids the bound.",
-                    stacklevel=4,
+                    stacklevel=5,
                 )
 
     def _fit(self, X: Any, y: Any) -> None:
@@ -96,11 +119,11 @@ class TableClassifier(CertifiedClassifier):
         self.classes_, labels = read_labels(y, table.n_rows)
         with Threads(getattr(self, "n_jobs", None)) as threads:
             training = self._set_reference_aside(table, labels, threads)
-            if self.reference_size == 0 and self.bound != "holdout":
-                self._warn_of_lost_columns(training)
-            results = (
-                [self._hold_out(training)] if self.bound == "holdout" else self._search(training)
-            )
+            if self.bound == "holdout":
+                searched = self._reference_alone(training)
+                results: Sequence[Candidate] = [self._hold_out(self._shortlist(searched), training)]
+            else:
+                searched, results = training, self._search(training)
             share = [Alternatives("theorems", len(results))] if len(results) > 1 else []
             certificates = []
             for found in results:
@@ -118,17 +141,14 @@ class TableClassifier(CertifiedClassifier):
         best = int(np.argmin([certificate.bound for certificate in certificates]))
         self._model_, self.certificate_ = results[best].model, certificates[best]
         self._survives_rescaling_ = results[best].survives_rescaling
-        self._after_fit(table)
-
-    def _after_fit(self, table: Table) -> None:
-        """Note what reports need to know of the rows. It must not touch the model."""
+        self._after_fit(table, searched)
 
     def _set_reference_aside(self, table: Table, labels: Ints, threads: Threads) -> TrainingData:
         n_rows = table.n_rows
         if self.bound == "holdout":
             size = n_rows - holdout_rows(self.holdout_size, n_rows)
         else:
-            size = reference_rows(self.reference_size, n_rows, self._auto_reference_size(n_rows))
+            size = reference_rows(self.reference_size, n_rows, self._plan().reference_size(n_rows))
         reference_seed, search_seed = draw_seeds(self.random_state)
         reference = draw_rows(n_rows, size, reference_seed)
 
@@ -178,33 +198,32 @@ class TableClassifier(CertifiedClassifier):
         weights = weights / weights.max()
         return np.asarray(weights * len(labels) / (weights @ counts))
 
-    def _hold_out(self, training: TrainingData) -> Candidate:
+    def _reference_alone(self, training: TrainingData) -> TrainingData:
+        """What the search of a hold-out may see."""
         book = training.book
-        models = self._shortlist(
-            replace(
-                training,
-                table=book.table,
-                labels=book.labels,
-                n_classes=book.n_classes,
-                reference=np.arange(book.n_rows),
-                class_weights=self._class_weights(book.labels, book.n_classes),
-                appraiser=Appraiser(book.n_rows),
-            )
+        return replace(
+            training,
+            table=book.table,
+            labels=book.labels,
+            n_classes=book.n_classes,
+            reference=np.arange(book.n_rows),
+            class_weights=self._class_weights(book.labels, book.n_classes),
+            appraiser=Appraiser(book.n_rows),
+            input_rows=training.rows_of_input(training.reference),
         )
+
+    def _hold_out(self, listed: Sequence[Candidate], training: TrainingData) -> Candidate:
+        """Let the held-out rows choose from the list."""
         rows = np.flatnonzero(training.counted)
         held_out, labels = training.table.take(rows), training.labels[rows]
-        wrong = [model.predict(held_out) != labels for model in models]
-        errors = np.array([training.class_weights[labels[mask]].sum() for mask in wrong])
-        errors = np.minimum(errors.round(), len(rows))
+        wrong = [candidate.model.predict(held_out) != labels for candidate in listed]
+        errors = [training.class_weights[labels[mask]].sum() for mask in wrong]
         places = [
-            Shortlist("models on the list", len(models), place) for place in range(len(models))
+            Shortlist("models on the list", len(listed), place) for place in range(len(listed))
         ]
-        appraiser = training.appraiser
-        unpriced = appraiser.bound(errors, 0.0)
-        surcharge = appraiser.bound(errors, [place.nats for place in places]) - unpriced
-        best = int(np.argmin(unpriced + self._holdout_penalty() * surcharge))
-        survives = self._survives_rescaling_in_holdout()
-        return Candidate(models[best], [places[best]], survives_rescaling=survives)
+        penalty = 1.0 if self.penalty == "auto" else float(self.penalty)
+        best = choose(training.appraiser, errors, [place.nats for place in places], penalty)
+        return replace(listed[best], ledger=[places[best]])
 
     def predict(self, X: Any) -> Array:
         """Predict a class for each row. This is the classifier that the bound is about.

@@ -17,6 +17,7 @@ from ..._inspection.sklearn_copy import copy_tree
 from ..._inspection.structure import gini_importances, paths_to
 from ..._inspection.tree_picture import draw_tree
 from ..._inspection.wording import Wording
+from ..._learners.training import TrainingData
 from ..._models.tree import Tree
 from ..._parameters import BOOLEAN, integer
 from .table_classifier import TableClassifier
@@ -25,7 +26,7 @@ from .table_classifier import TableClassifier
 class TreeClassifier(TableClassifier):
     _model_: Tree
 
-    def _after_fit(self, table: Table) -> None:
+    def _after_fit(self, table: Table, searched: TrainingData) -> None:
         self._float32_survey_ = survey_float32(self._model_, table)
 
     def predict_proba(self, X: Any) -> Floats:

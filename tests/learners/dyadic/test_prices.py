@@ -132,8 +132,8 @@ def test_the_holdout_list_ignores_penalty_delta_and_the_held_out_rows():
     assert first._free_parameters() & set(first.get_params()) == {"penalty", "verbose"}
     assert len(first.listed) > 1
     for one, other in zip(first.listed, second.listed, strict=True):
-        np.testing.assert_array_equal(one.cuts, other.cuts)
-        np.testing.assert_array_equal(one.label, other.label)
+        np.testing.assert_array_equal(one.model.cuts, other.model.cuts)
+        np.testing.assert_array_equal(one.model.label, other.model.label)
 
 
 @pytest.mark.parametrize("bound", ["full", "adaptive"])

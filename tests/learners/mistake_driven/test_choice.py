@@ -90,9 +90,9 @@ def test_held_out_rows_choose_from_a_list_that_they_never_touch(estimator, monke
     lists, honest = [], type(estimator)._shortlist
 
     def record(self, training):
-        models = honest(self, training)
-        lists.append([model.predict(training.table).tolist() for model in models])
-        return models
+        listed = honest(self, training)
+        lists.append([each.model.predict(training.table).tolist() for each in listed])
+        return listed
 
     monkeypatch.setattr(type(estimator), "_shortlist", record)
     monkeypatch.setattr(

@@ -91,3 +91,11 @@ def test_published_bound():
     X, y = separable(5000)
     assert 0 < published_bound(BoundedNearestNeighbor(max_prototypes=2), X, y) < 1
     assert published_bound(BoundedNearestNeighbor(), X, y) == 1
+
+
+def test_prototypes_of_a_holdout_are_numbered_as_in_the_input():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    y = X[:, 0] > 0
+    model = BoundedNearestNeighbor(bound="holdout").fit(X, y)
+    assert np.array_equal(model.prototype_labels_, y[model.prototype_indices_])
+    assert np.array_equal(model.predict(model.prototypes_), model.prototype_labels_)

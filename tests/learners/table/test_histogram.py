@@ -169,9 +169,10 @@ def test_the_holdout_list_ignores_the_penalty_and_the_held_out_rows(trainings, m
     lists, shortlist = [], ProjectionHistogramISCA._shortlist
 
     def spy(self, training):
-        models = shortlist(self, training)
+        listed = shortlist(self, training)
+        models = [candidate.model for candidate in listed]
         lists.append([(repr(m.splits), m.keys.tolist(), m.label.tolist()) for m in models])
-        return models
+        return listed
 
     monkeypatch.setattr(ProjectionHistogramISCA, "_shortlist", spy)
     X, y = mixed_table(1000)
