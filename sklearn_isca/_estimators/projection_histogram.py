@@ -256,7 +256,7 @@ class ProjectionHistogramISCA(TableClassifier):
             How many questions each row is asked.
         """
         check_is_fitted(self)
-        return len(self._model_.column)
+        return len(self._model_.splits)
 
     @property
     def feature_importances_(self) -> Floats:

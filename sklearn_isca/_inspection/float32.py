@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._arrays import Floats, Ints
+from .._arrays import Bools, Floats, Ints
 from .._data import Table
+from .._models.splits import Cut
 from .._models.tree import Tree
 
 _MOST_ROWS = 10_000
@@ -31,7 +32,7 @@ class Float32Survey:
 
 def survey_float32(tree: Tree, table: Table) -> Float32Survey:
     """Look at a sample, to spare the fit; but at all rows if a cut may be finer than float32."""
-    columns = np.unique(tree.column[~np.isnan(tree.cuts[:, 0])])
+    columns = np.unique([cut.column for cut in _cuts(tree).values()]).astype(np.int64)
     if len(columns) == 0:
         return Float32Survey(columns, columns, 0, 0)
     sample, n_rows = table, min(_MOST_ROWS, max(_MOST_VALUES // table.n_columns, 100))
@@ -44,37 +45,44 @@ def survey_float32(tree: Tree, table: Table) -> Float32Survey:
 
 def compare_on(tree: Tree, table: Table, wide_columns: Ints) -> Float32Survey:
     """Find the rows that lie between a cut and its copy, and those of them that change class."""
-    exact = tree.cuts[:, 0]
-    copied = _last_value_sent_left(float32_thresholds(tree, wide_columns))
+    cuts, splits = _cuts(tree), list(tree.splits)
+    columns = np.array([cut.column for cut in cuts.values()], dtype=np.int64)
+    exact = np.array([cut.threshold for cut in cuts.values()])
+    copied = _last_value_sent_left(float32_thresholds(exact, np.isin(columns, wide_columns)))
     low, high = np.minimum(exact, copied), np.maximum(exact, copied)
-    copy = replace(tree, cuts=np.column_stack([copied, low, high]))
+    for (node, cut), threshold, *band in zip(cuts.items(), copied, low, high, strict=True):
+        splits[node] = Cut(cut.column, threshold, cut.missing_left, (band[0], band[1]))
+    copy = replace(tree, splits=tuple(splits))
     predicted, is_between = copy.predict_with_ambiguity(table)
     rows, merging = np.flatnonzero(is_between), set()
     if len(rows):
         rows = rows[predicted[rows] != tree.predict(table.take(rows))]
     if len(rows):
         examples = table.take(rows[:_MOST_EXAMPLES])
-        for column in np.unique(tree.column[low < high]):
-            values, at = tree.encoder.encode(examples, np.array([column])), tree.column == column
+        for column in np.unique(columns[low < high]):
+            values, at = tree.encoder.encode(examples, np.array([column])), columns == column
             if ((low[at] < values) & (values <= high[at])).any():
                 merging.add(column)
     return Float32Survey(wide_columns, np.array(sorted(merging), int), table.n_rows, len(rows))
 
 
+def _cuts(tree: Tree) -> dict[int, Cut]:
+    return {node: split for node, split in enumerate(tree.splits) if isinstance(split, Cut)}
+
+
 def _has_fine_cuts(tree: Tree) -> bool:
-    """A cut's slot is a share of the gap between two values. Without one, the gap is unknown."""
-    thresholds, low, high = tree.cuts[np.isfinite(tree.cuts[:, 0])].T
+    """A rounding band is a share of the distance between two values, unknown without one."""
+    cuts = [(cut.threshold, *(cut.rounding_band or (0, 0))) for cut in _cuts(tree).values()]
+    thresholds, low, high = np.array(cuts).T
     with np.errstate(all="ignore"):
         step = np.spacing(np.abs(thresholds).astype(np.float32))
-        return not (high - low > step / 64).all()
+        return not (high - low > step / 64)[np.isfinite(thresholds)].all()
 
 
-def float32_thresholds(tree: Tree, wide_columns: Ints) -> Floats:
+def float32_thresholds(thresholds: Floats, is_wide: Bools) -> Floats:
     """In a wide column, a value on the cut still goes left. Elsewhere every float32 is exact."""
-    thresholds = tree.cuts[:, 0]
     rounded = _rounded(thresholds)
-    rises = np.isin(tree.column, wide_columns) & (rounded > thresholds) & (rounded < np.inf)
-    return np.where(rises, rounded, thresholds)
+    return np.where(is_wide & (rounded > thresholds) & (rounded < np.inf), rounded, thresholds)
 
 
 def _rounded(values: Floats) -> Floats:

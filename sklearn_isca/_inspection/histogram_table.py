@@ -40,12 +40,12 @@ def _lines(model: DecisionTable, labels: list[str]) -> list[list[str]]:
         )
     ]
     if model.n_leaves > len(lines):
-        lines.append([*["*"] * len(model.column), labels[model.label[-1]], "any other cell"])
+        lines.append([*["*"] * len(model.splits), labels[model.label[-1]], "any other cell"])
     return lines
 
 
 def format_table(model: DecisionTable, wording: Wording, classes: list[Any]) -> str:
-    names = [f"b{number}" for number in range(1, len(model.column) + 1)]
+    names = [f"b{number}" for number in range(1, len(model.splits) + 1)]
     bits = [
         f"{name}: {words}" for name, words in zip(names, _questions(model, wording), strict=True)
     ]
@@ -55,7 +55,7 @@ def format_table(model: DecisionTable, wording: Wording, classes: list[Any]) -> 
     ]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in table]
-    parts = bits, lines, wording.notes(model.column.tolist())
+    parts = bits, lines, wording.notes(model.columns.tolist())
     return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
 
 
@@ -63,7 +63,7 @@ def draw_table(
     model: DecisionTable, wording: Wording, classes: list[Any], colours: Floats, ax: Any, most: int
 ) -> Any:
     """A line for each leaf: a filled square for yes, and a bar of its training rows by class."""
-    lines, n_bits = _lines(model, list(map(wording.literal, classes))), len(model.column)
+    lines, n_bits = _lines(model, list(map(wording.literal, classes))), len(model.splits)
     sizes = model.counts.sum(axis=1)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:most])
     bits = _questions(model, wording, _MOST_CATEGORIES_DRAWN)
@@ -99,11 +99,11 @@ def draw_table(
 def bit_importances(model: DecisionTable) -> Floats:
     """Each column's share of the fall in Gini impurity, bit by bit."""
     weights, impurities = model.counts * model.class_weights, []
-    for shift in range(len(model.column), -1, -1):
+    for shift in range(len(model.splits), -1, -1):
         firsts = np.flatnonzero(np.diff(model.keys >> shift, prepend=-1))
         cells = np.add.reduceat(weights, firsts)
         impurities.append(gini(cells) @ cells.sum(axis=1))
     falls = -np.diff(impurities)
     falls[falls < 1e-12 * impurities[0]] = 0  # rounding
-    totals = np.bincount(model.column, falls, minlength=model.encoder.n_columns)
+    totals = np.bincount(model.columns, falls, minlength=model.encoder.n_columns)
     return totals / (totals.sum() or 1.0)

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from .._models.conditions import Condition
 from .._models.tree import Tree
-from .wording import Condition, Wording
+from .wording import Wording
 
 Path = dict[int, Condition]  # all that is known of each column, in the order of first mention
 
@@ -46,7 +47,7 @@ class Outline:
             path = self.paths[node]
             if sides := self._sides(node, path):
                 left, right = (
-                    self._next_real_node(child, {**path, side.column: side})
+                    self._next_real_node(child, {**path, side.feature: side})
                     for child, side in sides
                 )
                 self.children[node] = left, right
@@ -61,13 +62,11 @@ class Outline:
 
     def _sides(self, node: int, path: Path) -> list[tuple[int, Condition]]:
         """The children that some value reaches, each with what is then known of the column."""
-        split = self.tree.split(node)
+        split = self.tree.splits[node]
         if split is None:
             return []
-        known = path.get(split.column, Condition(split.column))
-        sides = [
-            self.wording.simplified(known & Condition.of(split, left)) for left in (True, False)
-        ]
+        known = path.get(split.feature, Condition(split.feature))
+        sides = [self.wording.simplified(known & split.side(left)) for left in (True, False)]
         pairs = zip(self.tree.children[node].tolist(), sides, strict=True)
         return [(child, side) for child, side in pairs if not side.is_empty]
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from .._models.conditions import Condition
 from .outline import Outline, Path
-from .wording import Condition, Wording
+from .wording import Wording
 
 
 class Rule(NamedTuple):
@@ -36,7 +37,7 @@ def format_rules(wording: Wording, rules: Iterable[Rule], *, show_missing: bool 
         paragraphs.append(
             f"if   {premise}\nthen {conclusion}" if premise else f"always {conclusion}"
         )
-    if notes := wording.notes((condition.column for condition in words), show_missing):
+    if notes := wording.notes((condition.feature for condition in words), show_missing):
         paragraphs.append("\n".join(notes))
     return "\n\n".join(paragraphs) + "\n"
 

@@ -13,6 +13,8 @@ import numpy as np
 from scipy import sparse
 
 from .._arrays import Array, Floats, Ints
+from .._models.conditions import Condition
+from .._models.splits import CategorySet
 from .._models.tree import Tree
 from .canvas import LONGEST_NAME
 from .float32 import Float32Survey, float32_thresholds
@@ -37,7 +39,7 @@ def copy_tree(
     n_features = tree.encoder.n_columns if encoder is None else len(encoder.get_feature_names_out())
     copy = _blank_classifier(n_features, classes)
     new_tree, arguments, state = copy.tree_.__reduce__()
-    nodes = np.zeros(len(tree.column), dtype=state["nodes"].dtype)
+    nodes = np.zeros(len(tree.splits), dtype=state["nodes"].dtype)
     for name, field in _node_fields(tree, feature, survey).items():
         nodes[name] = field
     values = np.zeros((len(nodes), 1, len(classes)))
@@ -53,7 +55,7 @@ def copy_tree(
 
 
 def _refuse_or_warn(tree: Tree, survey: Float32Survey, wording: Wording, n_classes: int) -> None:
-    def listed(columns: Ints) -> str:
+    def listed(columns: Any) -> str:
         return ", ".join(map(wording.name, np.unique(columns).tolist()[:10]))
 
     if leaf_formulas(tree, wording, [""] * n_classes):
@@ -61,7 +63,8 @@ def _refuse_or_warn(tree: Tree, survey: Float32Survey, wording: Wording, n_class
             "A DecisionTreeClassifier predicts one class in each leaf, and some leaves of this "
             "tree hold a formula. Fit it with leaf_degree=0."
         )
-    if len(cut_clocks := tree.column[np.isin(tree.column, list(wording.clock_columns))]):
+    splits = tree.inner_splits.values()
+    if cut_clocks := [c for s in splits for c in s.used_columns if c in wording.clock_columns]:
         raise ValueError(
             f"scikit-learn's trees cannot read times or durations, and this tree cuts "
             f"{listed(cut_clocks)}. Turn them into numbers, such as days, and fit again."
@@ -76,7 +79,7 @@ def _refuse_or_warn(tree: Tree, survey: Float32Survey, wording: Wording, n_class
         if survey.n_differing > _TOLERATED_SHARE * survey.n_rows:
             raise ValueError(message)
         warnings.warn(message, stacklevel=4)
-    if len(gaps_left := tree.column[tree.missing_left & ~tree.is_leaf]):
+    if gaps_left := [c for s in splits for c in s.used_columns if s.missing_left]:
         warnings.warn(
             f"If you convert this copy with skl2onnx, gaps in {listed(gaps_left)} will take the "
             "wrong branch there. The copy itself routes them as the original does.",
@@ -97,16 +100,19 @@ def _blank_classifier(n_features: int, classes: Array) -> Any:
 
 def _node_fields(tree: Tree, feature: Ints, survey: Float32Survey) -> dict[str, Array]:
     """A set of categories has become an indicator, so its members now go right."""
-    is_set = ~tree.is_leaf & np.isnan(tree.cuts[:, 0])
+    is_set = np.array([isinstance(split, CategorySet) for split in tree.splits])
+    sides = [Condition(-1) if split is None else split.side(left=True) for split in tree.splits]
+    is_wide = np.isin([side.feature for side in sides], survey.wide_columns)
+    cuts = float32_thresholds(np.array([side.up_to for side in sides]), is_wide)
     left, right = np.where(is_set[:, None], tree.children[:, ::-1], tree.children).T
-    thresholds = np.where(is_set, 0.5, float32_thresholds(tree, survey.wide_columns))
+    thresholds = np.where(is_set, 0.5, cuts)
     weights = tree.counts * tree.class_weights
     return {
         "left_child": left,
         "right_child": right,
         "feature": np.where(tree.is_leaf, _UNDEFINED, feature),
         "threshold": np.where(tree.is_leaf, _UNDEFINED, thresholds),
-        "missing_go_to_left": tree.missing_left & ~is_set,
+        "missing_go_to_left": np.array([side.missing for side in sides]) & ~is_set & ~tree.is_leaf,
         "impurity": gini(weights),
         "n_node_samples": tree.counts.sum(axis=1),
         "weighted_n_node_samples": _positive_weights(tree, weights.sum(axis=1)),

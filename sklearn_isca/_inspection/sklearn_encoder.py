@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, Ints
-from .._models.tree import Split, Tree
+from .._models.splits import CategorySet
+from .._models.tree import Tree
 from .wording import Wording
 
 _Feature = tuple[int, tuple[int, ...], bool]  # a column; for a set, its codes and whether gaps join
@@ -24,7 +25,7 @@ def encode_for_sklearn(tree: Tree, wording: Wording, names: Array | None) -> tup
 
     encoder = tree.encoder
     if not encoder.categories and not wording.clock_columns:
-        return None, tree.column
+        return None, np.array([0 if split is None else split.feature for split in tree.splits])
     read = {node: _feature(tree, node) for node in np.flatnonzero(~tree.is_leaf).tolist()}
     features = sorted(set(read.values())) or [_any_feature(wording)]
     places = {feature: place for place, feature in enumerate(features)}
@@ -34,7 +35,7 @@ def encode_for_sklearn(tree: Tree, wording: Wording, names: Array | None) -> tup
     for column, members, missing in features:
         name, step = wording.name(column), _to_floats()
         if column in encoder.categories:
-            split = Split(column, missing, members=members)
+            split = CategorySet(column, members, missing)
             name = wording.side(split, left=True, most_categories=3)
             step = _indicator(split, wording)
         selected = [column if names is None else names[column]]
@@ -48,13 +49,10 @@ def encode_for_sklearn(tree: Tree, wording: Wording, names: Array | None) -> tup
 
 
 def _feature(tree: Tree, node: int) -> _Feature:
-    split = tree.split(node)
-    assert split is not None
-    return (
-        split.column,
-        split.members,
-        split.missing_left and split.column in tree.encoder.categories,
-    )
+    split = tree.inner_splits[node]
+    if isinstance(split, CategorySet):
+        return split.column, split.members, split.missing_left
+    return split.used_columns[0], (), False
 
 
 def _any_feature(wording: Wording) -> _Feature:
@@ -72,7 +70,7 @@ def _to_floats() -> Any:
     return StandardScaler(with_mean=False, with_std=False)
 
 
-def _indicator(split: Split, wording: Wording) -> Any:
+def _indicator(split: CategorySet, wording: Wording) -> Any:
     """1 for what ``split`` sends left, and 0 for all else, new categories included."""
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import Binarizer, OrdinalEncoder

@@ -22,14 +22,16 @@ def gini_importances(tree: Tree) -> Floats:
     inner = np.flatnonzero(~tree.is_leaf)
     falls = impurity[inner] - impurity[tree.children[inner]].sum(axis=1)
     falls[falls < 1e-12 * impurity[0]] = 0  # rounding
-    totals = np.bincount(tree.column[inner], falls, minlength=tree.encoder.n_columns)
+    totals = np.bincount(
+        [s.feature for s in tree.inner_splits.values()], falls, minlength=tree.encoder.n_columns
+    )
     return totals / (totals.sum() or 1.0)
 
 
 def paths_to(tree: Tree, leaves: Ints) -> sparse.csr_matrix:
     """A row for each of ``leaves``, with a 1 for it and for each of its ancestors."""
     nodes, which = np.unique(leaves, return_inverse=True)
-    parents, shape = tree.parents, (len(nodes), len(tree.column))
+    parents, shape = tree.parents, (len(nodes), len(tree.splits))
     ends = np.cumsum(tree.depths[nodes] + 1)
     visited, places = np.empty(ends[-1], dtype=np.int64), ends - 1
     while len(nodes):

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arrays import Floats
+from .._models.conditions import Condition
 from .canvas import INK, PLAIN, axes_or_new, caption, text_width, tinted
 from .outline import Outline
 from .rules import rows, support
-from .wording import Condition
 
 _FONT = 10.0
 _LINE = 12.5  # the height of a line of text
@@ -106,9 +106,9 @@ def _lay_out(outline: Outline, forks: dict[int, tuple[int, int]]) -> dict[int, _
     thickness = np.maximum(_THICKEST * np.sqrt(sizes / max(sizes[0], 1)), 0.8)
     branches = {outline.root: _Branch("", 0.0, 2 * _PAD, 0.0, thickness[outline.root])}
     for node, children in forks.items():
-        column, start = int(outline.tree.column[node]), branches[node].end
+        feature, start = outline.tree.inner_splits[node].feature, branches[node].end
         for child in children:
-            condition = outline.paths[child][column]
+            condition = outline.paths[child][feature]
             words = _words(outline, condition)
             end = start + text_width(words, _FONT) + 2.5 * _PAD
             branches[child] = _Branch(words, start, end, 0.0, thickness[child], condition.missing)

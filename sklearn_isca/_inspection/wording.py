@@ -10,14 +10,15 @@ import datetime as dt
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Context, Decimal
 from typing import Any
 
 import numpy as np
 
 from .._data import Encoder
-from .._models.tree import Split
+from .._models.conditions import Condition
+from .._models.splits import Split
 
 _WORD = r"\w[\w\-./%&+]*"
 _PLAIN_TEXT = re.compile(rf"(?!\d){_WORD}( ?\({_WORD}\)| {_WORD})*")
@@ -25,72 +26,6 @@ _KEYWORDS = {"if", "then", "and", "or", "not", "in", "is", "missing", "anything"
 _CONSTANTS = {"true", "false", "none", "nan", "inf", "infinity"}
 _LONGEST_CLOCK = 2.0**62  # seconds
 _EXACT = Context(prec=400)  # whatever precision the user has set
-
-
-@dataclass(frozen=True)
-class Condition:
-    """A set of values of one column. ``a & b`` is the intersection.
-
-    It holds the numbers with ``above < x <= up_to``, or the category ``codes`` (all others, if
-    ``negated``); and gaps, if ``missing``. The fields of the other kind keep their defaults.
-    """
-
-    column: int
-    missing: bool = True
-    above: float | None = None  # not minus infinity, which is a value
-    up_to: float = math.inf
-    codes: frozenset[int] = frozenset()
-    negated: bool = True
-
-    @classmethod
-    def of(cls, split: Split, left: bool) -> Condition:
-        """The values that ``split`` sends to one side."""
-        gaps = cls(int(split.column), bool(split.missing_left) == left)
-        threshold = float(split.threshold)
-        if math.isnan(threshold):
-            return replace(gaps, codes=frozenset(map(int, split.members)), negated=not left)
-        return replace(gaps, up_to=threshold) if left else replace(gaps, above=threshold)
-
-    def __and__(self, other: Condition) -> Condition:
-        if self.negated:
-            codes = self.codes | other.codes if other.negated else other.codes - self.codes
-        else:
-            codes = self.codes - other.codes if other.negated else self.codes & other.codes
-        return Condition(
-            self.column,
-            self.missing and other.missing,
-            max((end for end in (self.above, other.above) if end is not None), default=None),
-            min(self.up_to, other.up_to),
-            codes,
-            self.negated and other.negated,
-        )
-
-    def joined(self, other: Condition) -> Condition | None:
-        """The union with a disjoint condition, if one condition can say it."""
-        missing = self.missing or other.missing
-        for first, second in ((self, other), (other, self)):
-            if not second.has_values:
-                return replace(first, missing=missing)
-            if first.has_values and first.up_to == second.above:
-                return replace(first, missing=missing, up_to=second.up_to)
-            if not second.negated:
-                codes = first.codes - second.codes if first.negated else first.codes | second.codes
-                return replace(first, missing=missing, codes=codes)
-        return None
-
-    @property
-    def has_values(self) -> bool:
-        """Whether anything but a gap meets it."""
-        has_numbers = self.above is None or self.above < self.up_to
-        return has_numbers and (self.negated or bool(self.codes))
-
-    @property
-    def has_all_values(self) -> bool:
-        return self == Condition(self.column, self.missing)
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.missing or self.has_values)
 
 
 class Wording:
@@ -114,11 +49,11 @@ class Wording:
 
     def side(self, split: Split, left: bool, most_categories: int | None = None) -> str:
         """The condition for one side of a split."""
-        return self.condition(Condition.of(split, left), most_categories)
+        return self.condition(split.side(left), most_categories)
 
     def condition(self, condition: Condition, most_categories: int | None = None) -> str:
         """``most_categories`` shortens long lists, for pictures."""
-        name, condition = self.name(condition.column), self.simplified(condition)
+        name, condition = self.name(condition.feature), self.simplified(condition)
         if not condition.has_values:
             return f"{name} is missing" if condition.missing else f"{name} is nothing"
         if condition.has_all_values:
@@ -131,7 +66,7 @@ class Wording:
 
     def simplified(self, condition: Condition) -> Condition:
         """The same condition, with any cut of a boolean column at 0.5."""
-        if self.encoder.units.get(condition.column) != "bool":
+        if self.encoder.units.get(condition.feature) != "bool":
             return condition
         above = -math.inf if condition.above is None else condition.above
         has_false, has_true = (above < value <= condition.up_to for value in (0, 1))
@@ -164,7 +99,7 @@ class Wording:
         return notes
 
     def _membership(self, condition: Condition, most: int | None) -> str:
-        levels = (self.category(condition.column, code) for code in condition.codes)
+        levels = (self.category(condition.feature, code) for code in condition.codes)
         listed = sorted(levels, key=_natural_order)
         if len(listed) == 1:
             return f"is not {listed[0]}" if condition.negated else f"is {listed[0]}"
@@ -173,7 +108,7 @@ class Wording:
         return f"{'not in' if condition.negated else 'in'} {{{', '.join(listed)}}}"
 
     def _interval(self, name: str, condition: Condition) -> str:
-        column, above, up_to = condition.column, condition.above, condition.up_to
+        column, above, up_to = condition.feature, condition.above, condition.up_to
         if self.encoder.units.get(column) == "bool":
             return f"{name} is {above is not None}"
         if above is None:

@@ -17,9 +17,18 @@ def descend(
     missing_left: Bools,
     member_offsets: Ints,
     members: Ints,
+    term_offsets: Ints,
+    term_columns: Ints,
+    term_weights: Floats,
     doubtful: Bools,
 ) -> Ints:
-    """Return each row's leaf, and mark the rows that fall in the slot of a cut on their way."""
+    """Return each row's leaf, and mark the rows that fall in the rounding band of a cut.
+
+    ``block`` is (rows, columns). ``column`` is the first that a node reads, and -1 at a leaf.
+    ``cuts`` is (nodes, 4): a cut's threshold, the two ends of its band, and a sum's threshold,
+    each NaN where it does not apply. Node ``i`` owns the ``members`` of its set, or the terms of
+    its sum, from ``offsets[i]`` to ``offsets[i + 1]``.
+    """
     nodes = np.empty(block.shape[0], dtype=np.int64)
     active = np.empty(_TILE, dtype=np.uint64)
     for first in range(0, block.shape[0], _TILE):
@@ -39,11 +48,20 @@ def descend(
                 if value != value:
                     right = not missing_left[node]
                 elif cuts[node, 0] != cuts[node, 0]:
-                    low, high = member_offsets[node], member_offsets[node + np.uint64(1)]
-                    while high - low > 1:
-                        middle = (low + high) >> 1
-                        low, high = (middle, high) if members[middle] <= value else (low, middle)
-                    right = low == high or members[low] != value
+                    after = node + np.uint64(1)
+                    if cuts[node, 3] == cuts[node, 3]:
+                        total = 0.0
+                        for term in range(term_offsets[node], term_offsets[after]):
+                            total += term_weights[term] * block[row, np.uint64(term_columns[term])]
+                        right = total > cuts[node, 3] if total == total else not missing_left[node]
+                    else:
+                        low, high = member_offsets[node], member_offsets[after]
+                        while high - low > 1:
+                            middle = (low + high) >> 1
+                            low, high = (
+                                (middle, high) if members[middle] <= value else (low, middle)
+                            )
+                        right = low == high or members[low] != value
                 doubtful[row] |= (value > cuts[node, 1]) & (value <= cuts[node, 2])
                 child = children[node, np.uint64(right)]
                 nodes[row] = child

@@ -14,7 +14,7 @@ from .._data import CodeBook
 from .._kernels.bits import ENTROPY, ERROR, GINI, Layout, count_left, score_cells, split_cells
 from .._limits import MAX_HISTOGRAM_CELLS, refuse_past
 from .._models.decision_table import pattern_keys
-from .._models.tree import Split
+from .._models.splits import CategorySet, ColumnSplit, Cut, IsMissing
 from .tree.scoring import X_LOG_X
 
 CRITERIA = {"error": ERROR, "gini": GINI, "entropy": ENTROPY}
@@ -50,18 +50,18 @@ class Questions:
         yes[-1] = missing >= 0
         return yes
 
-    def split(self, bit: int, *, slot: bool) -> Split:
+    def split(self, bit: int, *, slot: bool) -> ColumnSplit:
         """The bit as a model holds it. With ``slot``, rows within rounding of it are in doubt."""
         column, (_, stop, missing) = int(self.column[bit]), self.layout[2][bit]
         bins = self.book.bins
         if stop == bins.offsets[column + 1] - 1:
-            return Split(column, False, np.inf)
+            return IsMissing(column)
         if bins.is_categorical[column]:
             members = np.flatnonzero(self.says_yes(bit)[:-2])
-            return Split(column, bool(missing >= 0), members=tuple(members.tolist()))
-        split = Split(column, bool(missing >= 0), float(bins.edges[stop - 1]))
+            return CategorySet(column, tuple(members.tolist()), bool(missing >= 0))
         low, high = (float(ends[stop - 1]) for ends in self.book.slots)
-        return split._replace(slot=(low, high)) if slot else split
+        band = (low, high) if slot else None
+        return Cut(column, float(bins.edges[stop - 1]), bool(missing >= 0), band)
 
     def count_cells(self, chosen: list[int]) -> int:
         """How many patterns of answers to these bits a row can have."""

@@ -12,8 +12,10 @@ import numpy as np
 from .._arrays import Bools, Floats, Ints
 from .._data import Encoder, Table
 from .._threads import ONE_THREAD, Threads
+from .checks import require, require_arrays, require_indexes
 from .model import Model
-from .tree import Split, shares_that_favour
+from .splits import ColumnSplit, IsMissing
+from .tree import shares_that_favour
 
 if TYPE_CHECKING:
     from .._learners.questions import Questions
@@ -36,10 +38,7 @@ class DecisionTable(Model):
     """Only cells with training rows are stored. All the others form one last leaf."""
 
     encoder: Encoder
-    column: Ints  # for each bit, as are the next three; see `Split`
-    cuts: Floats  # (bits, 3): the threshold and its slot's two ends
-    missing_left: Bools
-    members: tuple[tuple[int, ...], ...]
+    splits: tuple[ColumnSplit, ...]  # the bits; a key has a 0 where one sends the cell's rows left
     keys: Ints  # of the stored cells, rising; see `pattern_keys`
     counts: Ints  # (stored cells, classes): the rows that the search saw
     label: Ints  # of each stored cell, and then of all others
@@ -58,13 +57,9 @@ class DecisionTable(Model):
         *,
         slots: bool,
     ) -> DecisionTable:
-        splits = [bits.split(bit, slot=slots) for bit in chosen]
         return cls(
             bits.book.encoder,
-            np.array([split.column for split in splits], dtype=np.int64),
-            np.array([(split.threshold, *split.slot) for split in splits]).reshape(-1, 3),
-            np.array([split.missing_left for split in splits], dtype=bool),
-            tuple(split.members for split in splits),
+            tuple(bits.split(bit, slot=slots) for bit in chosen),
             keys,
             counts,
             labels.astype(np.int16),
@@ -73,18 +68,14 @@ class DecisionTable(Model):
         )
 
     @cached_property
-    def splits(self) -> list[Split]:
-        """The bits. A key has a 0 where the split sends the cell's rows left."""
-        fields = self.column.tolist(), self.missing_left.tolist(), self.cuts.tolist(), self.members
-        return [
-            Split(column, missing_left, threshold, members, (low, high))
-            for column, missing_left, (threshold, low, high), members in zip(*fields, strict=True)
-        ]
+    def columns(self) -> Ints:
+        """The column of each bit."""
+        return np.array([split.column for split in self.splits], dtype=np.int64)
 
     @property
     def yes_is_left(self) -> Bools:
         """For each bit. The exception asks "is missing", which reads better than its opposite."""
-        return np.asarray(self.cuts[:, 0] != np.inf)
+        return np.array([not isinstance(split, IsMissing) for split in self.splits], dtype=bool)
 
     @property
     def answers(self) -> Bools:
@@ -122,32 +113,48 @@ class DecisionTable(Model):
 
     @cached_property
     def _all_leaves(self) -> Ints:
-        return self._search_keys(np.arange(2 ** len(self.column)))
+        return self._search_keys(np.arange(2 ** len(self.splits)))
 
     def _search_keys(self, keys: Ints) -> Ints:
         places = self.keys.searchsorted(keys)
         return np.where(self.keys.take(places, mode="clip") == keys, places, len(self.keys))
 
     def _leaves(self, keys: Ints) -> Ints:
-        is_listed = len(self.column) <= _MOST_BITS_TO_LIST
+        is_listed = len(self.splits) <= _MOST_BITS_TO_LIST
         return self._all_leaves[keys] if is_listed else self._search_keys(keys)
 
     def _unpack(self, keys: Ints) -> Bools:
         return np.asarray(
-            keys[:, None] >> np.arange(len(self.column))[::-1] & 1 != self.yes_is_left
+            keys[:, None] >> np.arange(len(self.splits))[::-1] & 1 != self.yes_is_left
         )
 
     def _keys_of(self, table: Table, *, audit: bool) -> tuple[Ints, Bools]:
-        """Each row's cell; and if asked, the rows that fall in the slot of some cut."""
+        """Each row's cell; and if asked, the rows that fall in the rounding band of some cut."""
         keys, doubtful = np.zeros(table.n_rows, dtype=np.int64), np.zeros(table.n_rows, dtype=bool)
-        used, places = np.unique(self.column, return_inverse=True)
+        used, places = np.unique(self.columns, return_inverse=True)
         for first, block in self.encoder.blocks(table, used) if len(used) else ():
             rows, columns = slice(first, first + len(block)), np.ascontiguousarray(block.T)
             questions = list(zip(self.splits, columns[places], strict=True))
             keys[rows] = pattern_keys(np.array([s.sends_left(values) for s, values in questions]))
             for split, values in questions if audit else ():
-                doubtful[rows] |= (split.slot[0] < values) & (values <= split.slot[1])
+                doubtful[rows] |= split.is_ambiguous(values)
         return keys, doubtful
+
+    def check(self) -> None:
+        n_cells, n_classes = len(self.keys), len(self.class_weights)
+        require_arrays(
+            self,
+            keys=("i", (n_cells,)),
+            counts=("i", (n_cells, n_classes)),
+            label=("i", (n_cells + 1,)),
+            class_weights=("f", (n_classes,)),
+        )
+        require_indexes(self.label, n_classes, "a label")
+        require_indexes(self.keys, 2 ** min(len(self.splits), MAX_BITS), "a cell")
+        require((np.diff(self.keys) > 0).all(), "the model's cells are out of order")
+        for split in self.splits:
+            require(isinstance(split, ColumnSplit), "a question reads more than one column")
+            split.check(self.encoder)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

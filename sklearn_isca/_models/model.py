@@ -16,5 +16,5 @@ class Model:
     def predict_with_ambiguity(
         self, table: Table, threads: Threads = ONE_THREAD
     ) -> tuple[Ints, Bools | None]:
-        """``predict``, and which rows fall in the rounding slot of a cut, if it has any."""
+        """``predict``, and which rows fall in the rounding band of a cut, if it has any."""
         return self.predict(table), None

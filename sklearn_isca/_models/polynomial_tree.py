@@ -12,6 +12,7 @@ import numpy as np
 from .._arrays import Bools, Floats, Ints
 from .._data import Table
 from .._threads import ONE_THREAD, Threads
+from .checks import require, require_arrays, require_indexes
 from .tree import Tree, shares_that_favour
 
 
@@ -69,6 +70,18 @@ class Polynomial:
             lines.append(f"u{place + 1} = ({moved}) / {radius!r}, clipped to [-1, 1]; 0 if missing")
         return "\n".join(lines)
 
+    def check(self) -> None:
+        n_columns, n_classes = len(self.columns), self.counts.shape[1]
+        require_arrays(
+            self,
+            columns=("i", (n_columns,)),
+            centres=("f", (n_columns,)),
+            radii=("f", (n_columns,)),
+            labels=("i", (2,)),
+            counts=("i", (2, n_classes)),
+        )
+        require_indexes(self.labels, n_classes, "a label")
+
 
 @dataclass(frozen=True)
 class PolynomialTree(Tree):
@@ -99,6 +112,12 @@ class PolynomialTree(Tree):
     ) -> str | None:
         polynomial = self.polynomials.get(node)
         return None if polynomial is None else polynomial.formula(name, label)
+
+    def check(self) -> None:
+        super().check()
+        for leaf, polynomial in self.polynomials.items():
+            require(self.splits[leaf] is None, "a polynomial is not at a leaf")
+            require_indexes(polynomial.columns, self.encoder.n_columns, "a column")
 
     def _visit(self, table: Table, leaves: Ints) -> Iterator[tuple[Polynomial, Ints, Ints]]:
         """Each polynomial, the rows in its leaf, and their sides."""

@@ -13,40 +13,34 @@ from .._arrays import Bools, Floats, Ints
 from .._data import Encoder, Table
 from .._kernels.descent import descend
 from .._threads import ONE_THREAD, Threads
+from .checks import require, require_arrays, require_indexes
 from .model import Model
+from .splits import KernelForm, Split
 
 LEAF = -1
 
 
-class Split(NamedTuple):
-    """Left go the numbers up to ``threshold``, or the categories whose codes are ``members``.
+class _KernelArrays(NamedTuple):
+    """The arguments of ``descend`` that describe the tree."""
 
-    New categories go right. A threshold of infinity parts the missing values from the rest.
-    """
-
-    column: int
-    missing_left: bool
-    threshold: float = np.nan
-    members: tuple[int, ...] = ()  # rising
-    slot: tuple[float, float] = (np.inf, np.inf)  # see `_table.rounding`
-
-    def sends_left(self, values: Floats) -> Bools:
-        is_set = self.threshold != self.threshold
-        left = np.isin(values, self.members) if is_set else values <= self.threshold
-        return left | np.isnan(values) if self.missing_left else left
+    column: Ints
+    children: Ints
+    cuts: Floats
+    missing_left: Bools
+    member_offsets: Ints
+    members: Ints
+    term_offsets: Ints
+    term_columns: Ints
+    term_weights: Floats
 
 
 @dataclass(frozen=True)
 class Tree(Model):
-    """Arrays with an entry for each node. The root is 0, and children follow their parent."""
+    """An entry for each node. The root is 0, and children follow their parent."""
 
     encoder: Encoder
-    column: Ints  # LEAF at a leaf
+    splits: tuple[Split | None, ...]  # None at a leaf
     children: Ints  # (nodes, 2); LEAF at a leaf
-    cuts: Floats  # (nodes, 3): the threshold, NaN for a set of categories; its slot's two ends
-    missing_left: Bools
-    member_offsets: Ints  # node i owns members[member_offsets[i] : member_offsets[i + 1]]
-    members: Ints
     label: Ints
     counts: Ints  # (nodes, classes): the rows that the search saw
     class_weights: Floats
@@ -62,33 +56,25 @@ class Tree(Model):
         class_weights: Floats,
         **more: Any,
     ) -> Self:
-        filled = [split or Split(LEAF, False) for split in splits]
-        column = np.array([split.column for split in filled], dtype=np.int64)
+        is_leaf = np.array([split is None for split in splits])
         return cls(
             encoder,
-            column,
-            np.where(column[:, None] == LEAF, LEAF, np.array(children, dtype=np.int64)),
-            np.array([(split.threshold, *split.slot) for split in filled], dtype=np.float64),
-            np.array([split.missing_left for split in filled], dtype=bool),
-            np.cumsum([0, *(len(split.members) for split in filled)], dtype=np.int64),
-            np.array([code for split in filled for code in split.members], dtype=np.int64),
+            tuple(splits),
+            np.where(is_leaf[:, None], LEAF, np.array(children, dtype=np.int64)),
             np.array(labels, dtype=np.int16),
             np.array(counts, dtype=np.int64),
             class_weights,
             **more,
         )
 
-    def split(self, node: int) -> Split | None:
-        if self.column[node] == LEAF:
-            return None
-        threshold, low, high = self.cuts[node].tolist()
-        members = self.members[self.member_offsets[node] : self.member_offsets[node + 1]]
-        column, missing_left = int(self.column[node]), bool(self.missing_left[node])
-        return Split(column, missing_left, threshold, tuple(members.tolist()), (low, high))
+    @cached_property
+    def inner_splits(self) -> dict[int, Split]:
+        """The splits by node, without the leaves."""
+        return {node: split for node, split in enumerate(self.splits) if split is not None}
 
     @property
     def is_leaf(self) -> Bools:
-        return np.asarray(self.column == LEAF)
+        return np.asarray(self.children[:, 0] == LEAF)
 
     @property
     def n_leaves(self) -> int:
@@ -97,7 +83,7 @@ class Tree(Model):
     @property
     def parents(self) -> Ints:
         """The parent of each node; 0 for the root."""
-        parents = np.zeros(len(self.column), dtype=np.int64)
+        parents = np.zeros(len(self.splits), dtype=np.int64)
         inner = np.flatnonzero(~self.is_leaf)
         parents[self.children[inner]] = inner[:, None]
         return parents
@@ -133,26 +119,39 @@ class Tree(Model):
         return shares_that_favour(weights, self.label)
 
     @cached_property
-    def _used_columns(self) -> tuple[Ints, Ints]:
-        """The columns that some split reads, and each node's place among them."""
-        used = np.unique(self.column[~self.is_leaf])
-        return used, np.where(self.is_leaf, LEAF, used.searchsorted(self.column))
+    def _kernel_arrays(self) -> _KernelArrays:
+        blank = KernelForm()
+        forms = [blank if split is None else split.kernel_form() for split in self.splits]
+        columns = [(LEAF,) if split is None else split.used_columns for split in self.splits]
+        terms = [own if form.weights else () for own, form in zip(columns, forms, strict=True)]
+        cuts = [(f.threshold, f.band_low, f.band_high, f.sum_threshold) for f in forms]
+        return _KernelArrays(
+            np.array([own[0] for own in columns], dtype=np.int64),
+            self.children,
+            np.array(cuts, dtype=np.float64),
+            np.array([form.missing_left for form in forms], dtype=bool),
+            np.cumsum([0, *(len(form.members) for form in forms)], dtype=np.int64),
+            np.array([code for form in forms for code in form.members], dtype=np.int64),
+            np.cumsum([0, *map(len, terms)], dtype=np.int64),
+            np.array([column for own in terms for column in own], dtype=np.int64),
+            np.array([weight for form in forms for weight in form.weights], dtype=np.float64),
+        )
+
+    @cached_property
+    def _narrow_kernel_arrays(self) -> tuple[Ints, _KernelArrays]:
+        """The columns that some split reads, and the arrays for blocks of only those."""
+        arrays = self._kernel_arrays
+        used = np.union1d(arrays.column[~self.is_leaf], arrays.term_columns)
+        column = np.where(self.is_leaf, LEAF, used.searchsorted(arrays.column))
+        term_columns = used.searchsorted(arrays.term_columns)
+        return used, arrays._replace(column=column, term_columns=term_columns)
 
     def _descend(self, table: Table, payload: Ints | None, threads: Threads) -> tuple[Ints, Bools]:
-        """Each row's leaf, or that leaf's entry in ``payload``; and the rows in doubt."""
-        used, column = (
-            (None, self.column) if self.encoder.passes_through(table) else self._used_columns
-        )
+        """Each row's leaf, or that leaf's entry in ``payload``; and the ambiguous rows."""
+        is_ready = self.encoder.passes_through(table)
+        used, nodes = (None, self._kernel_arrays) if is_ready else self._narrow_kernel_arrays
         found = np.empty(table.n_rows, dtype=np.int64 if payload is None else payload.dtype)
         doubtful = np.empty(table.n_rows, dtype=bool)
-        nodes = (
-            column,
-            self.children,
-            self.cuts,
-            self.missing_left,
-            self.member_offsets,
-            self.members,
-        )
 
         def fill(start: int, stop: int) -> None:
             for first, block in self.encoder.blocks(table, used, (start, stop)):
@@ -162,6 +161,28 @@ class Tree(Model):
 
         threads.map(fill, threads.spans(table.n_rows))
         return found, doubtful
+
+    def check(self) -> None:
+        n_nodes, n_classes = len(self.splits), len(self.class_weights)
+        require_arrays(
+            self,
+            children=("i", (n_nodes, 2)),
+            label=("i", (n_nodes,)),
+            counts=("i", (n_nodes, n_classes)),
+            class_weights=("f", (n_classes,)),
+        )
+        require_indexes(self.label, n_classes, "a label")
+        inner = np.array(list(self.inner_splits), dtype=np.int64)
+        children = self.children[inner]
+        is_tree = (
+            n_nodes > 0
+            and (np.delete(self.children, inner, axis=0) == LEAF).all()
+            and np.array_equal(np.sort(children, axis=None), np.arange(1, n_nodes))
+            and (children > inner[:, None]).all()
+        )
+        require(is_tree, "the model's nodes do not form a tree")
+        for split in self.inner_splits.values():
+            split.check(self.encoder)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

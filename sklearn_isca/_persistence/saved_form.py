@@ -15,8 +15,10 @@ import numpy as np
 from scipy import sparse
 
 from .._arrays import Array
+from .._models.checks import require
 from ..bounds import Certificate
-from .saved_parts import build_part, describe_part, require
+from .saved_parts import build_part, describe_part
+from .upgrades import FORMAT_VERSION, upgraded
 
 _PLAIN = (type(None), bool, int, float, str)
 _RAW_KINDS = "biufSUMm"  # of dtypes whose bytes are their values
@@ -83,8 +85,8 @@ class Packer:
 
 
 class Unpacker:
-    def __init__(self, arrays: bytes, objects: list[Any]) -> None:
-        self._arrays, self._objects = arrays, objects
+    def __init__(self, arrays: bytes, objects: list[Any], version: int = FORMAT_VERSION) -> None:
+        self._arrays, self._objects, self._version = arrays, objects, version
 
     def unpack(self, form: Any) -> Any:
         if isinstance(form, list):
@@ -119,7 +121,7 @@ class Unpacker:
                 return certificate
             case "part":
                 fields = {field: self.unpack(value) for field, value in form["fields"].items()}
-                return build_part(form["name"], fields)
+                return build_part(form["name"], upgraded(form["name"], fields, self._version))
             case "object":
                 return self._objects[form["place"]]
         raise ValueError(f"it holds a value of the unknown kind {form['is']!r}.")

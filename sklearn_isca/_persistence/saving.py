@@ -1,7 +1,7 @@
 """The versioned state that pickle, joblib and skops store for an estimator.
 
 Whatever was stored must open in every later release. So the state names no private module or
-class, and a release that changes a fitted attribute or a part's field adds to ``_UPGRADES``.
+class, and a release that changes a fitted attribute or a part's field adds to ``UPGRADES``.
 """
 
 from __future__ import annotations
@@ -10,17 +10,14 @@ import hashlib
 import inspect
 import json
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from .._models.checks import require
 from .saved_form import Packer, Unpacker
-from .saved_parts import check_fitted_attributes, require
-
-# Entry i rewrites a parsed document of format i + 1 as one of format i + 2.
-_UPGRADES: tuple[Callable[[dict[str, Any]], dict[str, Any]], ...] = ()
-FORMAT_VERSION = 1 + len(_UPGRADES)
+from .saved_parts import check_fitted_attributes
+from .upgrades import FORMAT_VERSION, upgraded
 
 _PACKAGE = __name__.partition(".")[0]
 _LAYOUT = {
@@ -94,12 +91,10 @@ def _read(state: Any, estimator: str) -> dict[str, Any]:
         "its checksum does not match its content",
     )
     content = json.loads(state["document"])
-    for upgrade in _UPGRADES[state["format_version"] - 1 :]:
-        content = upgrade(content)
     require(content["estimator"] == estimator, f"it holds the state of a {content['estimator']}")
-    unpacker = Unpacker(state["arrays"], state["objects"])
+    unpacker = Unpacker(state["arrays"], state["objects"], state["format_version"])
     attributes = {name: unpacker.unpack(value) for name, value in content["attributes"].items()}
-    check_fitted_attributes(attributes)
+    check_fitted_attributes(upgraded(estimator, attributes, state["format_version"]))
     return attributes
 
 

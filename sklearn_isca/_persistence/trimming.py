@@ -6,37 +6,21 @@ no split lists, which may be people's names, can be forgotten.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
+from typing import Any
 
-import numpy as np
-
-from .._data import Encoder
-from .._models.decision_table import DecisionTable
-from .._models.tree import Split, Tree
+from .._models.splits import CategorySet
 
 
-def trim_tree(tree: Tree) -> Tree:
-    if not tree.encoder.categories:
-        return tree
-    splits = [split for split in map(tree.split, range(len(tree.column))) if split is not None]
-    encoder, members = _trim(tree.encoder, splits)
-    return replace(tree, encoder=encoder, members=np.fromiter(chain(*members), tree.members.dtype))
-
-
-def trim_histogram(histogram: DecisionTable) -> DecisionTable:
-    encoder, members = _trim(histogram.encoder, histogram.splits)
-    return replace(histogram, encoder=encoder, members=members)
-
-
-def _trim(encoder: Encoder, splits: Sequence[Split]) -> tuple[Encoder, tuple[tuple[int, ...], ...]]:
-    """The smaller encoder, and each split's members in its codes."""
-    listed = {(split.column, int(code)) for split in splits for code in split.members}
+def trim_categories(model: Any) -> Any:
+    """A tree or a decision table whose encoder lists only the categories that a split names."""
+    encoder = model.encoder
+    sets = [split for split in model.splits if isinstance(split, CategorySet)]
     categories: dict[int, list[object]] = {column: [] for column in encoder.categories}
     codes = {}
-    for column, code in sorted(listed):
+    for column, code in sorted({(split.column, code) for split in sets for code in split.members}):
         codes[column, code] = len(categories[column])
         categories[column].append(encoder.categories[column][code])
-    members = tuple(tuple(codes[split.column, code] for code in split.members) for split in splits)
-    return replace(encoder, categories=categories), members
+    recoded = {s: replace(s, members=tuple(codes[s.column, c] for c in s.members)) for s in sets}
+    splits = tuple(recoded.get(split, split) for split in model.splits)
+    return replace(model, encoder=replace(encoder, categories=categories), splits=splits)

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from sklearn_isca import DyadicDecisionTreeClassifier, GreedyTreeISCA
-from sklearn_isca._models.tree import Split, Tree
+from sklearn_isca._models.splits import Cut
+from sklearn_isca._models.tree import Tree
 
 from .tables import mixed
 
@@ -40,7 +41,7 @@ def figures():
 def deep_tree():
     """A staircase of 2,000 cuts. It is built by hand, as the reports need no search."""
     model, depth = GreedyTreeISCA().fit([[0.0], [1.0]] * 20, [0, 1] * 20), 2000
-    splits = [split for k in range(depth) for split in (Split(0, False, k + 0.5), None)] + [None]
+    splits = [split for k in range(depth) for split in (Cut(0, k + 0.5, False), None)] + [None]
     children = [(node + 1, node + 2) for node in range(len(splits))]
     labels = np.arange(len(splits)) // 2 % 2
     counts = np.eye(2, dtype=int)[labels]

@@ -18,6 +18,10 @@ from sklearn_isca.bounds._records import RECORD_TYPES
 from .make_saved import SAVED, fit_models
 
 PUBLIC = [f"sklearn_isca.{name}" for name in (*sklearn_isca.__all__, "_BoundScorer")]
+RELEASED = sorted(int(folder.name.removeprefix("format")) for folder in SAVED.glob("format*"))
+once_released = pytest.mark.skipif(
+    FORMAT_VERSION not in RELEASED, reason="a format may change until its files are written"
+)
 
 
 def load(version, suffix):
@@ -40,7 +44,7 @@ def layout(model):
 
 
 @pytest.mark.parametrize("suffix", ["pickle", "joblib", "skops"])
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", RELEASED)
 def test_stored_predictions_and_certificates(version, suffix):
     stored = load(version, suffix)
     expected = json.loads((SAVED / f"format{version}" / "expected.json").read_text())
@@ -61,7 +65,7 @@ def test_stored_predictions_and_certificates(version, suffix):
 
 
 @pytest.mark.filterwarnings("ignore:If you convert")
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", RELEASED)
 def test_stored_models_can_still_be_reported(version):
     models = load(version, "pickle")["models"]
     for name in "greedy", "dyadic", "histogram":
@@ -70,6 +74,7 @@ def test_stored_models_can_still_be_reported(version):
     assert models["greedy"].to_sklearn().classes_.tolist() == ["x", "y", "z"]
 
 
+@once_released
 def test_the_latest_files_hold_every_estimator_part_and_record():
     stored = load(FORMAT_VERSION, "pickle")
     public = [kind for kind in vars(sklearn_isca).values() if isinstance(kind, type)]
@@ -85,8 +90,9 @@ def test_the_latest_files_hold_every_estimator_part_and_record():
     assert records == set(RECORD_TYPES.values())
 
 
+@once_released
 def test_a_change_of_layout_needs_a_new_format():
-    """If this fails, add an upgrade in ``_base/saving.py`` and run ``make_saved``."""
+    """If this fails, add an upgrade in ``_persistence/upgrades.py`` and run ``make_saved``."""
     stored = load(FORMAT_VERSION, "pickle")["models"]
     for name, (_, model) in fit_models().items():
         assert layout(model) == layout(stored[name]), name

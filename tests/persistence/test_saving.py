@@ -28,7 +28,7 @@ from sklearn_isca import (
     bound_scorer,
     get_certificate,
 )
-from sklearn_isca._persistence import saving
+from sklearn_isca._persistence import saving, upgrades
 from sklearn_isca._persistence.saved_form import Packer, Unpacker
 
 from ..inspection.tables import disc, mixed, with_new_categories
@@ -223,13 +223,12 @@ def test_an_older_format_is_upgraded_and_new_parameters_take_their_defaults(mode
         attributes["_tree_"] = attributes.pop("_model_")
         del attributes["lookahead"]
 
-    def upgrade(content):
-        content["attributes"]["_model_"] = content["attributes"].pop("_tree_")
-        return content
+    def rename(attributes):
+        attributes["_model_"] = attributes.pop("_tree_")
 
     model = models["greedy"][1]
     old = rewritten(model, age)
-    monkeypatch.setattr(saving, "_UPGRADES", (*saving._UPGRADES, upgrade))
+    monkeypatch.setattr(upgrades, "UPGRADES", (*upgrades.UPGRADES, {"GreedyTreeISCA": rename}))
     assert restore(old).export_text() == model.export_text()
     assert restore(old).lookahead == 1
 
@@ -262,8 +261,8 @@ def test_damaged_state(models, change, cause):
         (lambda a: a.pop("certificate_"), "no certificate"),
         (lambda a: a.pop("_model_"), "no model"),
         (lambda a: a["_model_"].update(name="os:system"), "unknown kind"),
-        (lambda a: a["_model_"]["fields"].pop("cuts"), "cuts"),
-        (lambda a: a["_model_"]["fields"]["cuts"].update(shape=[1, 3]), "cuts has the wrong"),
+        (lambda a: a["_model_"]["fields"].pop("splits"), "splits"),
+        (lambda a: a["_model_"]["fields"]["label"].update(shape=[1]), "label has the wrong"),
         (lambda a: a["_model_"]["fields"]["children"].update(order="F"), "do not form a tree"),
         (lambda a: a["certificate_"]["fields"].update(n_errors=-1), "n_errors"),
     ],

@@ -17,7 +17,7 @@ from ..._data.code_book import column_batches
 from ..._data.rounding import round_cuts
 from ..._kernels.halving import halve_by_rank, locate
 from ..._limits import MAX_BINNED_VALUES, refuse_past
-from ..._models.tree import Split
+from ..._models.splits import CategorySet, Cut, Split
 
 MOST_CUTS = 15  # so that an interval's number fits 16 bits
 
@@ -78,9 +78,9 @@ class Cube:
         if column in self.ranks:
             ranks = self.ranks[column]
             inside = (ranks > self.ends(column, interval)[0]) & (ranks <= cut)
-            return Split(column, False, members=tuple(np.flatnonzero(inside).tolist()))
-        low, high = self.slots[:, column, interval].tolist() if with_slot else (np.inf, np.inf)
-        return Split(column, False, cut, slot=(low, high))
+            return CategorySet(column, tuple(np.flatnonzero(inside).tolist()), missing_left=False)
+        low, high = self.slots[:, column, interval].tolist()
+        return Cut(column, cut, False, (low, high) if with_slot else None)
 
     def ends(self, column: int, interval: int) -> tuple[float, float]:
         """The interval holds the values above the first, up to the second."""

@@ -9,7 +9,8 @@ import numpy as np
 
 from ..._arrays import Ints
 from ..._models.polynomial_tree import PolynomialTree
-from ..._models.tree import Split, Tree
+from ..._models.splits import Split
+from ..._models.tree import Tree
 from ...bounds import Choice, Record, Weight
 from ...bounds._leaves import Leaves
 from ..training import Candidate, TrainingData

@@ -13,7 +13,8 @@ from ..._arrays import Bools, Floats, Ints
 from ..._data import Grid
 from ..._kernels.gains import NO_SPLIT, best_bins
 from ..._limits import MAX_HISTOGRAM_CELLS, refuse_past
-from ..._models.tree import LEAF, Split
+from ..._models.splits import CategorySet, ColumnSplit, Cut, IsMissing
+from ..._models.tree import LEAF
 from ..._threads import ONE_THREAD
 from ..training import TrainingData
 from .forecast import SlopeForecast
@@ -44,7 +45,7 @@ class Growth(NamedTuple):
 class GrownTree(NamedTuple):
     """A list or a row for each node; children follow their parent."""
 
-    splits: list[Split | None]
+    splits: list[ColumnSplit | None]
     prices: list[SplitCost | None]
     children: Ints
     class_rows: Ints
@@ -65,7 +66,7 @@ class _Node:
 
 class _Choice(NamedTuple):
     score: float
-    split: Split
+    split: ColumnSplit
     goes_left: Bools
     left_rows: Ints  # by class
     weights: SplitWeights
@@ -95,7 +96,7 @@ class Grower:
         rows = self._sorter.root()
         counts = self._sorter.count(rows)
         class_rows = counts[: self._grid.bins.offsets[1]].sum(axis=0, dtype=np.int64)
-        splits: list[Split | None] = []
+        splits: list[ColumnSplit | None] = []
         prices: list[SplitCost | None] = []
         children, tallies = [], []
         heap: list[tuple[float, int, _Node, _Choice]] = []
@@ -218,6 +219,7 @@ class Grower:
         grid = self._grid
         first, stop = grid.bins.offsets[column : column + 2].tolist()
         counts = node.counts[first:stop]
+        split: ColumnSplit
         if grid.bins.is_categorical[column]:
             listed, is_free = self._scorer.n_listed[column], np.asarray(~counts.any(axis=1))
             is_free[listed:-1] = is_free[listed:-1].all()  # unlisted categories move as one
@@ -228,14 +230,16 @@ class Grower:
                 goes_left = ~goes_left
             goes_left[:listed] &= node.cell.alive[grid.book_bin[first] :][:listed]
             members = tuple(np.flatnonzero(goes_left[:-2]).tolist())
-            split = Split(column, bool(goes_left[-1]), members=members)
+            split = CategorySet(column, members, bool(goes_left[-1]))
         else:
-            split = Split(column, bool(sides[at]), float(grid.bins.edges[at]))
+            threshold, missing_left, band = float(grid.bins.edges[at]), bool(sides[at]), None
             if (book_bin := grid.book_bin[at]) >= 0:
                 low, high = self._training.book.slots
-                split = split._replace(slot=(float(low[book_bin]), float(high[book_bin])))
+                band = float(low[book_bin]), float(high[book_bin])
             if not counts[-1].any():
-                split = split._replace(missing_left=self._code.usual_route(node.cell, split))
+                missing_left = self._code.usual_route(node.cell, column, threshold)
+            is_cut = threshold < math.inf
+            split = Cut(column, threshold, missing_left, band) if is_cut else IsMissing(column)
             goes_left = np.zeros(stop - first, dtype=bool)
             goes_left[: at - first + 1], goes_left[-1] = True, split.missing_left
         left_rows = counts[goes_left].sum(axis=0, dtype=np.int64)

@@ -17,7 +17,7 @@ from ..._arrays import Bools, Floats, Ints
 from ..._data import CodeBook
 from ..._kernels.cell_weights import weigh_splits
 from ..._kernels.histograms import count_bins
-from ..._models.tree import Split
+from ..._models.splits import CategorySet, ColumnSplit, Cut
 from .scoring import Scorer
 from .set_prior import blind_log_weight, informed_log_weight
 
@@ -114,9 +114,9 @@ class TreePrior:
             return _PURE_ODDS + _PURE_ODDS_PER_LOG_ROW * math.log1p(len(cell.rows))
         return min(_MIXED_ODDS + _MIXED_ODDS_PER_EVIDENCE * self.weigh(cell).evidence, _MOST_ODDS)
 
-    def usual_route(self, cell: Cell, split: Split) -> bool:
+    def usual_route(self, cell: Cell, column: int, threshold: float) -> bool:
         """Whether missing values go left at a cut when nothing speaks for a side."""
-        left = np.count_nonzero(self._column(split.column).take(cell.rows) <= split.threshold)
+        left = np.count_nonzero(self._column(column).take(cell.rows) <= threshold)
         return bool(2 * left > len(cell.rows))
 
     def usual_side(self, cell: Cell, weights: SplitWeights, column: int, left: Bools) -> bool:
@@ -129,13 +129,13 @@ class TreePrior:
         return bool(lead > 0 or (lead == 0 and left[self._items(cell, column)][:1].any()))
 
     def divide(
-        self, cell: Cell, weights: SplitWeights, split: Split
+        self, cell: Cell, weights: SplitWeights, split: ColumnSplit
     ) -> tuple[SplitCost, Cell, Cell]:
         """The price of a split, and the two cells that it makes."""
         column = split.column
         own = self._own_bins(column)
         to_left, to_right = self._reach(split, own)
-        if self._bins.is_categorical[column]:
+        if isinstance(split, CategorySet):
             price = self._set_price(cell, weights, split, own, to_left)
             goes_left = to_left[self.book.binned[cell.rows, column]]
             if price.names:  # named categories share a bin with the new ones, which go right
@@ -155,11 +155,11 @@ class TreePrior:
             children.append(Cell(rows, self._class_rows(rows), expected, alive, prior))
         return price, children[0], children[1]
 
-    def _reach(self, split: Split, own: slice) -> tuple[Bools, Bools]:
+    def _reach(self, split: ColumnSplit, own: slice) -> tuple[Bools, Bools]:
         """The bins of the split's column that reach into each side."""
         to_left = np.zeros(own.stop - own.start, dtype=bool)
         shared = None
-        if self._bins.is_categorical[split.column]:
+        if isinstance(split, CategorySet):
             other = len(to_left) - 2
             to_left[[min(code, other) for code in split.members]] = True
             shared = other if to_left[other] else None
@@ -173,29 +173,34 @@ class TreePrior:
             to_right[shared] = True
         return to_left, to_right
 
-    def _locate(self, split: Split, own: slice) -> tuple[int, bool]:
+    def _locate(self, split: ColumnSplit, own: slice) -> tuple[int, bool]:
         """The bin that a cut ends, or lies in. Slots place it, since they ignore rounding."""
-        is_listed = split.slot[0] < np.inf or split.threshold == np.inf
-        middle = split.slot[0] if is_listed else split.threshold
+        middle, is_listed = math.inf, True  # "is missing" comes after the last number
+        if isinstance(split, Cut):
+            is_listed = split.rounding_band is not None
+            middle = split.rounding_band[0] if split.rounding_band else split.threshold
         return int(self.book.slots[0][own].searchsorted(middle)), is_listed
 
-    def _cut_price(self, cell: Cell, weights: SplitWeights, split: Split, own: slice) -> SplitCost:
+    def _cut_price(
+        self, cell: Cell, weights: SplitWeights, split: ColumnSplit, own: slice
+    ) -> SplitCost:
         place, is_listed = self._locate(split, own)
         column_weight = weights.columns[split.column]
         cut_weight = weights.cuts[own][place if is_listed else -1] / column_weight
-        if split.threshold == np.inf:
-            route = 0.0 if not split.missing_left else math.inf
+        if not isinstance(split, Cut):
+            route = 0.0
         elif not cell.alive[own.stop - 1]:
             route = 0.0  # no missing value arrives, so both routes are the same classifier
         elif self.book.has_gaps[split.column]:
             route = math.log(2)
         else:
-            route = self._follower_nats(split.missing_left == self.usual_route(cell, split))
+            usual = self.usual_route(cell, split.column, split.threshold)
+            route = self._follower_nats(split.missing_left == usual)
         cut = -math.log(cut_weight) if cut_weight > 0 else math.inf
         return SplitCost(-math.log(column_weight), cut, route, int(not is_listed))
 
     def _set_price(
-        self, cell: Cell, weights: SplitWeights, split: Split, own: slice, to_left: Bools
+        self, cell: Cell, weights: SplitWeights, split: CategorySet, own: slice, to_left: Bools
     ) -> SplitCost:
         """A set and its complement are one partition, and new categories lie on the right."""
         column, alive, counts = split.column, cell.alive[own], weights.counts[own]

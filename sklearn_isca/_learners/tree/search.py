@@ -11,6 +11,7 @@ import numpy as np
 from ..._arrays import Bools, Floats, Ints
 from ..._data import Grid, build_grid
 from ..._kernels.pruning import DROPPED, SPLIT, prune
+from ..._models.splits import CategorySet, Cut
 from ..._models.tree import Tree
 from ...bounds import Record, Weight
 from ..label_prior import label_nats, sibling_rebate
@@ -184,10 +185,12 @@ class _Pruner:
         """A row for each value that these nodes' splits need and the book lacks."""
         training, wanted = self._training, dict[int, list[float]]()
         for split in (self._grown.splits[node] for node in nodes):
-            assert split is not None
-            listed = training.book.bins.n_cuts[split.column]
-            codes = [float(code) for code in split.members if code >= listed]
-            wanted.setdefault(split.column, []).extend(codes or [split.threshold])
+            if isinstance(split, CategorySet):
+                listed = training.book.bins.n_cuts[split.column]
+                codes = [float(code) for code in split.members if code >= listed]
+                wanted.setdefault(split.column, []).extend(codes)
+            elif isinstance(split, Cut):
+                wanted.setdefault(split.column, []).append(split.threshold)
         holders = []
         for column, values in wanted.items():
             held = self._grid.encoder.encode(training.table, np.array([column]))[:, 0]

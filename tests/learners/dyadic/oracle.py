@@ -84,5 +84,6 @@ def walk(model, X):
     tree, passes = model._model_, model.decision_path(X).toarray().astype(bool)
     cells = [_root(X)]
     for node, parent in enumerate(tree.parents[1:], start=1):
-        cells.append(cells[parent].half(passes[:, node], tree.column[parent]))
-    return zip(cells, tree.column, tree.label, strict=True)
+        cells.append(cells[parent].half(passes[:, node], tree.splits[parent].column))
+    columns = [-1 if split is None else split.column for split in tree.splits]
+    return zip(cells, columns, tree.label, strict=True)

@@ -100,7 +100,7 @@ def test_cyclic_splits_take_the_columns_in_turn_and_skip_those_that_are_used_up(
     X[:, 1] = X[:, 1] > 0.5
     tree = DyadicDecisionTreeClassifier(splitter="cyclic", penalty=0, max_depth=6).fit(X, y)._model_
     inner = ~tree.is_leaf
-    assert set(zip(tree.depths[inner], tree.column[inner], strict=True)) == set(
+    assert set(zip(tree.depths[inner], [s.column for s in tree.splits if s], strict=True)) == set(
         enumerate([0, 1, 2, 0, 2, 0])
     )
 

@@ -123,7 +123,7 @@ def test_on_bits_the_error_criterion_is_the_reports_algorithm(bound):
         cells = X[:, columns] @ 2 ** np.arange(len(columns))
         return (len(y) - np.abs(np.bincount(cells, 2 * y - 1)).sum()) // 2
 
-    columns = model._model_.column.tolist()
+    columns = model._model_.columns.tolist()
     assert len(columns) == 5
     for depth in range(5):
         assert errors(columns[: depth + 1]) == min(errors([*columns[:depth], j]) for j in range(7))
@@ -142,7 +142,7 @@ def test_revising_drops_a_bit_that_later_ones_made_useless(monkeypatch):
     y = X[:, :3].any(axis=1)
     X[:, 3] = y ^ (np.random.default_rng(1).random(2000) < 0.1)
     model = ProjectionHistogramISCA(reference_size=0)
-    assert sorted(model.fit(X, y)._model_.column) == [0, 1, 2]
+    assert sorted(model.fit(X, y)._model_.columns) == [0, 1, 2]
     monkeypatch.setattr(histogram_search, "_MOST_VALUES_TO_REVISE", 0)
     assert model.fit(X, y).get_depth() == 4
 

@@ -107,7 +107,7 @@ def test_cuts_at_any_data_point():
     y = X[:, 0] > 0.123456
     tree = GreedyTreeISCA(max_bins=None, penalty=0, reference_size=20).fit(X, y)
     assert (tree.get_n_leaves(), tree.score(X, y)) == (2, 1)
-    assert tree._model_.cuts[0, 0] == X[~y].max()
+    assert tree._model_.splits[0].threshold == X[~y].max()
     assert NamedRows("named rows", 1, 1, 0) in tree.certificate_.ledger
     assert GreedyTreeISCA(max_bins=8, penalty=0).fit(X, y).score(X, y) < 1
 

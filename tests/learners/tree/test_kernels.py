@@ -153,7 +153,7 @@ def test_descend(seed):
     table, expected = read_table(X), np.zeros(600, dtype=int)
     values = tree.encoder.encode(table)
     for node in np.flatnonzero(~tree.is_leaf):
-        split, here = tree.split(node), expected == node
+        split, here = tree.splits[node], expected == node
         expected[here] = tree.children[node, 1 - split.sends_left(values[here, split.column])]
     assert tree.n_leaves > 10
     assert (tree.apply(table) == expected).all()

@@ -14,7 +14,7 @@ from sklearn_isca._data.rounding import round_cuts
 from sklearn_isca._data.sampling import draw_rows, draw_seeds
 from sklearn_isca._learners.label_prior import label_nats, sibling_rebate
 from sklearn_isca._learners.tree.prior import TreePrior
-from sklearn_isca._models.tree import Split
+from sklearn_isca._models.splits import CategorySet, Cut, IsMissing
 
 MOST_NAMES = 4
 
@@ -47,11 +47,12 @@ def every_split(code, cell):
         for missing_left in False, True:
             route = missing_left and alive[-1]
             if not bins.is_categorical[column]:
-                for at in range(first, stop - 1):
-                    split = Split(column, missing_left, bins.edges[at], slot=(low[at], high[at]))
+                for at in range(first, stop - 2):
+                    split = Cut(column, bins.edges[at], missing_left, (low[at], high[at]))
                     yield (column, at, route), split
+                yield (column, "is missing"), IsMissing(column)
                 # One named cut stands for all: its pointer's weights sum to 1.
-                yield (column, "named", route), Split(column, missing_left, 1.25)
+                yield (column, "named", route), Cut(column, 1.25, missing_left)
                 continue
             for left, names in product(product([False, True], repeat=n_cuts), range(MOST_NAMES)):
                 members = (
@@ -60,7 +61,7 @@ def every_split(code, cell):
                 )
                 sides = np.array([*left, False, missing_left])[alive]
                 sides = sides if alive[-2] or not len(sides) else sides ^ sides[0]
-                yield (column, tuple(sides), names), Split(column, missing_left, members=members)
+                yield (column, tuple(sides), names), CategorySet(column, members, missing_left)
 
 
 def split_weights(code, cell):
@@ -98,7 +99,7 @@ def test_cuts_between_nearly_equal_values_weigh_at_most_one(seed):
 def test_a_row_that_rounding_takes_past_a_cut_is_in_doubt():
     cut = round_cuts(np.array([0.2]), np.array([0.4]))
     assert cut.value == 0.3
-    assert cut.slot_low < 3 * 0.1 <= cut.slot_high
+    assert cut.band_low < 3 * 0.1 <= cut.band_high
 
 
 @pytest.mark.parametrize(("n_known", "n_labels"), [(0, 2), (1, 1), (2, 2), (3, 5)])
@@ -137,8 +138,8 @@ def fits_on_the_same_reference_rows(n_fits, n_rows=240, n_reference=24, **settin
 
 def price_from_reference_rows_alone(tree, code):
     cells, labels, total = {0: code.root()}, {}, code.book.new_class_nats(0)
-    for node in range(len(tree.column)):
-        cell, split = cells[node], tree.split(node)
+    for node in range(len(tree.splits)):
+        cell, split = cells[node], tree.splits[node]
         odds = code.split_log_odds(cell)
         total += np.logaddexp(0, odds if split is None else -odds)
         if split is None:
@@ -167,7 +168,7 @@ def test_the_trees_that_fits_return_weigh_at_most_one():
     weights = defaultdict(set)
     for model in fits_on_the_same_reference_rows(60, penalty=1, max_leaf_nodes=2):
         tree = model._model_
-        key = repr(tree.split(0)), tuple(tree.label[tree.is_leaf])
+        key = repr(tree.splits[0]), tuple(tree.label[tree.is_leaf])
         weights[key].add(round(math.exp(-model.certificate_.complexity), 12))
     assert len(weights) > 5
     assert all(len(copies) == 1 for copies in weights.values())

@@ -1,0 +1,52 @@
+"""Turn what an earlier release saved into what this one holds.
+
+A new parameter, or a new dataclass field with a default, needs nothing here. Any other change to
+a fitted attribute or to a stored class needs a step in the upgrade to the format being written.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any
+
+from .._models.splits import CategorySet, Cut, IsMissing, Split
+
+Fields = dict[str, Any]
+Step = Callable[[Fields], None]
+
+
+def _split_of_format_1(column: int, cut: list[float], left: bool, members: Any) -> Split | None:
+    """Format 1 marked a leaf by -1, a set by NaN, and "is missing" and "no band" by infinity."""
+    threshold, low, high = cut
+    if column == -1:
+        return None
+    if math.isnan(threshold):
+        return CategorySet(column, tuple(map(int, members)), left)
+    if threshold == math.inf and not left:
+        return IsMissing(column)
+    return Cut(column, threshold, left, (low, high) if low < math.inf else None)
+
+
+def _type_the_splits(fields: Fields) -> None:
+    members = fields.pop("members")
+    if "member_offsets" in fields:
+        members = [members[start:stop] for start, stop in pairwise(fields.pop("member_offsets"))]
+    arrays = (fields.pop(name).tolist() for name in ("column", "cuts", "missing_left"))
+    fields["splits"] = tuple(_split_of_format_1(*own) for own in zip(*arrays, members, strict=True))
+
+
+# Entry i leads from format i + 1 to format i + 2. A key is the stored name of a part, or the
+# public name of an estimator. Its step edits the fields or attributes, which are unpacked.
+UPGRADES: tuple[dict[str, Step], ...] = (
+    {"tree": _type_the_splits, "polynomial_tree": _type_the_splits, "histogram": _type_the_splits},
+)
+FORMAT_VERSION = 1 + len(UPGRADES)
+
+
+def upgraded(name: str, fields: Fields, version: int) -> Fields:
+    for steps in UPGRADES[version - 1 :]:
+        if name in steps:
+            steps[name](fields)
+    return fields
