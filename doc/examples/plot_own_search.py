@@ -3,7 +3,7 @@ Certify a greedy rule list
 ==========================
 
 A learner that the package does not have, certified with :mod:`sklearn_isca.bounds` alone.
-:doc:`/guide/own_search` explains each line.
+:ref:`own-search` explains each line.
 """
 
 from itertools import product

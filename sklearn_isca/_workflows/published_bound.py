@@ -11,7 +11,7 @@ def published_bound(
     """Give the number that a source's printed procedure gives. **It is no guarantee.**
 
     The source's own algorithm runs on all rows, and its formula is applied as printed. Each
-    formula has a fault, which :doc:`/guide/published_bound` explains. For a bound that holds, fit
+    formula has a fault, which :ref:`published-bounds` explains. For a bound that holds, fit
     the estimator and read ``generalization_bound_``.
 
     Parameters
