@@ -132,7 +132,7 @@ def test_the_holdout_list_ignores_penalty_delta_and_the_held_out_rows():
     assert first._free_parameters() & set(first.get_params()) == {"penalty", "verbose"}
     assert len(first.listed) > 1
     for one, other in zip(first.listed, second.listed, strict=True):
-        np.testing.assert_array_equal(one.model.cuts, other.model.cuts)
+        assert one.model.splits == other.model.splits
         np.testing.assert_array_equal(one.model.label, other.model.label)
 
 
