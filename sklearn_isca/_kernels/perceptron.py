@@ -6,10 +6,22 @@ dense. The weights have a row for each class, which ends in the intercept.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
 from .compile import inlined, kernel
+
+
+class UpdateRule(NamedTuple):
+    """With ``x`` the row followed by ``constant``, and ``u = gain @ x``, the right class gains
+    ``u / (1 + damping * x @ u)`` and the wrong one loses it. A ``gain`` of one row is a diagonal.
+    """
+
+    gain: Floats
+    damping: float
+    constant: float
 
 
 @inlined
@@ -62,13 +74,11 @@ def correct_weights(
     start: int,
     state: tuple[Floats, Floats, Bools],
     n_updates: int,
-    rule: tuple[Floats, float, float],
+    rule: UpdateRule,
     places: Ints,
 ) -> int:
     """Update at each mistake from row ``start`` on, until ``places`` is full; say how often.
 
-    With ``x`` the row followed by ``constant``, and ``u = gain @ x``, the right class gains
-    ``u / (1 + damping * x @ u)`` and the wrong one loses it. A ``gain`` of one row is a diagonal.
     ``lag`` sums each change times the weight, in the average, of the states before it.
     """
     weights, lag, known = state

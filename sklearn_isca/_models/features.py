@@ -13,7 +13,7 @@ from .._arrays import Floats, Ints
 from .._data import CodeBook, Encoder, Table
 from .._kernels.features import standardize
 
-# A dense array or a CSR array. The reference rows decide which, never the input's own layout.
+# A dense array or a CSR array. The reference rows decide which, not the input's container.
 Vectors = Any
 
 NARROW = 256  # up to this many features, vectors are always dense
@@ -25,7 +25,7 @@ _MAX_FLOAT = float(np.finfo(np.float64).max)
 
 @dataclass(frozen=True)
 class Features:
-    """First each numeric column, centred and scaled; then a flag for each category and gap.
+    """First each numeric column, centred and scaled; then a 0/1 flag for each category.
 
     A missing number stands at the centre. Only the columns in ``gaps`` flag it, and a category
     that is not listed raises no flag.

@@ -39,7 +39,7 @@ class Hyperplanes(Model):
         return np.concatenate([linear_scores(v, weights) for v in self.features.blocks(table)])
 
     def all_weights(self, n_classes: int) -> Floats:
-        """A class that the state does not know trails the first known class by 1."""
+        """Weights for every class. An unknown class scores 1 below the first known one."""
         known = np.flatnonzero(self.known)
         weights = np.tile(self.weights[known[0]], (n_classes, 1))
         weights[:, -1] -= 1
@@ -48,7 +48,7 @@ class Hyperplanes(Model):
 
 
 def linear_scores(vectors: Vectors, weights: Floats) -> Floats:
-    """Unlike a matrix product, it rounds each row the same way in every batch."""
+    """Like a matrix product, but a row's scores do not depend on the rows beside it."""
     scores = np.empty((vectors.shape[0], len(weights)))
     score_rows(*flatten(vectors), weights, scores)
     return scores

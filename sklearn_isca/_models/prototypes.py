@@ -15,7 +15,10 @@ from .space import Space
 
 @dataclass(frozen=True)
 class Prototypes(Model):
-    """``rows`` are their numbers in the training table. The earliest wins a tie."""
+    """Predicts the label of the nearest prototype; the earliest wins a tie.
+
+    ``rows`` are the prototypes' numbers in the training table.
+    """
 
     space: Space
     vectors: Vectors

@@ -1,4 +1,4 @@
-"""Section 9's procedure as it is printed. It is for comparison, and guarantees nothing."""
+"""The procedure of Gat (2000), section 9, as published. It guarantees nothing."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .sieve import PublishedSieve
 
 
 def published_limit(errors: Iterable[float], sieve: PublishedSieve, eta: float) -> float:
-    """From the training error rate of each classifier on the path, or 1 where it is undefined.
+    """The published limit, from each step's training error rate; 1 where it is undefined.
 
     Step ``i`` takes the share ``1 / ((i + 1) * (i + 2))`` of ``eta``.
     """
@@ -19,7 +19,7 @@ def published_limit(errors: Iterable[float], sieve: PublishedSieve, eta: float) 
     error, log_level_size, log_number = next(path), 0.0, 0.0
     for step, next_error in enumerate(path):
         epsilon = sieve.epsilon(log_number)
-        if error <= 2 * epsilon:  # the report's r-bar is not between 0 and 1
+        if error <= 2 * epsilon:  # the source's r-bar is not between 0 and 1
             return 1.0
         r_bar = error / (2 * error - 2 * epsilon)
         log_level_size += math.log(math.log(eta / (step + 1) / (step + 2)) / math.log(r_bar))

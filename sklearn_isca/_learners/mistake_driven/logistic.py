@@ -18,11 +18,11 @@ _MOST_ITERATIONS = 100
 _TOLERANCE = 1e-5  # relative gain of an iteration
 _LARGEST = 1e3  # a scaled reference value is far smaller, unless it was infinite
 _MOST_ROWS = 30_000
-_MOST_COST = 5_000_000  # rows times classes, for a regression
+_MOST_COST = 5_000_000  # rows times classes in one regression
 
 
-def thin_out(book: CodeBook, seed: int, cost_of_a_row: int = 1) -> tuple[CodeBook, Ints]:
-    """As many reference rows as a start is worth, and their places among all.
+def subsample(book: CodeBook, seed: int, cost_of_a_row: int = 1) -> tuple[CodeBook, Ints]:
+    """The reference rows that the start is learnt from, and their places among all of them.
 
     They are shuffled, so that ties do not follow the order of a sorted table.
     """
@@ -31,11 +31,11 @@ def thin_out(book: CodeBook, seed: int, cost_of_a_row: int = 1) -> tuple[CodeBoo
     return replace(book, table=book.table.take(places), labels=book.labels[places]), places
 
 
-def tame(vectors: Vectors) -> Vectors:
+def clip_extremes(vectors: Vectors) -> Vectors:
     if not sparse.issparse(vectors):
         return np.clip(vectors, -_LARGEST, _LARGEST)
     vectors = vectors.copy()
-    vectors.data = tame(vectors.data)
+    vectors.data = clip_extremes(vectors.data)
     return vectors
 
 
@@ -47,7 +47,7 @@ def with_constant(vectors: Vectors, constant: float) -> Vectors:
 
 
 def ridges(width: int) -> Floats:
-    """For vectors whose last entry is the constant."""
+    """The ridge penalty of each weight. The last weight is the intercept."""
     return np.append(np.full(width - 1, RIDGE), _INTERCEPT_RIDGE)
 
 
@@ -66,12 +66,12 @@ def fit_logistic(vectors: Vectors, labels: Ints, n_classes: int) -> Floats:
         weights = flat.reshape(n_classes, width) * units
         scores = np.ascontiguousarray(weights @ vectors.T)
         scores -= scores.max(axis=0)
-        chances = np.exp(scores)
-        totals = chances.sum(axis=0)
+        probabilities = np.exp(scores)
+        totals = probabilities.sum(axis=0)
         loss = np.log(totals).sum() - scores[labels, rows].sum() + (ridge * weights**2).sum() / 2
-        chances /= totals
-        chances[labels, rows] -= 1
-        return loss, ((chances @ vectors + ridge * weights) * units).ravel()
+        probabilities /= totals
+        probabilities[labels, rows] -= 1
+        return loss, ((probabilities @ vectors + ridge * weights) * units).ravel()
 
     options = {"maxiter": _MOST_ITERATIONS, "ftol": _TOLERANCE, "maxcor": 5}
     start = np.zeros(n_classes * width)
@@ -79,7 +79,7 @@ def fit_logistic(vectors: Vectors, labels: Ints, n_classes: int) -> Floats:
     return np.asarray(result.x.reshape(n_classes, width) * units)
 
 
-def doubts(vectors: Vectors, weights: Floats) -> Floats:
+def label_variances(vectors: Vectors, weights: Floats) -> Floats:
     """For each row, the variance of a class's indicator under the fit, averaged over classes."""
-    chances = special.softmax(vectors @ weights.T, axis=1)
-    return np.asarray((chances * (1 - chances)).mean(axis=1))
+    probabilities = special.softmax(vectors @ weights.T, axis=1)
+    return np.asarray((probabilities * (1 - probabilities)).mean(axis=1))

@@ -1,7 +1,7 @@
 """The search-correct loop, and the choice of the step that is kept.
 
 The rows stand in one random order, which is walked round and round. A row that is never picked
-changes no pick, so deleting it would leave the run as it is: the bounds rest on that.
+changes no pick, so deleting it would leave the run as it is. The bounds rest on that.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ import numpy as np
 from ..._arrays import Bools, Ints
 from ...bounds import Alternatives, Compression, Record, WaitingTime, certify
 
-_FEWEST_PICKS = 3  # of a checkpoint, unless it is the last
+_FEWEST_PICKS = 3  # a checkpoint with fewer is dropped, unless it is the last
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def run(learner: Learner, checkpoints: Iterable[int], passes: float = math.inf) 
 
 @dataclass(frozen=True)
 class CheckpointSelector:
-    """Counts over the counted rows, which choose where to stop and which step to keep.
+    """Chooses where to stop and which step to keep, from the errors on the counted rows.
 
     The list of steps was fixed beforehand: ``n_checkpoints`` in all, from ``n_sequences``
     sequences of classifiers, such as a perceptron and its average.
@@ -148,9 +148,9 @@ class CheckpointSelector:
 
 
 def shortlist(steps: Sequence[tuple[Step, Bools]]) -> list[Any]:
-    """For held-out rows: the model whose corrections repay best, then the closest fit.
+    """The models that a hold-out chooses from: a cautious one, then the closest fit.
 
-    A correction repays if it mends more than its own row and one other.
+    For the cautious one, a correction must mend more than its own row and one other.
     """
     errors = np.array([np.count_nonzero(wrong) for _, wrong in steps])
     mended = [np.count_nonzero(~wrong[np.unique(step.picked)]) for step, wrong in steps]

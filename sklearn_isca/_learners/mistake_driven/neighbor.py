@@ -12,20 +12,20 @@ from ..._models.features import Vectors, build_features, stack
 from ..._models.prototypes import Prototypes
 from ..._models.space import Space
 from ..training import TrainingData
-from .logistic import thin_out
+from .logistic import subsample
 from .loop import run
 from .neighbor_start import edit, learn_axes
 from .vectors import Chunks
 
 _START_SHARE = 0.75  # of the prototypes, at most
-_FARTHEST = 1e6  # scales from the centre; farther out, rounding would tie all distances
-_UNCONDENSED = 2000  # a start is condensed only as far as this
+_FARTHEST = 1e6  # scaled values are clipped here, or rounding would make all distances tie
+_UNCONDENSED = 2000  # a start with no more prototypes than this is not condensed
 
 
 class Neighbor:
     """Each misclassified row that is picked becomes a prototype.
 
-    Every row remembers its nearest prototype, so that it meets each of them once.
+    Every row remembers its nearest prototype, so its distance to each is worked out only once.
     """
 
     def __init__(self, training: TrainingData, space: Space, start: Ints) -> None:
@@ -59,7 +59,7 @@ class Neighbor:
         return self._model
 
     def mistakes(self) -> Bools:
-        """Of the present classifier, on all rows."""
+        """Which rows the present classifier gets wrong."""
         wrong = np.empty(len(self.stream.order), dtype=bool)
         for chunk in range(self.stream.n_chunks):
             vectors, _, labels = self.chunks[chunk]
@@ -77,8 +77,8 @@ class Neighbor:
 
 
 def start_neighbor(training: TrainingData, metric: str, *, is_plain: bool, most: int) -> Neighbor:
-    """With at most ``most`` prototypes, all of them reference rows."""
-    book, places = thin_out(training.book, training.seed)
+    """A learner that starts with at most ``most`` prototypes, all of them reference rows."""
+    book, places = subsample(training.book, training.seed)
     rescale = not is_plain and metric != "cosine"
     features = build_features(book, center=rescale, scale=rescale)
     if rescale:

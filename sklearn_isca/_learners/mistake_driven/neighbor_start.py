@@ -1,4 +1,4 @@
-"""The neighbour's metric and first prototypes. Nothing here is handed a counted row."""
+"""The neighbour's metric and first prototypes. Nothing here sees a counted row."""
 
 from __future__ import annotations
 
@@ -22,10 +22,10 @@ _QUERIES_AT_ONCE = 500
 
 
 def learn_axes(space: Space, book: CodeBook) -> Space:
-    """Add logistic scores as coordinates, stretched by as much as helps neighbours to agree."""
+    """Add logistic scores as coordinates, scaled so that neighbours predict each other best."""
     if not (2 <= book.n_classes <= _MOST_AXES and 0 < space.width * book.n_classes <= MAX_WEIGHTS):
         return space
-    vectors = logistic.tame(space.of(book.table))
+    vectors = logistic.clip_extremes(space.of(book.table))
     axes = logistic.fit_logistic(logistic.with_constant(vectors, 1), book.labels, book.n_classes)
     axes = axes[1:] if book.n_classes == 2 else axes
     axes[:, -1] = 0
@@ -48,7 +48,7 @@ def edit(space: Space, vectors: Vectors, labels: Ints) -> Ints:
 
     Of equal rows one is kept, with their commonest label.
     """
-    vectors = logistic.tame(vectors)
+    vectors = logistic.clip_extremes(vectors)
     leaders, n_equal = _lead_equal_rows(vectors, labels)
     if len(leaders) <= 2:
         return leaders
@@ -89,7 +89,7 @@ def _neighbors(space: Space, vectors: Vectors, rows: Ints) -> Ints:
 
 
 def _losses(votes: Ints, labels: Ints) -> Floats:
-    """The Brier score of each size of neighbourhood, less some of what its smallness adds."""
+    """The Brier score of each size of neighbourhood, partly corrected for its sampling noise."""
     losses = []
     for size in _VOTERS:
         near = votes[:, :size]

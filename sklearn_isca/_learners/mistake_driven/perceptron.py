@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
-from ..._kernels.perceptron import correct_weights
+from ..._kernels.perceptron import UpdateRule, correct_weights
 from ..._limits import MAX_WEIGHTS, refuse_past
 from ..._models.features import NARROW, Vectors, build_features, flatten
 from ..._models.hyperplanes import Hyperplanes
@@ -21,15 +21,17 @@ _DAMPING = 0.2  # limits the step that a far row can cause
 
 
 class Perceptron:
-    """Updates at each mistake. The arrays have room for every class of ``y``, but a class that
-    the reference rows lack has no effect until a row of it is picked.
+    """Updates its weights at each mistake.
+
+    The arrays have room for every class of ``y``, but a class that the reference rows lack has no
+    effect until a row of it is picked.
     """
 
     def __init__(self, training: TrainingData, *, is_plain: bool, fit_intercept: bool) -> None:
         encoder = training.book.encoder
         n_inputs = encoder.n_columns + sum(map(len, encoder.categories.values()))
         refuse_past(n_inputs * training.n_classes, MAX_WEIGHTS, "weights", "Use fewer columns.")
-        book, _ = logistic.thin_out(training.book, training.seed, training.book.n_classes)
+        book, _ = logistic.subsample(training.book, training.seed, training.book.n_classes)
         self.features = build_features(
             book, center=fit_intercept and not is_plain, scale=not is_plain
         )
@@ -41,16 +43,18 @@ class Perceptron:
         self._report = training.report
         self._weights, self._lag = np.zeros((2, training.n_classes, width))
         self._known = np.arange(training.n_classes) < book.n_classes
-        self._rule = np.ones((1, width)), 0.0, constant
+        self._rule = UpdateRule(np.ones((1, width)), 0.0, constant)
         self.ignores_units = False
         if not is_plain:
-            vectors = logistic.with_constant(logistic.tame(self.features.of(book.table)), constant)
+            vectors = logistic.clip_extremes(self.features.of(book.table))
+            vectors = logistic.with_constant(vectors, constant)
             # Centred and scaled columns are the same in any units, but a constant has no scale.
             varies = abs(vectors).sum(axis=0)[: len(self.features.numeric)] > 0
             self.ignores_units = fit_intercept and bool(varies.all())
             start = logistic.fit_logistic(vectors, book.labels, book.n_classes)
             self._weights[: book.n_classes] = start
-            self._rule = _RATE * _inverse_curvature(vectors, start), _DAMPING / _RATE, constant
+            gain = _RATE * _inverse_curvature(vectors, start)
+            self._rule = UpdateRule(gain, _DAMPING / _RATE, constant)
 
     def scan(self, chunk: int, start: int, most: int) -> Ints:
         _, flat, labels = self.chunks[chunk]
@@ -73,18 +77,18 @@ class Perceptron:
 
 
 def _inverse_curvature(vectors: Vectors, weights: Floats) -> Floats:
-    """Of the logistic loss along one class's weights. For wide vectors, only the diagonal."""
+    """The inverse Hessian of the logistic loss for one class; for wide vectors, its diagonal."""
     ridge = logistic.ridges(vectors.shape[1])
     if len(weights) < 2:
         return 1 / ridge[None]
-    doubts = 2 * logistic.doubts(vectors, weights)  # a step moves two classes
+    variances = 2 * logistic.label_variances(vectors, weights)  # a step moves two classes
     if vectors.shape[1] > NARROW + 1:
-        return np.asarray(1 / (doubts @ (vectors * vectors) + ridge)[None])
-    return np.linalg.inv((vectors.T * doubts) @ vectors + np.diag(ridge))
+        return np.asarray(1 / (variances @ (vectors * vectors) + ridge)[None])
+    return np.linalg.inv((vectors.T * variances) @ vectors + np.diag(ridge))
 
 
 def mark_mistakes(models: Sequence[Hyperplanes], training: TrainingData) -> Bools:
-    """A row of marks for each model, from one pass over the table."""
+    """Which rows each model gets wrong, from one pass over the table."""
     wrong, first = np.empty((len(models), training.table.n_rows), dtype=bool), 0
     for vectors in models[0].features.blocks(training.table):
         flat, rows = flatten(vectors), slice(first, first + vectors.shape[0])

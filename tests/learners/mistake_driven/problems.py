@@ -17,7 +17,7 @@ def separable(n_rows, seed=0):
 
 
 def words(n_rows, n_columns=600, seed=0):
-    """Wide and mostly 0, but for one full column; a few gaps."""
+    """Wide and mostly 0, but for one full column; a few missing values."""
     rng = np.random.default_rng(seed)
     y = rng.integers(2, size=n_rows)
     chances = np.full((n_rows, n_columns), 0.01)
@@ -29,7 +29,7 @@ def words(n_rows, n_columns=600, seed=0):
 
 
 def mixed(n_rows, seed=0):
-    """Each of a string, a gap and a number decides some of the labels."""
+    """Each of a string, a missing value and a number decides some of the labels."""
     rng = np.random.default_rng(seed)
     color = rng.choice(np.array(["red", "green", "blue", None]), n_rows)
     size = np.where(rng.random(n_rows) < 0.2, np.nan, 1000 + 50 * rng.standard_normal(n_rows))

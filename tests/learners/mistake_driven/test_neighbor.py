@@ -14,7 +14,7 @@ from .problems import mixed, noisy, separable, words
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
 @pytest.mark.parametrize("is_wide", [False, True])
-def test_plain_is_the_reports_neighbour(metric, is_wide):
+def test_plain_is_the_published_neighbour(metric, is_wide):
     X, y = words(200) if is_wide else noisy(200, 7)
     X = np.nan_to_num(X)
     model = BoundedNearestNeighbor(algorithm="plain", metric=metric, penalty=0).fit(X, y)

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from sklearn_isca import BoundedPerceptron, published_bound
 from sklearn_isca._data.sampling import draw_rows, draw_seeds
-from sklearn_isca._kernels.perceptron import correct_weights
+from sklearn_isca._kernels.perceptron import UpdateRule, correct_weights
 from sklearn_isca._models.features import flatten
 from sklearn_isca._published.mistake_driven import published_limit
 from sklearn_isca._published.sieve import PublishedSieve
@@ -15,7 +15,7 @@ from sklearn_isca._published.sieve import PublishedSieve
 from .problems import mixed, noisy, separable, words
 
 
-def test_plain_is_the_reports_perceptron():
+def test_plain_is_the_published_perceptron():
     X, y = separable(300)
     model = BoundedPerceptron(algorithm="plain", penalty=0, bound="waiting_time").fit(X, y)
     order = np.random.default_rng(draw_seeds(0)[1]).permutation(len(y))
@@ -47,7 +47,7 @@ def test_the_kernel_matches_a_naive_twin(layout):
     weights, lag, places = np.zeros((3, 6)), np.zeros((3, 6)), np.empty(200, dtype=np.int64)
     flat = flatten(sparse.csr_array(X) if layout == "sparse" else X)
     count = correct_weights(
-        *flat, y, 0, (weights, lag, np.ones(3, bool)), 0, (gain, 0.2, 1.0), places
+        *flat, y, 0, (weights, lag, np.ones(3, bool)), 0, UpdateRule(gain, 0.2, 1.0), places
     )
     assert count == len(states) - 1
     np.testing.assert_allclose(weights, states[-1], atol=1e-12)
@@ -69,7 +69,7 @@ def test_coefficients_are_in_the_users_units(n_classes, fit_intercept):
     assert model.score(X, y) > 0.72
 
 
-def test_categories_and_gaps_have_coefficients():
+def test_categories_and_missing_values_have_coefficients():
     X, y = mixed(1000)
     model = BoundedPerceptron().fit(X, y)
     assert model.score(X, y) > 0.97
@@ -141,7 +141,7 @@ def test_too_many_weights_are_refused():
         BoundedPerceptron().fit(X, np.arange(100) % 30)
 
 
-def test_the_printed_procedure():
+def test_the_published_procedure():
     sieve = PublishedSieve.from_constants(10_000, 0.05, {})
     first = np.sqrt(np.log(1000 / 0.05) / 20_000)
     offspring = np.log(0.05 / 2) / np.log(0.5 / (1 - 2 * first))

@@ -93,7 +93,7 @@ def test_deleting_rows_that_are_right_and_unused_changes_nothing(run, estimator,
 
 
 @pytest.mark.parametrize("estimator", LEARNERS[::2], ids=repr)
-def test_the_same_on_strings_gaps_and_sparse_rows(run, estimator):
+def test_the_same_on_strings_missing_values_and_sparse_rows(run, estimator):
     X, y = words(10 * N_REFERENCE)
     assert steps_that_change(run, estimator, sparse.csr_array(X), y) == []
     X, y = mixed(10 * N_REFERENCE)
