@@ -34,18 +34,19 @@ class BoundedNearestNeighbor(CorrectedClassifier):
     Parameters
     ----------
     delta : float, default=0.05
-        The chance that the bound fails, all told.
+        The probability that the bound fails.
     penalty : float, default=0.8
         Chooses the step that is kept: the one with the least
         ``error + penalty * (bound - error)``. 1 seeks the lowest bound, 0 the closest fit, which
         copies noisy labels. It never enters the bound, and tuning it costs nothing.
     bound : {"auto", "compression", "waiting_time", "holdout"}, default="auto"
-        The theorem. ``"compression"``, which ``"auto"`` takes, counts each used row as an
-        error. ``"waiting_time"`` pays for where the mistakes fell, and so keeps fewer of them.
-        ``"holdout"`` learns from some rows and tests on the rest.
+        The theorem. ``"auto"`` always means ``"compression"``, which counts each row that a
+        correction used as an error. ``"waiting_time"`` pays for where in the run the mistakes
+        fell, and so keeps fewer corrections. ``"holdout"`` learns from some rows and tests on
+        the rest.
     algorithm : {"edited", "plain"}, default="edited"
         ``"edited"`` scales the columns by the reference rows, and starts from those of them
-        that their neighbours do not outvote. ``"plain"`` is the learner of Gat's report: it
+        that their neighbours do not outvote. ``"plain"`` is the learner as in Gat (2000): it
         starts with no prototype, and neither scales nor learns a metric.
     metric : {"learned", "euclidean", "manhattan", "cosine"}, default="learned"
         ``"learned"`` is Euclidean, stretched along the directions that separate the classes
@@ -59,7 +60,7 @@ class BoundedNearestNeighbor(CorrectedClassifier):
     holdout_size : "auto", int or float, default="auto"
         How many rows, or what share, ``bound="holdout"`` keeps from the learner.
     inequality : {"binomial", "hoeffding"}, default="binomial"
-        The tail to invert. The compression bound has none to choose once a row is picked.
+        The tail inequality. The compression bound uses it only when no correction is kept.
     random_state : int, RandomState or None, default=0
         Draws the reference rows and the order of the rows. Choosing the best of several seeds
         has a price: see :func:`get_certificate`.
@@ -71,7 +72,7 @@ class BoundedNearestNeighbor(CorrectedClassifier):
     generalization_bound_ : float
         With probability at least ``1 - delta``, the true error rate of ``predict`` is at most this.
     certificate_ : Certificate
-        The claim, its assumptions and its ledger.
+        The bound, its assumptions, and the counts behind it.
     class_bounds_ : ndarray of shape (n_classes,) or None
         A limit on each class's miss rate. ``None`` unless ``bound="holdout"``.
     prototype_indices_ : ndarray of shape (n_prototypes,)
@@ -166,7 +167,7 @@ class BoundedNearestNeighbor(CorrectedClassifier):
         Returns
         -------
         ndarray of shape (n_samples,)
-            Places in ``prototypes_``.
+            Indices into ``prototypes_``.
         """
         table = self._read(X)
         return np.asarray(self._model_.nearest(table))

@@ -32,19 +32,20 @@ class BoundedPerceptron(CorrectedClassifier):
     Parameters
     ----------
     delta : float, default=0.05
-        The chance that the bound fails, all told.
+        The probability that the bound fails.
     penalty : float, default=0.3
         Chooses the step that is kept: the one with the least
         ``error + penalty * (bound - error)``. 1 seeks the lowest bound, 0 the closest fit.
         It never enters the bound, and tuning it on the same rows costs nothing.
     bound : {"auto", "compression", "waiting_time", "holdout"}, default="auto"
-        The theorem. ``"compression"``, which ``"auto"`` takes, counts each used row as an
-        error. ``"waiting_time"`` pays for where the mistakes fell, and so keeps fewer of them.
-        ``"holdout"`` learns from some rows and tests on the rest.
+        The theorem. ``"auto"`` always means ``"compression"``, which counts each row that a
+        correction used as an error. ``"waiting_time"`` pays for where in the run the mistakes
+        fell, and so keeps fewer corrections. ``"holdout"`` learns from some rows and tests on
+        the rest.
     algorithm : {"averaged", "plain"}, default="averaged"
         ``"averaged"`` takes its scales, its start and the shape of its steps from a logistic
         regression on the reference rows, and averages its weights. ``"plain"`` is the
-        perceptron of Gat's report: it starts from 0 and adds rows as they are.
+        perceptron as in Gat (2000): it starts from 0 and adds rows as they are.
     max_updates : "auto" or int, default="auto"
         The most corrections. ``"auto"`` is four times the rows, from 1,000 to 50,000, and also
         limits the passes, to at least two and about a second's work.
@@ -56,7 +57,7 @@ class BoundedPerceptron(CorrectedClassifier):
     holdout_size : "auto", int or float, default="auto"
         How many rows, or what share, ``bound="holdout"`` keeps from the learner.
     inequality : {"binomial", "hoeffding"}, default="binomial"
-        The tail to invert. The compression bound has none to choose once a row is picked.
+        The tail inequality. The compression bound uses it only when no correction is kept.
     random_state : int, RandomState or None, default=0
         Draws the reference rows and the order of the rows. Choosing the best of several seeds
         has a price: see :func:`get_certificate`.
@@ -68,7 +69,7 @@ class BoundedPerceptron(CorrectedClassifier):
     generalization_bound_ : float
         With probability at least ``1 - delta``, the true error rate of ``predict`` is at most this.
     certificate_ : Certificate
-        The claim, its assumptions and its ledger.
+        The bound, its assumptions, and the counts behind it.
     class_bounds_ : ndarray of shape (n_classes,) or None
         A limit on each class's miss rate. ``None`` unless ``bound="holdout"``.
     coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)

@@ -12,6 +12,7 @@ from scipy import sparse
 from .._arrays import Floats, Ints
 from .._data import CodeBook, Encoder, Table
 from .._kernels.features import standardize
+from .checks import require_arrays, require_indexes
 
 # A dense array or a CSR array. The reference rows decide which, not the input's container.
 Vectors = Any
@@ -27,28 +28,34 @@ _MAX_FLOAT = float(np.finfo(np.float64).max)
 class Features:
     """First each numeric column, centred and scaled; then a 0/1 flag for each category.
 
-    A missing number stands at the centre. Only the columns in ``gaps`` flag it, and a category
-    that is not listed raises no flag.
+    A missing value stands at the centre, and the columns in ``flags_missing`` have a last flag
+    for it. A category that is not listed raises no flag.
     """
 
     encoder: Encoder
     numeric: Ints
     centers: Floats
     scales: Floats
-    gaps: Ints
+    flags_missing: Ints
     is_sparse: bool = False
     limit: float = 1e100  # on a scaled value's size; sums of products of such cannot overflow
 
     @property
     def width(self) -> int:
         n_levels = sum(map(len, self.encoder.categories.values()))
-        return len(self.numeric) + n_levels + len(self.gaps)
+        return len(self.numeric) + n_levels + len(self.flags_missing)
+
+    def check(self) -> None:
+        shape = (len(self.numeric),)
+        require_arrays(self, numeric=("i", shape), centers=("f", shape), scales=("f", shape))
+        columns = np.append(self.numeric, self.flags_missing)
+        require_indexes(columns, self.encoder.n_columns, "a column")
 
     def flags(self) -> list[tuple[int, Any]]:
-        """The column and level of each flag; the level of a gap is ``None``."""
+        """The column and level of each flag; the level of a missing value is ``None``."""
         categories = self.encoder.categories.items()
         levels = [(column, level) for column, listed in categories for level in listed]
-        return levels + [(column, None) for column in self.gaps.tolist()]
+        return levels + [(column, None) for column in self.flags_missing.tolist()]
 
     def blocks(self, table: Table) -> Iterator[Vectors]:
         """The vectors of all rows, a few at a time."""
@@ -81,8 +88,8 @@ class Features:
         codes = block[:, list(self.encoder.categories)]
         rows, places = np.nonzero(codes < sizes)
         flags = (np.cumsum(sizes) - sizes)[places] + codes[rows, places].astype(np.int64)
-        gap_rows, gap_places = np.nonzero(np.isnan(block[:, self.gaps]))
-        raised = np.append(rows, gap_rows), np.append(flags, sizes.sum() + gap_places)
+        nan_rows, nan_places = np.nonzero(np.isnan(block[:, self.flags_missing]))
+        raised = np.append(rows, nan_rows), np.append(flags, sizes.sum() + nan_places)
         if self.is_sparse:
             return _beside(sparse.csr_array(numbers), raised, n_flags)
         vectors = np.zeros((len(block), self.width))
@@ -104,11 +111,15 @@ class Features:
         values.flags.writeable = False
         scaling = self.centers[columns], self.scales[columns], self.limit
         standardize(values, np.arange(len(columns)), *scaling, block.data[None])
-        if len(self.gaps) == 0:
+        if len(self.flags_missing) == 0:
             return canonical(block)
-        missing = np.flatnonzero(np.isnan(values[0]) & np.isin(columns, self.gaps))
+        missing = np.flatnonzero(np.isnan(values[0]) & np.isin(columns, self.flags_missing))
         rows = block.indptr.searchsorted(missing, side="right") - 1
-        return _beside(block, (rows, self.gaps.searchsorted(columns[missing])), len(self.gaps))
+        return _beside(
+            block,
+            (rows, self.flags_missing.searchsorted(columns[missing])),
+            len(self.flags_missing),
+        )
 
 
 def _beside(numbers: Any, raised: tuple[Ints, Ints], n_flags: int) -> Vectors:
@@ -153,7 +164,7 @@ def build_features(book: CodeBook, *, center: bool, scale: bool) -> Features:
     if book.n_rows == 0:
         return Features(encoder, numeric, centers, scales, numeric[:0], len(numeric) > NARROW)
     entries = canonical(table.matrix if table.is_sparse else encoder.encode(table))
-    gaps = np.unique(entries.indices[np.isnan(entries.data)]).astype(np.int64)
+    flags_missing = np.unique(entries.indices[np.isnan(entries.data)]).astype(np.int64)
     entries = entries[:, numeric].tocsc()
     full = np.flatnonzero(2 * np.diff(entries.indptr) >= book.n_rows) if center else numeric[:0]
     values = entries[:, full].toarray().T
@@ -169,7 +180,7 @@ def build_features(book: CodeBook, *, center: bool, scale: bool) -> Features:
             len(numeric),
         )
         scales = np.where(spreads > 0, spreads, np.maximum(np.abs(centers), 1))
-    features = Features(encoder, numeric, centers, scales, gaps)
+    features = Features(encoder, numeric, centers, scales, flags_missing)
     per_row = entries.nnz / book.n_rows + len(encoder.categories)
     return replace(features, is_sparse=features.width > max(NARROW, 4 * per_row))
 

@@ -9,6 +9,7 @@ import numpy as np
 from .._arrays import Bools, Floats, Ints
 from .._data import Encoder, Table
 from .._kernels.perceptron import classify_rows, score_rows
+from .checks import require, require_arrays
 from .features import Features, Vectors, flatten
 from .model import Model
 
@@ -25,6 +26,12 @@ class Hyperplanes(Model):
     @property
     def encoder(self) -> Encoder:
         return self.features.encoder
+
+    def check(self) -> None:
+        n_classes = len(self.known)
+        shape = (n_classes, self.features.width + 1)
+        require_arrays(self, weights=("f", shape), known=("b", (n_classes,)))
+        require(self.known.any(), "the model knows no class")
 
     def predict(self, table: Table) -> Ints:
         return np.concatenate([self.classify(flatten(v)) for v in self.features.blocks(table)])

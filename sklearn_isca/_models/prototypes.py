@@ -8,6 +8,8 @@ import numpy as np
 
 from .._arrays import Ints
 from .._data import Encoder, Table
+from .._limits import MAX_CLASSES
+from .checks import require, require_arrays, require_indexes
 from .features import Vectors
 from .model import Model
 from .space import Space
@@ -29,6 +31,16 @@ class Prototypes(Model):
     @property
     def encoder(self) -> Encoder:
         return self.space.features.encoder
+
+    def check(self) -> None:
+        count = len(self.labels)
+        require_arrays(self, labels=("i", (count,)), rows=("i", (count,)))
+        require_indexes(self.labels, MAX_CLASSES, "a label")
+        has_shape = self.vectors.shape == (count, self.space.width)
+        has_type = isinstance(self.vectors, np.ndarray) != self.space.is_sparse
+        require(
+            count and has_shape and has_type, "the model's prototypes have the wrong type or shape"
+        )
 
     def predict(self, table: Table) -> Ints:
         if len(self.labels) == 0:  # only the start of a run; it is never kept

@@ -11,6 +11,7 @@ from scipy import sparse
 from .._arrays import Floats, Ints
 from .._data import Table
 from .._kernels.neighbors import approach_by_rows, approach_by_tiles
+from .checks import require, require_arrays
 from .features import Features, Vectors, canonical, flatten
 from .hyperplanes import linear_scores
 
@@ -39,6 +40,10 @@ class Space:
     @property
     def is_squared(self) -> bool:
         return self.metric != "manhattan"
+
+    def check(self) -> None:
+        require_arrays(self, axes=("f", (len(self.axes), self.features.width + 1)))
+        require(self.metric != "cosine" or len(self.axes) == 0, "the model's metric has stray axes")
 
     def blocks(self, table: Table) -> Iterator[Vectors]:
         return map(self.place, self.features.blocks(table))

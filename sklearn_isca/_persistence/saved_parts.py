@@ -12,42 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._limits import MAX_CLASSES
-from .._models.checks import require, require_arrays, require_indexes
+from .._models.checks import require, require_indexes
 from ..bounds import Certificate
 from .trimming import trim_categories
 
 
 def _check_encoder(encoder: Any) -> None:
     require_indexes(np.array([*encoder.categories, *encoder.units]), encoder.n_columns, "a column")
-
-
-def _check_features(features: Any) -> None:
-    shape = (len(features.numeric),)
-    require_arrays(features, numeric=("i", shape), centers=("f", shape), scales=("f", shape))
-    columns = np.append(features.numeric, features.gaps)
-    require_indexes(columns, features.encoder.n_columns, "a column")
-
-
-def _check_hyperplanes(model: Any) -> None:
-    n_classes = len(model.known)
-    shape = (n_classes, model.features.width + 1)
-    require_arrays(model, weights=("f", shape), known=("b", (n_classes,)))
-    require(model.known.any(), "the model knows no class")
-
-
-def _check_space(space: Any) -> None:
-    require_arrays(space, axes=("f", (len(space.axes), space.features.width + 1)))
-    require(space.metric != "cosine" or len(space.axes) == 0, "the model's metric has stray axes")
-
-
-def _check_prototypes(model: Any) -> None:
-    count, vectors = len(model.labels), model.vectors
-    require_arrays(model, labels=("i", (count,)), rows=("i", (count,)))
-    require_indexes(model.labels, MAX_CLASSES, "a label")
-    is_dense = isinstance(vectors, np.ndarray)
-    fits = vectors.shape == (count, model.space.width) and is_dense != model.space.is_sparse
-    require(count and fits, "the model's prototypes have the wrong type or shape")
 
 
 def _check_itself(part: Any) -> None:
@@ -73,10 +44,10 @@ PARTS = {
         "_models.polynomial_tree:PolynomialTree", _check_itself, trim_categories
     ),
     "histogram": Part("_models.decision_table:DecisionTable", _check_itself, trim_categories),
-    "features": Part("_models.features:Features", _check_features),
-    "hyperplanes": Part("_models.hyperplanes:Hyperplanes", _check_hyperplanes),
-    "space": Part("_models.space:Space", _check_space),
-    "prototypes": Part("_models.prototypes:Prototypes", _check_prototypes),
+    "features": Part("_models.features:Features", _check_itself),
+    "hyperplanes": Part("_models.hyperplanes:Hyperplanes", _check_itself),
+    "space": Part("_models.space:Space", _check_itself),
+    "prototypes": Part("_models.prototypes:Prototypes", _check_itself),
     "float32_survey": Part("_inspection.float32:Float32Survey"),
     "one_class": Part("_estimators.base.wrapper:_OneClass"),
     "first_stages": Part("_estimators.holdout_certifier:FirstStages"),

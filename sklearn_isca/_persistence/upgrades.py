@@ -37,10 +37,19 @@ def _type_the_splits(fields: Fields) -> None:
     fields["splits"] = tuple(_split_of_format_1(*own) for own in zip(*arrays, members, strict=True))
 
 
+def _rename_gaps(fields: Fields) -> None:
+    fields["flags_missing"] = fields.pop("gaps")
+
+
 # Entry i leads from format i + 1 to format i + 2. A key is the stored name of a part, or the
 # public name of an estimator. Its step edits the fields or attributes, which are unpacked.
 UPGRADES: tuple[dict[str, Step], ...] = (
-    {"tree": _type_the_splits, "polynomial_tree": _type_the_splits, "histogram": _type_the_splits},
+    {
+        "tree": _type_the_splits,
+        "polynomial_tree": _type_the_splits,
+        "histogram": _type_the_splits,
+        "features": _rename_gaps,
+    },
 )
 FORMAT_VERSION = 1 + len(UPGRADES)
 

@@ -20,7 +20,7 @@ from .table_classifier import TableClassifier
 
 
 class Run(NamedTuple):
-    """Steps with their mistakes on all rows, and the size of the list that they come from."""
+    """The steps of a run, each with its mistakes, and how many the run could have made."""
 
     steps: Iterable[tuple[loop.Step, Bools]]
     n_checkpoints: int
@@ -41,15 +41,15 @@ class CorrectedClassifier(TableClassifier):
         raise NotImplementedError
 
     def _plain_learner(self, training: TrainingData) -> tuple[loop.Learner, int]:
-        """The report's own algorithm, and how many corrections it may make."""
+        """The algorithm of Gat (2000) as published, and how many corrections it may make."""
         raise NotImplementedError
 
     def _search(self, training: TrainingData) -> Sequence[Candidate]:
         self._warn_without_reference(training)
         run = self._run(training)
-        # The waiting time wins by too little to repay the half of delta that trying both costs.
+        # Trying both theorems would halve delta, which costs more than waiting times ever gain.
         theorem = "compression" if self.bound == "auto" else self.bound
-        judge = loop.CheckpointSelector(
+        selector = loop.CheckpointSelector(
             training.counted,
             theorem,
             run.n_checkpoints,
@@ -57,8 +57,8 @@ class CorrectedClassifier(TableClassifier):
             self.inequality,
             run.n_sequences,
         )
-        step, wrong = judge.keep_best(run.steps, float(self.penalty), training.report)
-        ledger = judge.ledger(step, wrong[judge.used(step)])
+        step, wrong = selector.keep_best(run.steps, float(self.penalty), training.report)
+        ledger = selector.ledger(step, wrong[selector.used(step)])
         return [Candidate(step.model, ledger, survives_rescaling=run.survives_rescaling)]
 
     def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:

@@ -48,7 +48,7 @@ def run(monkeypatch):
 
         monkeypatch.setattr(loop.CheckpointSelector, "keep_best", keep_last)
         monkeypatch.setattr(loop.Stream, "shuffled", in_order)
-        for module in ("_base.table_classifier", "_search_correct"):
+        for module in ("_estimators.base.table_classifier", "_estimators.search_correct"):
             rows = np.flatnonzero(is_reference)
             monkeypatch.setattr(f"sklearn_isca.{module}.draw_rows", lambda *_, rows=rows: rows)
         fitted = clone(estimator).set_params(reference_size=int(is_reference.sum())).fit(X, y)
