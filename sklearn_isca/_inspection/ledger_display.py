@@ -8,14 +8,14 @@ from typing import Any, Self
 from sklearn.utils.validation import check_is_fitted
 
 from ..bounds import Certificate
-from ..bounds._display import rounded_up
+from ..bounds._page import rounded_up
 from .canvas import INK, PLAIN, axes_or_new, caption, class_colours
 
 _MOST_BARS = 20
 
 
 class LedgerDisplay:
-    """Show where the nats went: what each part of the search adds to the bound's price.
+    """Show a certificate's complexity by component, as a bar for each.
 
     Parameters
     ----------
@@ -80,8 +80,14 @@ class LedgerDisplay:
         -------
         LedgerDisplay
             This display.
+
+        Raises
+        ------
+        ValueError
+            If the certificate is invalid.
         """
         certificate = self.certificate
+        certificate.verify()
         lines = [(caption(line.what), line.nats) for line in certificate.itemize()]
         if len(lines) > _MOST_BARS:
             rest = lines[_MOST_BARS - 1 :]

@@ -4,7 +4,8 @@ It knows no learner. Hand :func:`certify` a ledger of records and the count of e
 """
 
 from ._appraiser import Appraiser
-from ._certificate import STANDARD_ASSUMPTIONS, Certificate, certify
+from ._assumptions import STANDARD_ASSUMPTIONS
+from ._certificate import Certificate, certify
 from ._compression import Compression
 from ._leaves import Leaves
 from ._lemma import Choice, NamedRows, Shortlist, Weight

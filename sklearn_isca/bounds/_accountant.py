@@ -7,20 +7,30 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
-from ._lemma import FULL, Price
-from ._records import Alternatives, ClassTally, Counts, DoubtfulRows, Line, Record, Theorem
-from ._tails import check_inequality, upper_limit
+from ._lemma import FIXED, FULL, Price
+from ._records import (
+    RECORD_TYPES,
+    Adjustment,
+    Counts,
+    DoubtfulRows,
+    Line,
+    Record,
+    Theorem,
+)
+from ._tails import check_inequality
 
 MAX_ROWS = 10**12
 
 
 class Account(NamedTuple):
-    method: str
-    title: str
+    """What follows from a ledger and its counts."""
+
+    theorem: Theorem
     bound: float
     complexity: float
     lines: tuple[Line, ...]
-    class_bounds: tuple[float, ...] | None
+    log_delta: float  # what the adjustments leave of delta
+    log_level: float | None  # ln(delta * the whole model's weight), if the theorem gives one
 
 
 def check_delta(delta: Any) -> None:
@@ -34,50 +44,52 @@ def check_counts(rows: int, errors: int) -> None:
 
 
 def settle(
-    ledger: Sequence[Record],
-    rows: int,
-    errors: int,
-    delta: float,
-    inequality: str,
-    tallies: Sequence[ClassTally],
+    ledger: Sequence[Record], *, rows: int, errors: int, delta: float, inequality: str
 ) -> Account:
-    """Work out everything in a certificate that follows from its records and counts."""
+    """Work out the bound on the error rate, and the level that other statements may use."""
     check_delta(delta)
     check_inequality(inequality)
     check_counts(rows, errors)
     theorem = theorem_for(ledger)
-    shares = [
-        Line(record.what, f"best of {record.count:,}", math.log(record.count))
-        for record in ledger
-        if isinstance(record, Alternatives)
-    ]
-    doubts = [record for record in ledger if isinstance(record, DoubtfulRows)]
-    errors += sum(record.count for record in doubts)
+    errors += doubtful_rows(ledger)
     check_counts(rows, errors)
-    log_delta = math.log(delta) - sum(line.nats for line in shares)
-    own = [record for record in ledger if not isinstance(record, (Alternatives, DoubtfulRows))]
-    bound, lines = theorem.evaluate(own, Counts(rows, errors, log_delta, inequality))
-    lines += (*shares, *(Line(r.what, f"{r.count:,} counted as errors", 0.0) for r in doubts))
+    adjustments = [record._line(delta) for record in ledger if isinstance(record, Adjustment)]
+    log_delta = math.log(delta) - sum(line.nats for line in adjustments)
+    outcome = theorem.evaluate(
+        [record for record in ledger if not isinstance(record, Adjustment)],
+        Counts(rows=rows, errors=errors, log_delta=log_delta, inequality=inequality),
+    )
+    lines = (*outcome.lines, *adjustments)
     complexity = float(sum(line.nats for line in lines))
+    has_weight = all(record._weighs_whole_model() for record in ledger)
+    return Account(
+        theorem=theorem,
+        bound=float(outcome.bound),
+        complexity=complexity,
+        lines=lines,
+        log_delta=log_delta,
+        log_level=math.log(delta) - complexity if has_weight else None,
+    )
 
-    class_bounds = None
-    if tallies and theorem.weighs_whole_model:
-        # Given the labels, the rows of one class are independent draws from that class.
-        log_level = math.log(delta) - complexity - math.log(len(tallies))
-        misses, sizes = [t.errors for t in tallies], [t.rows for t in tallies]
-        class_bounds = tuple(upper_limit(misses, sizes, log_level, inequality).tolist())
-    return Account(theorem.method, theorem.title, float(bound), complexity, lines, class_bounds)
+
+def doubtful_rows(ledger: Sequence[Record]) -> int:
+    return sum(record.count for record in ledger if isinstance(record, DoubtfulRows))
 
 
 def theorem_for(ledger: Sequence[Record]) -> Theorem:
     """The one theorem that reads all these records."""
+    kinds = tuple(RECORD_TYPES.values())
     for record in ledger:
-        if not isinstance(record, Record) or type(record) in (Record, Price):
-            raise TypeError(f"A ledger holds records such as Choice, not {type(record).__name__}.")
-    theorems = {record.theorem for record in ledger if record.theorem is not None} or {FULL}
-    theorem = theorems.pop()
+        if not isinstance(record, kinds):
+            raise TypeError(
+                f"A ledger holds the records of sklearn_isca.bounds, not {type(record).__name__}. "
+                "A certificate must be checkable without the code that made it, so a subclass of "
+                "Record cannot add a kind. Use Weight to state a prior of your own."
+            )
     has_prices = any(isinstance(record, Price) for record in ledger)
+    theorems = {record.theorem for record in ledger if record.theorem is not None}
+    theorem = theorems.pop() if theorems else FULL if has_prices else FIXED
     if theorems or (has_prices and not theorem.accepts_prices):
-        kinds = ", ".join(sorted({type(record).__name__ for record in ledger}))
-        raise ValueError(f"No theorem covers this mixture of records: {kinds}.")
+        names = ", ".join(sorted({type(record).__name__ for record in ledger}))
+        raise ValueError(f"No theorem covers this mixture of records: {names}.")
     return theorem

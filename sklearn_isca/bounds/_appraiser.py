@@ -1,4 +1,4 @@
-"""Quotes for a search that compares candidates before it asks for a certificate."""
+"""Bounds for a search that compares candidates before it asks for a certificate."""
 
 from __future__ import annotations
 
@@ -43,14 +43,14 @@ class Appraiser:
         check_inequality(self.inequality)
 
     def bound(self, errors: ArrayLike, nats: ArrayLike) -> Any:
-        """Quote the bound of the full search tree. The arguments broadcast.
+        """Give the union bound for these errors and nats. The arguments broadcast.
 
         Parameters
         ----------
         errors : int or array-like
             Errors on the counted rows.
         nats : float or array-like
-            The price of the classifier.
+            The complexity of the classifier: minus the logarithm of its prior weight.
 
         Returns
         -------
@@ -68,7 +68,7 @@ class Appraiser:
         errors : float
             Errors on the counted rows.
         nats : float
-            The price of the classifier.
+            The complexity of the classifier: minus the logarithm of its prior weight.
 
         Returns
         -------

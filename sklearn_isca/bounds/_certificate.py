@@ -2,31 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from . import _display, _json
-from ._accountant import Account, settle
+from . import _display, _json, _page
+from ._assumptions import STANDARD_ASSUMPTIONS, assumptions_for
+from ._claim import Claim
 from ._fields import checked
 from ._records import Alternatives, ClassTally, DoubtfulRows, Line, Record
+from ._subject import Subject
 from ._tally import Tally
-
-INDEPENDENT_ROWS = (
-    "The rows are independent draws from the population that will be predicted: "
-    "none was copied, oversampled or weighted."
-)
-NOTHING_UPSTREAM = "No earlier step learnt anything from these rows."
-BLIND_SETTINGS = (
-    "The seed, the columns' types and every setting that is not free or paid for "
-    "were chosen without regard to the values."
-)
-STANDARD_ASSUMPTIONS = (INDEPENDENT_ROWS, NOTHING_UPSTREAM, BLIND_SETTINGS)
 
 
 @dataclass(frozen=True, repr=False)
-class Certificate:
+class Certificate(Claim):
     """A limit on a classifier's true error rate, and the account behind it.
 
     It is made by :func:`sklearn_isca.bounds.certify`, and holds no training rows.
@@ -45,7 +35,8 @@ class Certificate:
     n_errors : int
         How many of those the classifier gets wrong.
     complexity : float
-        The price of the search in nats, without ``ln(1/delta)``.
+        What the search adds to ``ln(1/delta)``, in nats: minus the natural logarithm of the
+        model's prior weight. A higher complexity widens the bound.
     baseline_error : float or None
         The error rate of the majority class on the counted rows, if classes were tallied.
     class_bounds : tuple of float or None
@@ -59,20 +50,13 @@ class Certificate:
         The tail that was inverted, where the theorem has one to choose.
     class_tallies : tuple of ClassTally
         The counts behind ``class_bounds`` and ``baseline_error``.
+    subject : object or None
+        What the certificate is about, where an estimator made it. Its attributes are
+        ``estimator``, ``settings``, ``release``, ``n_rows``, ``n_columns``, ``columns``,
+        ``model_fingerprint``, ``rows_fingerprint`` and ``seed``. ``==`` ignores it.
+    format_version : int
+        The stored format, which also fixes the rules that :meth:`verify` applies.
     """
-
-    bound: float
-    delta: float
-    method: str
-    n_samples: int
-    n_errors: int
-    complexity: float
-    baseline_error: float | None
-    class_bounds: tuple[float, ...] | None
-    ledger: tuple[Record, ...]
-    assumptions: tuple[str, ...]
-    inequality: str
-    class_tallies: tuple[ClassTally, ...]
 
     def verify(self) -> bool:
         """Recompute the bound from the ledger.
@@ -88,16 +72,11 @@ class Certificate:
         Raises
         ------
         ValueError
-            If a stated figure differs from the recomputed one.
+            If a stated figure differs from the recomputed one, or the counts contradict
+            one another.
         """
-        again = self.restate()
-        for name in ("method", "bound", "complexity", "baseline_error", "class_bounds"):
-            stated, recomputed = getattr(self, name), getattr(again, name)
-            if not _agree(stated, recomputed):
-                raise ValueError(
-                    f"The certificate states {name}={stated!r}, "
-                    f"but its ledger gives {recomputed!r}."
-                )
+        if fault := self._fault():
+            raise ValueError(fault)
         return True
 
     def restate(
@@ -123,18 +102,16 @@ class Certificate:
         Certificate
             A new certificate.
         """
-        return certify(
-            (*self.ledger, *alternatives),
-            n_samples=self.n_samples,
-            n_errors=self.n_errors,
+        assumptions = self.assumptions if assumptions is None else tuple(assumptions)
+        return replace(
+            self,
+            ledger=(*self.ledger, *alternatives),
             delta=self.delta if delta is None else delta,
-            inequality=self.inequality,
-            class_tallies=self.class_tallies,
-            assumptions=self.assumptions if assumptions is None else assumptions,
-        )
+            assumptions=checked(assumptions, tuple[str, ...], "assumptions"),
+        )._recomputed()
 
     def itemize(self) -> tuple[Line, ...]:
-        """Say where the nats went.
+        """List the components of the complexity.
 
         Returns
         -------
@@ -149,7 +126,7 @@ class Certificate:
         Returns
         -------
         dict
-            The fields, and a ``format_version``.
+            The fields, in the format that ``format_version`` names.
         """
         return _json.write(self)
 
@@ -180,22 +157,19 @@ class Certificate:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(_json.read(state, any_size=True))
 
-    def _account(self) -> Account:
-        counts = self.n_samples, self.n_errors
-        return settle(self.ledger, *counts, self.delta, self.inequality, self.class_tallies)
-
     def __repr__(self) -> str:
         return (
-            f"Certificate(bound={_display.rounded_up(self.bound)}, delta={self.delta:g}, "
+            f"Certificate({'INVALID, ' if self._fault() else ''}"
+            f"bound={_page.rounded_up(self.bound)}, delta={self.delta:g}, "
             f"method={self.method!r}, n_samples={self.n_samples}, n_errors={self.n_errors}, "
             f"complexity={self.complexity:.1f})"
         )
 
     def __str__(self) -> str:
-        return _display.as_text(self, self._account())
+        return _page.as_text(_display.describe(self))
 
     def _repr_html_(self) -> str:
-        return _display.as_html(self, self._account())
+        return _page.as_html(_display.describe(self))
 
 
 def certify(
@@ -243,48 +217,61 @@ def certify(
     >>> round(certify(ledger, n_samples=1000, n_errors=100).bound, 3)
     0.134
     """
-    ledger, tallies = tuple(ledger), tuple(class_tallies)
-    n_samples, n_errors = checked(n_samples, int, "n_samples"), checked(n_errors, int, "n_errors")
-    tallied = sum(tally.rows for tally in tallies)
-    if tallied > n_samples:
-        raise ValueError("class_tallies hold more rows than n_samples.")
-    account = settle(ledger, n_samples, n_errors, delta, inequality, tallies)
     return Certificate(
-        bound=account.bound,
-        delta=float(delta),
-        method=account.method,
-        n_samples=n_samples,
-        n_errors=n_errors,
-        complexity=account.complexity,
-        baseline_error=1 - max(tally.rows for tally in tallies) / tallied if tallied else None,
-        class_bounds=account.class_bounds,
-        ledger=ledger,
-        assumptions=checked(tuple(assumptions), tuple[str, ...], "assumptions"),
+        bound=1.0,
+        delta=delta,
+        method="",
+        n_samples=checked(n_samples, int, "n_samples"),
+        n_errors=checked(n_errors, int, "n_errors"),
+        complexity=0.0,
+        baseline_error=None,
+        class_bounds=None,
+        ledger=tuple(ledger),
+        assumptions=(),
         inequality=inequality,
-        class_tallies=tallies,
-    )
+        class_tallies=tuple(class_tallies),
+    ).restate(assumptions=assumptions)
 
 
 def certify_tally(
-    ledger: Iterable[Record], tally: Tally, classes: Sequence[Any], **options: Any
+    ledger: Iterable[Record],
+    tally: Tally,
+    classes: Iterable[Any],
+    *,
+    delta: float,
+    inequality: str = "binomial",
+    assumptions: Iterable[str] = STANDARD_ASSUMPTIONS,
+    class_weights: Iterable[float] | None = None,
+    predictable: Iterable[int] | None = None,
+    subject: Subject | None = None,
 ) -> Certificate:
-    """:func:`certify`, with the counts read from a tally whose classes are ``classes``."""
-    n_doubtful = tally.total(tally.doubtful & ~tally.wrong)
-    doubts = [DoubtfulRows("rows within rounding of a cut", n_doubtful)] if n_doubtful else []
-    rows = tally.sum_by(tally.true, len(classes), ~tally.named).tolist()
-    misses = tally.sum_by(tally.true, len(classes), ~tally.named & tally.missed).tolist()
-    return certify(
-        [*ledger, *doubts],
+    """:func:`certify`, with the counts read from a tally.
+
+    ``predictable`` numbers the classes that the model's structure lets it predict, if known.
+    """
+    ledger = list(ledger)
+    if n_doubtful := tally.total(tally.doubtful & ~tally.wrong):
+        ledger.append(DoubtfulRows("rows within rounding of a cut", n_doubtful))
+    labels = [str(label)[:1000] for label in classes]
+    rows = tally.sum_by(tally.true, len(labels), ~tally.named).tolist()
+    misses = tally.sum_by(tally.true, len(labels), ~tally.named & tally.missed).tolist()
+    weights = [1.0] * len(labels) if class_weights is None else class_weights
+    predicted = _when_predicted(len(labels), predictable)
+    certificate = certify(
+        ledger,
         n_samples=tally.total(),
         n_errors=tally.total(tally.wrong),
-        class_tallies=map(ClassTally, (str(label)[:1000] for label in classes), rows, misses),
-        **options,
+        delta=delta,
+        inequality=inequality,
+        class_tallies=map(ClassTally, labels, rows, misses, weights, predicted),
+        assumptions=assumptions_for(ledger, assumptions),
     )
+    return replace(certificate, subject=subject)
 
 
-def _agree(stated: Any, recomputed: Any) -> bool:
-    if isinstance(stated, tuple) and isinstance(recomputed, tuple):
-        return len(stated) == len(recomputed) and all(map(_agree, stated, recomputed))
-    if isinstance(stated, float) and isinstance(recomputed, float):
-        return math.isclose(stated, recomputed, rel_tol=_display.TOLERANCE)
-    return bool(stated == recomputed)
+def _when_predicted(n_classes: int, predictable: Iterable[int] | None) -> Sequence[str]:
+    if predictable is None:
+        return ["sometimes"] * n_classes
+    places = set(predictable)
+    word = "always" if len(places) == 1 else "sometimes"
+    return [word if place in places else "never" for place in range(n_classes)]

@@ -1,128 +1,113 @@
-"""A certificate in words, for terminals and for notebooks."""
+"""A certificate in words: the claim and its assumptions first, the complexity last."""
 
 from __future__ import annotations
 
-import textwrap
-from decimal import ROUND_CEILING, Context, Decimal
-from html import escape
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Sequence
 
-if TYPE_CHECKING:
-    from ._accountant import Account
-    from ._certificate import Certificate
+from ._claim import Claim
+from ._page import Block, Bullets, Sentences, Table, confidence
+from ._page import rounded_up as rounded_up
+from ._records import ClassTally, Groups
+from ._subject import Subject
 
-TOLERANCE = 1e-7  # relative; libraries differ in the last digits of a tail
-
-_WIDTH = 88
-_MOST_ROWS = 60
-_CELL = "padding:0.15em 0.8em;font-variant-numeric:tabular-nums;text-align:"
-_NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"  # or a label such as "$5 to $9" is typeset
+_MOST_NAMES = 12
 
 
-class _Section(NamedTuple):
-    title: str
-    rows: list[tuple[str, str, str]]  # a name, a figure and a remark
-
-
-def rounded_up(limit: float) -> str:
-    """Four significant digits, and never below the limit."""
-    return f"{Context(prec=4, rounding=ROUND_CEILING).create_decimal(repr(limit)):f}"
-
-
-def as_text(certificate: Certificate, account: Account) -> str:
-    lines = [_wrap(sentence) for sentence in _claims(certificate, account)]
-    for title, rows in _sections(certificate, account):
-        name_width, figure_width = (max(len(row[i]) for row in rows) for i in (0, 1))
-        lines += ["", f"{title}:"]
-        lines += [f"  {a:<{name_width}}  {b:>{figure_width}}  {c}".rstrip() for a, b, c in rows]
-    lines += ["", "Assumptions:"]
-    lines += [_wrap(_printable(text), "  - ") for text in certificate.assumptions]
-    return "\n".join(lines)
-
-
-def as_html(certificate: Certificate, account: Account) -> str:
-    """It sets no colours, so that it suits light and dark notebooks."""
-    claim, *remarks = map(escape, _claims(certificate, account))
-    parts = [f"<p><strong>{claim}</strong></p>", f"<p>{'<br>'.join(remarks)}</p>"]
-    for title, rows in _sections(certificate, account):
-        parts += [_html_heading(title), '<table style="margin:0;border-collapse:collapse">']
-        for row in rows:
-            cells = zip(("left", "right", "left"), map(escape, row), strict=True)
-            tds = "".join(f'<td style="{_CELL}{side}">{text}</td>' for side, text in cells)
-            parts.append(f"<tr>{tds}</tr>")
-        parts.append("</table>")
-    items = "".join(f"<li>{escape(_printable(text))}</li>" for text in certificate.assumptions)
-    parts += [_html_heading("Assumptions"), f'<ul style="margin-top:0">{items}</ul>']
-    return f'<div class="{_NO_MATHEMATICS}" style="max-width:50em">{"".join(parts)}</div>'
-
-
-def _html_heading(title: str) -> str:
-    return f'<p style="margin:1em 0 0.3em"><strong>{escape(title)}</strong></p>'
-
-
-def _claims(certificate: Certificate, account: Account) -> list[str]:
-    claims = [
-        f"With probability at least {_confidence(certificate.delta)}, the true error rate is "
-        f"at most {rounded_up(certificate.bound)}.",
-        f"Method {certificate.method!r}: {account.title}.",
-        f"Errors: {certificate.n_errors:,} in {certificate.n_samples:,} counted rows "
-        f"({certificate.n_errors / max(certificate.n_samples, 1):.4f}).",
-    ]
-    if not _supports(account, certificate):
-        claims.insert(0, "INVALID: the ledger does not support the figures below. See verify().")
-    baseline = certificate.baseline_error
-    if baseline is not None and certificate.bound >= baseline:
-        claims.append(
-            "This bound is no better than always guessing the majority class, "
-            f"which errs on {baseline:.4f} of the counted rows."
-        )
-    elif baseline is not None:
-        claims.append(f"Always guessing the majority class errs on {baseline:.4f} of them.")
-    return claims
-
-
-def _confidence(delta: float) -> str:
-    if delta < 1e-6:
-        return f"1 - {delta!r}"
-    exact = Context(prec=40)  # whatever precision the user has set
-    return f"{exact.fma(Decimal(repr(delta)), -100, 100).normalize(exact):f}%"
-
-
-def _supports(account: Account, certificate: Certificate) -> bool:
-    """A certificate that was read from a file may state anything."""
-    stated = [certificate.bound, *(certificate.class_bounds or ())]
-    proved = [account.bound, *(account.class_bounds or ())]
-    pairs = zip(stated, proved, strict=False)
-    return len(stated) <= len(proved) and all(a >= b * (1 - TOLERANCE) for a, b in pairs)
-
-
-def _sections(certificate: Certificate, account: Account) -> list[_Section]:
-    ledger = [(line.what, f"{line.nats:,.2f}", line.detail) for line in account.lines]
-    total = ("total", f"{account.complexity:,.2f}", "")
-    sections = [_Section("Where the nats went", [*_shown(ledger), total])]
-    if certificate.class_bounds is not None:
-        classes = [
-            (tally.label, rounded_up(limit), f"{tally.errors:,} missed of {tally.rows:,}")
-            for tally, limit in zip(
-                certificate.class_tallies, certificate.class_bounds, strict=True
+def describe(claim: Claim) -> list[Block]:
+    if fault := claim._fault():
+        stated = f"It states a bound of {rounded_up(claim.bound)}, which must not be relied on."
+        return [Sentences([f"INVALID: {fault}", stated], leads=True)]
+    blocks: list[Block] = [Sentences([_headline(claim), *_remarks(claim)], leads=True)]
+    if claim.assumptions:
+        blocks.append(Bullets("Assumptions", claim.assumptions))
+    if claim.class_bounds is not None:
+        blocks.append(_class_table(claim.class_tallies, claim.class_bounds, claim.delta))
+    if claim.subject is not None:
+        blocks.append(Bullets("About the model", _about(claim.subject)))
+    account = claim._account()
+    blocks.append(Sentences([f"Method: {account.theorem.title}."]))
+    if account.lines:
+        blocks.append(
+            Table(
+                "Complexity by component, in nats (a higher total widens the bound)",
+                "<><",
+                [(line.what, f"{line.nats:,.2f}", line.detail) for line in account.lines],
+                footer=("total", f"{account.complexity:,.2f}", ""),
             )
+        )
+    return blocks
+
+
+def _headline(claim: Claim) -> str:
+    has_groups = any(isinstance(record, Groups) for record in claim.ledger)
+    return (
+        f"With probability at least {confidence(claim.delta)}, the true error rate is at most "
+        f"{rounded_up(claim.bound)}{', for a random row of a new group' if has_groups else ''}."
+    )
+
+
+def _remarks(claim: Claim) -> list[str]:
+    errors = (
+        f"Errors: {claim.n_errors:,} in {claim.n_samples:,} counted rows "
+        f"({claim.n_errors / max(claim.n_samples, 1):.4f})."
+    )
+    baseline = claim.baseline_error
+    if baseline is None:
+        return [errors]
+    is_weighted = len({tally.weight for tally in claim.class_tallies}) > 1
+    if claim.bound >= baseline and not is_weighted:
+        return [
+            errors,
+            "This bound is no better than always guessing the majority class, "
+            f"which errs on {baseline:.4f} of the counted rows.",
         ]
-        title = "Limits on each class's miss rate (a second statement, at the same level)"
-        sections.append(_Section(title, _shown(classes)))
-    return sections
+    guessing = f"Always guessing the majority class errs on {baseline:.4f} of them."
+    return [errors, guessing, *([_class_weights(claim.class_tallies)] if is_weighted else [])]
 
 
-def _shown(rows: list[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
-    shown = [(_printable(a), figure, _printable(b)) for a, figure, b in rows[:_MOST_ROWS]]
-    if len(rows) > _MOST_ROWS:
-        shown.append((f"and {len(rows) - _MOST_ROWS:,} more", "", ""))
-    return shown
+def _class_weights(tallies: Sequence[ClassTally]) -> str:
+    unit, rows = min(t.weight for t in tallies if t.weight > 0), sum(t.rows for t in tallies)
+    cost = sum(t.weight / unit * t.errors for t in tallies) / rows
+    costs_of_missing = [t.weight / unit * t.rows / rows for t in tallies]
+    constant = sum(costs_of_missing) - max(costs_of_missing)
+    return (
+        f"The model was fitted with class weights "
+        f"({_some([f'{t.label}: {t.weight / unit:.3g}' for t in tallies])}), so it accepts more "
+        "errors overall to miss fewer rows of the heavier classes. The bound ignores the weights. "
+        f"With them, its errors cost {cost:.4f} for each counted row, against {constant:.4f} for "
+        "the best constant guess. bound_metrics gives a limit on that cost."
+    )
 
 
-def _printable(text: str) -> str:
-    """Users' text must not start a line of its own or steer the terminal."""
-    return text if text.isprintable() else repr(text)
+def _class_table(tallies: Sequence[ClassTally], limits: Sequence[float], delta: float) -> Table:
+    remarks = {"always": "; it is always predicted", "never": "; it is never predicted"}
+    rows = [
+        (
+            tally.label,
+            rounded_up(limit),
+            f"{tally.errors:,} missed of {tally.rows:,}{remarks.get(tally.predicted, '')}",
+        )
+        for tally, limit in zip(tallies, limits, strict=True)
+    ]
+    title = f"Limits on each class's miss rate (a separate statement, also at {confidence(delta)})"
+    return Table(title, "<><", rows)
 
 
-def _wrap(text: str, bullet: str = "") -> str:
-    return textwrap.fill(text, _WIDTH, initial_indent=bullet, subsequent_indent=" " * len(bullet))
+def _about(subject: Subject) -> list[str]:
+    sizes = {"rows": subject.n_rows, "columns": subject.n_columns}
+    facts = {
+        "Estimator": subject.estimator,
+        "Settings": ", ".join(subject.settings),
+        "Release of sklearn-isca": subject.release,
+        "Fitted on": " and ".join(f"{n:,} {what}" for what, n in sizes.items() if n is not None),
+        "Columns": _some(subject.columns),
+        "Seed that was drawn": "" if subject.seed is None else str(subject.seed),
+        "Fingerprint of the model": subject.model_fingerprint,
+        "Fingerprint of the rows": subject.rows_fingerprint,
+    }
+    return [f"{name}: {fact}" for name, fact in facts.items() if fact]
+
+
+def _some(names: Sequence[str]) -> str:
+    hidden = len(names) - _MOST_NAMES
+    return ", ".join(names[:_MOST_NAMES]) + (f" and {hidden:,} more" if hidden > 0 else "")

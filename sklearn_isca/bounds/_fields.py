@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable
 from functools import cache
 from numbers import Integral, Real
+from types import UnionType
 from typing import Any, Self, get_args, get_origin, get_type_hints
 
 import numpy as np
@@ -18,9 +19,20 @@ MAX_INTEGER_BITS = 1000  # so that every integer converts to a float
 _LARGEST_EXACT = 2**53  # floats hold every integer below it
 
 
+def added_in(format_version: int, default: Any) -> Any:
+    """Declare a field that earlier formats lack. Its default must keep their meaning."""
+    return dataclasses.field(default=default, metadata={"added_in": format_version})
+
+
+def stored_fields(cls: Any, format_version: int) -> list[str]:
+    """The fields of a dataclass that this format has."""
+    fields = dataclasses.fields(cls)
+    return [field.name for field in fields if field.metadata.get("added_in", 1) <= format_version]
+
+
 @dataclasses.dataclass(frozen=True)
 class PlainData:
-    """Fields are text, or non-negative integers or floats, or flat tuples of those."""
+    """Fields are text, flags, non-negative integers or floats, or flat tuples of those."""
 
     def __post_init__(self) -> None:
         for name, kind in _annotations(type(self)).items():
@@ -35,13 +47,13 @@ class PlainData:
         if not holds:
             raise ValueError(f"{type(self).__name__}: {message}.")
 
-    def _to_json(self) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in _annotations(type(self))}
+    def _to_json(self, format_version: int) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in stored_fields(self, format_version)}
         return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
 
     @classmethod
-    def _from_json(cls, data: object) -> Self:
-        return cls(**checked_keys(data, set(_annotations(cls)), cls.__name__))
+    def _from_json(cls, data: object, format_version: int) -> Self:
+        return cls(**checked_keys(data, set(stored_fields(cls, format_version)), cls.__name__))
 
 
 def _read_annotations(cls: type) -> dict[str, Any]:
@@ -68,6 +80,12 @@ def checked(value: Any, kind: Any, where: str) -> Any:
     """Return ``value`` as the built-in type ``kind``. Errors never echo it: it may be huge."""
     if type(value) is kind and kind is not str and 0 <= value < _LARGEST_EXACT:
         return value
+    if isinstance(kind, UnionType):  # a type or None
+        return None if value is None else checked(value, get_args(kind)[0], where)
+    if kind is bool:
+        if not isinstance(value, (bool, np.bool_)):
+            raise ValueError(f"{where} must be true or false, not {type(value).__name__}.")
+        return bool(value)
     if get_origin(kind) is tuple:
         items = value.tolist() if isinstance(value, np.ndarray) else value
         if not isinstance(items, (list, tuple)) or len(items) > MAX_ITEMS:

@@ -1,20 +1,22 @@
-"""The stored form of a certificate. Whatever is read is untrusted."""
+"""The stored form of a certificate. Whatever is read is untrusted.
+
+A new format may only add: a kind of record, or a field that is declared with ``added_in`` and whose
+default keeps the old meaning. A certificate remembers its format, so it is written back as it
+was read, and verified by the rules that it was made under.
+"""
 
 from __future__ import annotations
 
 import math
-from itertools import starmap
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ._accountant import check_counts, check_delta, theorem_for
-from ._fields import checked, checked_keys
+from ._claim import FORMAT_VERSION, Claim
+from ._fields import checked, checked_keys, stored_fields
 from ._records import RECORD_TYPES, ClassTally, Record
+from ._subject import Subject
 from ._tails import check_inequality
 
-if TYPE_CHECKING:
-    from ._certificate import Certificate
-
-FORMAT_VERSION = 1
 MAX_ENTRIES = 20_000  # records, classes or assumptions
 MAX_VALUES = 5_000_000  # numbers in all the records together
 
@@ -26,27 +28,33 @@ _SCALARS = {
     "n_errors": int,
     "inequality": str,
 }
-_OTHERS = {"complexity", "baseline_error", "class_bounds", "ledger", "assumptions", "class_tallies"}
 
 
-def write(certificate: Certificate) -> dict[str, Any]:
+def write(certificate: Claim) -> dict[str, Any]:
     kinds = {record_type: kind for kind, record_type in RECORD_TYPES.items()}
     if strays := {
         type(record).__name__ for record in certificate.ledger if type(record) not in kinds
     }:
-        raise TypeError(f"Only the package's own records can be stored, not {sorted(strays)}.")
+        raise TypeError(
+            f"Only the package's own records can be stored, not {sorted(strays)}: "
+            "whoever reads the certificate would lack your subclass."
+        )
+    version, subject = certificate.format_version, certificate.subject
     class_bounds = certificate.class_bounds
-    return {
-        "format_version": FORMAT_VERSION,
+    data = {
+        "format_version": version,
         **{name: getattr(certificate, name) for name in _SCALARS},
-        # JSON has no infinity, which is the price of a node beyond its sieve.
+        # JSON has no infinity, which is the complexity of a node beyond its sieve.
         "complexity": certificate.complexity if certificate.complexity < math.inf else None,
         "baseline_error": certificate.baseline_error,
         "class_bounds": None if class_bounds is None else list(class_bounds),
-        "ledger": [{"kind": kinds[type(r)], **r._to_json()} for r in certificate.ledger],
+        "ledger": [{"kind": kinds[type(r)], **r._to_json(version)} for r in certificate.ledger],
         "assumptions": list(certificate.assumptions),
-        "class_tallies": [tally._to_json() for tally in certificate.class_tallies],
+        "class_tallies": [tally._to_json(version) for tally in certificate.class_tallies],
+        "subject": None if subject is None else subject._to_json(version),
     }
+    stored = stored_fields(Claim, version)
+    return {name: value for name, value in data.items() if name in stored}
 
 
 def read(data: object, *, any_size: bool = False) -> dict[str, Any]:
@@ -57,15 +65,16 @@ def read(data: object, *, any_size: bool = False) -> dict[str, Any]:
     if not isinstance(data, dict) or "format_version" not in data:
         raise ValueError("A stored certificate is a dict with a format_version.")
     version = checked(data["format_version"], int, "format_version")
-    if version != FORMAT_VERSION:
+    if not 1 <= version <= FORMAT_VERSION:
         raise ValueError(
             f"This certificate has format_version {version}, and this sklearn-isca reads "
-            f"{FORMAT_VERSION}. If it is newer, upgrade sklearn-isca."
+            f"1 to {FORMAT_VERSION}. If it is newer, upgrade sklearn-isca."
         )
-    checked_keys(data, {"format_version", *_SCALARS, *_OTHERS}, "A stored certificate")
+    checked_keys(data, set(stored_fields(Claim, version)), "A stored certificate")
     if not any_size:
         _check_size(data)
     fields = {name: checked(data[name], kind, name) for name, kind in _SCALARS.items()}
+    fields["format_version"] = version
     check_delta(fields["delta"])
     check_inequality(fields["inequality"])
     check_counts(fields["n_samples"], fields["n_errors"])
@@ -77,14 +86,20 @@ def read(data: object, *, any_size: bool = False) -> dict[str, Any]:
     )
     fields["baseline_error"] = None if baseline is None else _rate(baseline, "baseline_error")
     fields["assumptions"] = checked(_entries(data, "assumptions"), tuple[str, ...], "assumptions")
-    fields["class_tallies"] = tuple(map(ClassTally._from_json, _entries(data, "class_tallies")))
+    fields["class_tallies"] = tuple(
+        ClassTally._from_json(entry, version) for entry in _entries(data, "class_tallies")
+    )
+    subject = data.get("subject")
+    fields["subject"] = None if subject is None else Subject._from_json(subject, version)
     fields["class_bounds"] = None
     if data["class_bounds"] is not None:
         limits = _entries(data, "class_bounds")
         if len(limits) != len(fields["class_tallies"]):
             raise ValueError("class_bounds must have one entry for each of class_tallies.")
         fields["class_bounds"] = tuple(_rate(limit, "class_bounds") for limit in limits)
-    fields["ledger"] = tuple(starmap(_read_record, enumerate(_entries(data, "ledger"))))
+    fields["ledger"] = tuple(
+        _read_record(place, entry, version) for place, entry in enumerate(_entries(data, "ledger"))
+    )
     if theorem_for(fields["ledger"]).method != fields["method"]:
         raise ValueError("method is not the theorem that the ledger calls for.")
     return fields
@@ -119,7 +134,7 @@ def _is_record(entry: object) -> bool:
     return isinstance(kind, str) and kind in RECORD_TYPES
 
 
-def _read_record(place: int, entry: Any) -> Record:
+def _read_record(place: int, entry: Any, version: int) -> Record:
     if not _is_record(entry):
         raise ValueError(
             f"ledger[{place}] must be a dict whose kind is one of {sorted(RECORD_TYPES)}. "
@@ -127,6 +142,6 @@ def _read_record(place: int, entry: Any) -> Record:
         )
     try:
         fields = {name: value for name, value in entry.items() if name != "kind"}
-        return RECORD_TYPES[entry["kind"]]._from_json(fields)
+        return RECORD_TYPES[entry["kind"]]._from_json(fields, version)
     except ValueError as error:
         raise ValueError(f"ledger[{place}]: {error}") from None

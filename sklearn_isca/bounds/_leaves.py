@@ -27,7 +27,8 @@ def _limits(errors: ArrayLike, nats: ArrayLike, named: ArrayLike, counts: Counts
 
 def quote_leaves(appraiser: Appraiser, errors: ArrayLike, nats: ArrayLike, named: ArrayLike) -> Any:
     """What each of these leaves would add to the bound."""
-    counts = Counts(appraiser.n_samples, 0, math.log(appraiser.delta), appraiser.inequality)
+    log_delta, inequality = math.log(appraiser.delta), appraiser.inequality
+    counts = Counts(rows=appraiser.n_samples, errors=0, log_delta=log_delta, inequality=inequality)
     return _limits(errors, nats, named, counts)
 
 
@@ -37,20 +38,22 @@ def _sum_over_leaves(records: Sequence[Leaves], counts: Counts) -> Outcome:
     (leaves,) = records
     if sum(leaves.errors) != counts.errors:
         raise ValueError("The errors of the leaves must add up to n_errors.")
-    fields = np.array([leaves.errors, leaves.nats, leaves.named], dtype=np.float64)
-    kinds, repeats = np.unique(fields, axis=1, return_counts=True)
+    errors, nats, named = (np.array(v, float) for v in (leaves.errors, leaves.nats, leaves.named))
+    _, firsts, repeats = np.unique(
+        [errors, nats, named], axis=1, return_index=True, return_counts=True
+    )
     total = 0.0
-    for first in range(0, len(repeats), _BATCH):
-        errors, nats, named = kinds[:, first : first + _BATCH]
-        total += math.fsum(_limits(errors, nats, named, counts) * repeats[first : first + _BATCH])
+    for start in range(0, len(firsts), _BATCH):
+        batch, times = firsts[start : start + _BATCH], repeats[start : start + _BATCH]
+        total += math.fsum(_limits(errors[batch], nats[batch], named[batch], counts) * times)
         if total >= 1:
             break
-    dearest = float((fields[1] + fields[2] * math.log(max(counts.rows, 1))).max())
-    line = Line(leaves.what, f"the dearest of {len(leaves.errors):,}; each pays its own", dearest)
+    detail = f"the most complex of {len(errors):,}; each has its own limit"
+    line = Line(leaves.what, detail, float(leaves._total_nats(counts.rows).max()))
     return Outcome(min(total * (1 + 1e-12), 1.0), (line,))
 
 
-ADAPTIVE = Theorem("adaptive", "sum of a limit for each leaf", _sum_over_leaves)
+ADAPTIVE = Theorem("adaptive", "a sum of one limit for each leaf", _sum_over_leaves)
 
 
 @dataclass(frozen=True)
@@ -91,3 +94,10 @@ class Leaves(Record, kind="leaves"):
             "errors, nats and named need one entry for each leaf",
         )
         self._require(max(self.named) <= 10**12, "a leaf names too many rows")
+
+    def _total_nats(self, rows: int) -> Any:
+        return np.array(self.nats) + np.array(self.named) * math.log(max(rows, 1))
+
+    def _check_against(self, rows: int) -> None:
+        weight = math.fsum(np.exp(-self._total_nats(rows)))
+        self._require(weight <= 1 + 1e-9, f"the weights must sum to at most 1, not {weight:.4g}")

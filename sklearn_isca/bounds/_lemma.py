@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from ._records import Counts, Line, Outcome, Record, Theorem
+from ._records import Counts, Line, Outcome, Record, SetAside, Theorem, set_aside
 from ._tails import upper_limit
 
 
@@ -18,15 +18,11 @@ class Price(Record):
     def _line(self, rows: int) -> Line:
         raise NotImplementedError
 
-    def _set_aside(self) -> tuple[int, int]:
-        """The counted rows that the classifier depends on, and the errors among them."""
-        return 0, 0
-
 
 def _apply_lemma(records: Sequence[Price], counts: Counts) -> Outcome:
     lines = tuple(record._line(counts.rows) for record in records)
-    rows = counts.rows - sum(record._set_aside()[0] for record in records)
-    errors = counts.errors - sum(record._set_aside()[1] for record in records)
+    named = set_aside(records)
+    rows, errors = counts.rows - named.rows, counts.errors - named.errors
     if rows < 0 or errors < 0:
         raise ValueError("The ledger names more rows, or more errors, than were counted.")
     log_level = counts.log_delta - sum(line.nats for line in lines)
@@ -35,18 +31,13 @@ def _apply_lemma(records: Sequence[Price], counts: Counts) -> Outcome:
 
 FULL = Theorem(
     "full",
-    "union bound over the full search tree",
+    "a union bound over every model that the search could have chosen",
     _apply_lemma,
     accepts_prices=True,
     weighs_whole_model=True,
 )
-HOLDOUT = Theorem(
-    "holdout",
-    "test on rows that the search never saw",
-    _apply_lemma,
-    accepts_prices=True,
-    weighs_whole_model=True,
-)
+HOLDOUT = replace(FULL, method="holdout", title="a test on rows that the search never saw")
+FIXED = replace(FULL, title="a test of a model that was fixed before the rows were seen")
 
 
 @dataclass(frozen=True)
@@ -117,11 +108,11 @@ class NamedRows(Price, kind="named_rows"):
         self._require(self.distinct > 0 or self.times == 0, "a pointer names some row")
 
     def _line(self, rows: int) -> Line:
-        detail = f"pointers: {self.times:,}; rows that leave the count: {self.distinct:,}"
+        detail = f"{self.times:,} taken from {self.distinct:,} rows, which are then not counted"
         return Line(self.what, detail, self.times * math.log(max(rows, 1)))
 
-    def _set_aside(self) -> tuple[int, int]:
-        return self.distinct, self.errors
+    def _set_aside(self) -> SetAside:
+        return SetAside(rows=self.distinct, errors=self.errors)
 
 
 @dataclass(frozen=True)
@@ -150,7 +141,7 @@ class Shortlist(Price, kind="shortlist"):
 
     @property
     def nats(self) -> float:
-        """The price of this place."""
+        """Minus the natural logarithm of this place's weight."""
         if self.size == 1:
             return 0.0
         return math.log(4 / 3 if self.place == 0 else 4 * (self.size - 1))

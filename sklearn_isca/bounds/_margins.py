@@ -27,7 +27,7 @@ class Margin:
 
 
 class HoeffdingMargin(Margin):
-    """The report's: every offspring's error rate is within ``eps`` of its mean, on either side."""
+    """Gat's: every offspring's error rate is within ``eps`` of its mean, on either side."""
 
     share = 0.5
     reads_gaps = False

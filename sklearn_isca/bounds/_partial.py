@@ -1,4 +1,7 @@
-"""The partial search tree: a greedy search pays only for the rivals it might have chosen."""
+"""Gat's partial search tree: a greedy search pays only for the candidates it might have chosen.
+
+The *offspring* of a step are all the candidates that it compared.
+"""
 
 from __future__ import annotations
 
@@ -43,19 +46,21 @@ class PartialPath:
             if within >= kept:
                 break
             kept = within
-        detail = f"K = {_in_words(log_totals[kept])} of N = {_in_words(log_totals[-1])}"
+        detail = (
+            f"{_in_words(log_totals[kept])} plausible of {_in_words(log_totals[-1])} candidates"
+        )
         self._steps.append(Line(step.what, detail, log_totals[kept]))
 
     def go_on_from(self, branches: Branches) -> None:
         """Pay for the last step's branch in place of its classifier."""
         tallies, log_totals = branches._cumulative(self._margin.reads_gaps)
         nats = log_totals[bisect_right(tallies, self._reach * (1 + 1e-12)) - 1]
-        what, detail, _ = self._steps[-1]
+        detail = self._steps[-1].detail
         if log_totals[-1] == 0:
             detail += f", {branches.what}"
         else:
             detail += f", in {_in_words(nats)} of {_in_words(log_totals[-1])} {branches.what}"
-        self._steps[-1] = Line(what, detail, nats)
+        self._steps[-1] = Line(self._steps[-1].what, detail, nats)
 
     @property
     def lines(self) -> tuple[Line, ...]:
@@ -63,7 +68,7 @@ class PartialPath:
         return (
             *self._steps,
             Line("where to stop", f"at step {count:,}", _place_nats(count - 1)),
-            Line("margins", f"they take {share:.0%} of delta", -math.log1p(-share)),
+            Line("ruling out candidates", f"{share:.0%} of delta", -math.log1p(-share)),
         )
 
     @property
@@ -100,7 +105,11 @@ def _count_partial_tree(records: Sequence[GreedyStep | Branches], counts: Counts
     return Outcome(upper_limit(counts.errors, counts.rows, level), path.lines)
 
 
-PARTIAL = Theorem("partial", "union bound over the partial search tree", _count_partial_tree)
+PARTIAL = Theorem(
+    "partial",
+    "a union bound over the models that a greedy search could plausibly have chosen",
+    _count_partial_tree,
+)
 
 
 @dataclass(frozen=True)
@@ -200,6 +209,7 @@ def _tally(values: NDArray[np.int64], weights: NDArray[Any]) -> tuple[Any, Any]:
 class GreedyStep(_Rivals, kind="greedy_step"):
     """A step that took, of all its offspring, one with the fewest errors on the counted rows.
 
+    The offspring are all the candidates that the step compared.
     Make one with :meth:`from_errors` or :meth:`from_counts`. A ledger of such steps, in order, is
     certified by the partial search tree. The offspring, labels included, may depend on which
     ones the earlier steps took, but not on their errors or on any counted row. All of them must be
@@ -211,7 +221,7 @@ class GreedyStep(_Rivals, kind="greedy_step"):
     what : str
         Names the entry in the ledger.
     excesses : sequence of int
-        The distinct values of ``lost - gained``, rising from 0. The report's margin reads these.
+        The distinct values of ``lost - gained``, rising from 0. Hoeffding's margin reads these.
     excess_counts : sequence of float
         How many offspring have each.
     gaps : sequence of int
@@ -229,7 +239,7 @@ class GreedyStep(_Rivals, kind="greedy_step"):
     >>> from sklearn_isca.bounds import GreedyStep, certify
     >>> step = GreedyStep.from_counts("rule", lost=[0, 450], gained=[0, 50], counts=[1, 999])
     >>> certify([step], n_samples=1000, n_errors=100).itemize()[0].detail
-    'K = 1 of N = 1,000'
+    '1 plausible of 1,000 candidates'
     """
 
     @classmethod

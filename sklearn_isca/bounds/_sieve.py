@@ -71,7 +71,7 @@ class Sieve(PlainData):
 
     @classmethod
     def geometric(cls, *, first: int, ratio: int, shells: int) -> Sieve:
-        """Make the sieve of the report's section 4.5: growing sizes and equal shares.
+        """Make the sieve of Gat (2000), section 4.5: growing sizes and equal shares.
 
         Parameters
         ----------

@@ -1,6 +1,10 @@
 """A certificate for each theorem. Together they hold every kind of record."""
 
+from dataclasses import replace
+
 from sklearn_isca import bounds as b
+from sklearn_isca.bounds._records import Groups, OrderCheck
+from sklearn_isca.bounds._subject import Subject
 
 TALLIES = [b.ClassTally("no", 600, 60), b.ClassTally("yes", 390, 40)]
 RIVALS = {"lost": [0, 30, 450], "gained": [0, 20, 50], "counts": [1, 4, 995]}
@@ -13,7 +17,11 @@ LEDGERS = {
         b.DoubtfulRows("near a cut", 2),
         b.Alternatives("seeds", 5),
     ],
-    "holdout": [b.Shortlist("models", 4, 1)],
+    "holdout": [
+        b.Shortlist("models", 4, 1),
+        Groups("groups", 1000, 5000),
+        OrderCheck("order of the rows", 1e-6, informative=False),
+    ],
     "partial": [
         b.GreedyStep.from_counts("first", **RIVALS),
         b.Branches.from_counts("bits", **RIVALS),
@@ -27,3 +35,5 @@ CERTIFICATES = {
     method: b.certify(ledger, n_samples=1000, n_errors=100, class_tallies=TALLIES)
     for method, ledger in LEDGERS.items()
 }
+SUBJECT = Subject("Stump", ("depth=1",), "0.1", 5200, 2, ("age", "sex"), "ab12", "cd34", seed=7)
+CERTIFICATES["holdout"] = replace(CERTIFICATES["holdout"], subject=SUBJECT)

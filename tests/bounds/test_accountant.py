@@ -18,6 +18,7 @@ from sklearn_isca.bounds import (
     certify,
     upper_limit,
 )
+from sklearn_isca.bounds._records import OrderCheck
 
 from ..coverage import most_failures
 
@@ -136,3 +137,11 @@ def test_coverage_of_the_best_of_many_guessers(inequality):
 
     assert failures([Choice("guesser", 1000)]) <= most_failures(300)
     assert failures([]) > most_failures(300)  # planted: no price for the choice
+
+
+def test_the_test_of_order_takes_its_level_from_delta_once():
+    check = OrderCheck("order", 0.01, informative=True)
+    assert bound(check, Alternatives("seeds", 4)) == pytest.approx(bound(delta=0.01))
+    assert bound(OrderCheck("order", 0.01, informative=False), delta=1e-9) == bound(delta=1e-9)
+    with pytest.raises(ValueError, match="Shuffle the rows"):
+        bound(check, delta=1e-9)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from sklearn_isca import BoundedPerceptron, GreedyTreeISCA
 from sklearn_isca.bounds import Branches, ClassTally, GreedyStep, Weight, certify
-from sklearn_isca.bounds._display import rounded_up
+from sklearn_isca.bounds._page import rounded_up
 
 from .certificates import CERTIFICATES
 
@@ -93,3 +93,23 @@ def test_a_long_ledger_is_cut_short():
     text = str(certify([Weight("w", 1)] * 1000, n_samples=10**5, n_errors=0))
     assert "and 940 more" in text
     assert "1,000.00" in text
+
+
+def test_the_claim_and_assumptions_come_first_and_the_complexity_last():
+    text = str(CERTIFICATES["holdout"])
+    parts = ["for a random row of a new", "Assumptions:", "Estimator: Stump", "age, sex", "total"]
+    assert sorted(parts, key=text.index) == parts
+
+
+def test_a_plain_test_set_is_not_called_a_search():
+    text = str(certify([], n_samples=100, n_errors=8))
+    assert "fixed before the rows were seen" in text
+    assert "search" not in text
+
+
+def test_class_weights_are_stated_and_set_against_the_best_constant():
+    tallies = [ClassTally("good", 700, 350, weight=0.4), ClassTally("bad", 300, 30, weight=2)]
+    text = " ".join(str(certify([], n_samples=1000, n_errors=380, class_tallies=tallies)).split())
+    assert "class weights (good: 1, bad: 5)" in text
+    assert "cost 0.5000 for each counted row, against 0.7000" in text
+    assert "no better than" not in text

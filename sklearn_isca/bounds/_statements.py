@@ -1,0 +1,58 @@
+"""Limits on other rates than the error. The proofs are in ``doc/theory/metrics.rst``."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._accountant import Account
+from ._records import ClassTally
+from ._tails import Floats, upper_limit
+from ._tally import Tally
+
+
+class _Accountable(Protocol):
+    def _account(self) -> Account: ...
+
+
+def miss_limits(
+    account: Account, tallies: Sequence[ClassTally], inequality: str
+) -> tuple[float, ...] | None:
+    """A limit on each class's miss rate. Together they fail with chance at most ``delta``."""
+    if not tallies or account.log_level is None:
+        return None
+    log_level = account.log_level - math.log(len(tallies))
+    misses, rows = [tally.errors for tally in tallies], [tally.rows for tally in tallies]
+    limits = upper_limit(misses, rows, log_level, inequality)
+    is_certain = [tally.predicted == "always" for tally in tallies]
+    return tuple(np.where(is_certain, 0.0, limits).tolist())
+
+
+def limits_by_cell(
+    certificate: _Accountable, tally: Tally, n_cells: int, cell_nats: ArrayLike | None = None
+) -> Floats | None:
+    """A limit on the error rate in each cell. Together they fail with chance at most ``delta``.
+
+    ``cell_nats`` prices each cell by its own path. Without it the cells share the whole model's
+    weight, and there is no answer where the theorem gives the model none.
+    """
+    account = certificate._account()
+    if cell_nats is not None:
+        log_levels = account.log_delta - np.asarray(cell_nats, dtype=np.float64)
+    elif account.log_level is not None:
+        log_levels = np.asarray(account.log_level - math.log(n_cells))
+    else:
+        return None
+    # A row in doubt might belong to any cell, so it counts as an error in each.
+    sure, in_doubt = ~tally.doubtful, tally.total(tally.doubtful)
+    rows = tally.sum_by(tally.cell, n_cells, sure) + in_doubt
+    errors = tally.sum_by(tally.cell, n_cells, sure & (tally.wrong | tally.named)) + in_doubt
+    # Large tables have few kinds of cell, and each limit takes an iteration.
+    kinds, places = np.unique(
+        np.broadcast_arrays(errors, rows, log_levels), axis=1, return_inverse=True
+    )
+    return np.asarray(upper_limit(*kinds))[places.ravel()]
