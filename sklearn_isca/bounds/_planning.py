@@ -20,7 +20,7 @@ def plain_tree_nats(n_leaves: int, n_splits_on_offer: int, n_classes: int) -> fl
 def counted_rows_needed(
     target: float, error: float, nats: float, delta: float, power: float
 ) -> int:
-    """Rows with which a model of this error and these nats gets ``target`` with chance ``power``."""
+    """Rows with which a model of this error and nats gets ``target`` with chance ``power``."""
 
     def suffices(rows: int) -> bool:
         # A smooth limit on the binomial quantile, whose steps would let more rows do worse.

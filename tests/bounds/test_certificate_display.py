@@ -97,7 +97,7 @@ def test_a_long_ledger_is_cut_short():
 
 def test_the_claim_and_assumptions_come_first_and_the_complexity_last():
     text = str(CERTIFICATES["holdout"])
-    parts = ["for a random row of a new", "Assumptions:", "Estimator: Stump", "age, sex", "total"]
+    parts = ["a random row", "Assumptions:", "Estimator: Stump", "age, sex", "total"]
     assert sorted(parts, key=text.index) == parts
 
 

@@ -139,7 +139,7 @@ def test_a_step_that_others_follow_pays_for_its_branch_alone():
     groups = Branches.from_counts("bits", [0, 900], 0, counts=[2, 18])
     certificate = certify([step, groups, step], n_samples=2000, n_errors=300)
     assert [kept(certificate, 0), kept(certificate, 1)] == [2, 64]
-    assert certificate.itemize()[0].detail == "K = 64 of N = 1,064, in 2 of 20 bits"
+    assert certificate.itemize()[0].detail == "64 plausible of 1,064 candidates, in 2 of 20 bits"
 
 
 STEP, GROUPS = GreedyStep.from_counts("step", [0, 20], 0), Branches.from_counts("groups", 0, 0)
