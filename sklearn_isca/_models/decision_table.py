@@ -86,6 +86,10 @@ class DecisionTable(Model):
         return self._unpack(self._keys_of(table, audit=False)[0])
 
     @property
+    def n_classes(self) -> int:
+        return len(self.class_weights)
+
+    @property
     def n_leaves(self) -> int:
         return min(len(self.keys) + 1, self.n_cells)
 
@@ -141,7 +145,7 @@ class DecisionTable(Model):
         return keys, doubtful
 
     def check(self) -> None:
-        n_cells, n_classes = len(self.keys), len(self.class_weights)
+        n_cells, n_classes = len(self.keys), self.n_classes
         require_arrays(
             self,
             keys=("i", (n_cells,)),
@@ -154,7 +158,7 @@ class DecisionTable(Model):
         require((np.diff(self.keys) > 0).all(), "the model's cells are out of order")
         for split in self.splits:
             require(isinstance(split, ColumnSplit), "a question reads more than one column")
-            split.check(self.encoder)
+            split.check_against(self.encoder)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

@@ -57,7 +57,7 @@ class Split(ABC):
         feature = self.feature
         return feature.columns if isinstance(feature, Sum) else (feature,)
 
-    def check(self, encoder: Encoder) -> None:
+    def check_against(self, encoder: Encoder) -> None:
         require(type(self.missing_left) is bool, "a split has no route for missing values")
         is_column = (type(c) is int and 0 <= c < encoder.n_columns for c in self.used_columns)
         require(all(is_column), "the model has a column out of range")
@@ -104,8 +104,8 @@ class Cut(ColumnSplit):
     def kernel_form(self) -> KernelForm:
         return KernelForm(self.missing_left, self.threshold, *self.rounding_band or ())
 
-    def check(self, encoder: Encoder) -> None:
-        super().check(encoder)
+    def check_against(self, encoder: Encoder) -> None:
+        super().check_against(encoder)
         low, high = self.rounding_band or (0.0, 0.0)
         require(not math.isnan(self.threshold) and low <= high, "a cut is not a number")
 
@@ -128,8 +128,8 @@ class CategorySet(ColumnSplit):
     def kernel_form(self) -> KernelForm:
         return KernelForm(self.missing_left, members=self.members)
 
-    def check(self, encoder: Encoder) -> None:
-        super().check(encoder)
+    def check_against(self, encoder: Encoder) -> None:
+        super().check_against(encoder)
         require_indexes(self.members, len(encoder.categories[self.column]), "a category")
         require((np.diff(self.members) > 0).all(), "a set of categories is out of order")
 
@@ -173,8 +173,8 @@ class WeightedSum(Split):
     def kernel_form(self) -> KernelForm:
         return KernelForm(self.missing_left, sum_threshold=self.threshold, weights=self.weights)
 
-    def check(self, encoder: Encoder) -> None:
-        super().check(encoder)
+    def check_against(self, encoder: Encoder) -> None:
+        super().check_against(encoder)
         require(len(self.columns) == len(self.weights) > 0, "a sum lacks a weight for each column")
         require(encoder.categories.keys().isdisjoint(self.columns), "a sum holds categories")
         is_finite = all(map(math.isfinite, (*self.weights, self.threshold)))

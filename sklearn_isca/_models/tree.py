@@ -77,6 +77,10 @@ class Tree(Model):
         return np.asarray(self.children[:, 0] == LEAF)
 
     @property
+    def n_classes(self) -> int:
+        return len(self.class_weights)
+
+    @property
     def n_leaves(self) -> int:
         return int(self.is_leaf.sum())
 
@@ -163,7 +167,7 @@ class Tree(Model):
         return found, doubtful
 
     def check(self) -> None:
-        n_nodes, n_classes = len(self.splits), len(self.class_weights)
+        n_nodes, n_classes = len(self.splits), self.n_classes
         require_arrays(
             self,
             children=("i", (n_nodes, 2)),
@@ -182,7 +186,7 @@ class Tree(Model):
         )
         require(is_tree, "the model's nodes do not form a tree")
         for split in self.inner_splits.values():
-            split.check(self.encoder)
+            split.check_against(self.encoder)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

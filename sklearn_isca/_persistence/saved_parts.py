@@ -7,52 +7,37 @@ from __future__ import annotations
 
 import dataclasses
 import pkgutil
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .._models.checks import require, require_indexes
+from .._models.decision_table import DecisionTable
+from .._models.tree import Tree
 from ..bounds import Certificate
 from .trimming import trim_categories
 
-
-def _check_encoder(encoder: Any) -> None:
-    require_indexes(np.array([*encoder.categories, *encoder.units]), encoder.n_columns, "a column")
-
-
-def _check_itself(part: Any) -> None:
-    part.check()
-
-
-class Part(NamedTuple):
-    home: str  # where the class is today; some are in the layers above this one
-    check: Callable[[Any], None] = lambda part: None
-    trim: Callable[[Any], Any] = lambda part: part
-
-
-# The keys stand in users' files, so they never change. The homes may.
+# The keys stand in users' files, so they never change. The classes may move, and some are
+# in the layers above this one. A class's `check` method, if it has one, is called on loading.
 PARTS = {
-    "encoder": Part("_data.encoder:Encoder", _check_encoder),
-    "cut": Part("_models.splits:Cut"),
-    "category_set": Part("_models.splits:CategorySet"),
-    "is_missing": Part("_models.splits:IsMissing"),
-    "weighted_sum": Part("_models.splits:WeightedSum"),
-    "tree": Part("_models.tree:Tree", _check_itself, trim_categories),
-    "polynomial": Part("_models.polynomial_tree:Polynomial", _check_itself),
-    "polynomial_tree": Part(
-        "_models.polynomial_tree:PolynomialTree", _check_itself, trim_categories
-    ),
-    "histogram": Part("_models.decision_table:DecisionTable", _check_itself, trim_categories),
-    "features": Part("_models.features:Features", _check_itself),
-    "hyperplanes": Part("_models.hyperplanes:Hyperplanes", _check_itself),
-    "space": Part("_models.space:Space", _check_itself),
-    "prototypes": Part("_models.prototypes:Prototypes", _check_itself),
-    "float32_survey": Part("_inspection.float32:Float32Survey"),
-    "one_class": Part("_estimators.base.wrapper:_OneClass"),
-    "first_stages": Part("_estimators.holdout_certifier:FirstStages"),
+    "encoder": "_data.encoder:Encoder",
+    "cut": "_models.splits:Cut",
+    "category_set": "_models.splits:CategorySet",
+    "is_missing": "_models.splits:IsMissing",
+    "weighted_sum": "_models.splits:WeightedSum",
+    "tree": "_models.tree:Tree",
+    "polynomial": "_models.polynomial_tree:Polynomial",
+    "polynomial_tree": "_models.polynomial_tree:PolynomialTree",
+    "histogram": "_models.decision_table:DecisionTable",
+    "features": "_models.features:Features",
+    "hyperplanes": "_models.hyperplanes:Hyperplanes",
+    "space": "_models.space:Space",
+    "prototypes": "_models.prototypes:Prototypes",
+    "float32_survey": "_inspection.float32:Float32Survey",
+    "one_class": "_estimators.base.wrapper:_OneClass",
+    "first_stages": "_estimators.holdout_certifier:FirstStages",
 }
-_NAMES = {f"sklearn_isca.{part.home}": name for name, part in PARTS.items()}
+_NAMES = {f"sklearn_isca.{home}": name for name, home in PARTS.items()}
 
 
 def describe_part(value: Any) -> tuple[str, dict[str, Any]] | None:
@@ -60,7 +45,7 @@ def describe_part(value: Any) -> tuple[str, dict[str, Any]] | None:
     name = _NAMES.get(f"{type(value).__module__}:{type(value).__qualname__}")
     if name is None:
         return None
-    part = PARTS[name].trim(value)
+    part = trim_categories(value) if isinstance(value, (Tree, DecisionTable)) else value
     if not dataclasses.is_dataclass(part):
         return name, vars(part)
     return name, {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
@@ -68,13 +53,14 @@ def describe_part(value: Any) -> tuple[str, dict[str, Any]] | None:
 
 def build_part(name: str, fields: dict[str, Any]) -> Any:
     require(name in PARTS, f"it holds a part of the unknown kind {name!r}")
-    kind: Any = pkgutil.resolve_name(f"sklearn_isca.{PARTS[name].home}")
+    kind: Any = pkgutil.resolve_name(f"sklearn_isca.{PARTS[name]}")
     if hasattr(kind, "__dataclass_fields__"):
         part = kind(**fields)
     else:
         part = kind.__new__(kind)
         vars(part).update(fields)
-    PARTS[name].check(part)
+    if dataclasses.is_dataclass(part) and hasattr(part, "check"):
+        part.check()
     return part
 
 
@@ -109,3 +95,4 @@ def check_fitted_attributes(attributes: dict[str, Any]) -> None:
         )
         names = attributes.get("feature_names_in_", range(n_columns))
         require(model.encoder.n_columns == n_columns == len(names), "its model has other columns")
+        require_indexes([*model.encoder.categories, *model.encoder.units], n_columns, "a column")

@@ -18,6 +18,7 @@ from .._models.checks import require
 from .saved_form import Packer, Unpacker
 from .saved_parts import check_fitted_attributes
 from .upgrades import FORMAT_VERSION, upgraded
+from .wrapped_digest import check_objects, describe_objects
 
 _PACKAGE = __name__.partition(".")[0]
 _LAYOUT = {
@@ -36,7 +37,9 @@ class SavingMixin:
     def __getstate__(self) -> dict[str, Any]:
         packer = Packer()
         attributes = {name: packer.pack(value) for name, value in sorted(vars(self).items())}
-        content = {"estimator": _public_name(type(self)), "attributes": attributes}
+        content: dict[str, Any] = {"estimator": _public_name(type(self)), "attributes": attributes}
+        if packer.objects:
+            content["objects"] = describe_objects(packer.objects)
         document, arrays = json.dumps(content, separators=(",", ":")), bytes(packer.arrays)
         return {
             "format_version": FORMAT_VERSION,
@@ -92,6 +95,7 @@ def _read(state: Any, estimator: str) -> dict[str, Any]:
     )
     content = json.loads(state["document"])
     require(content["estimator"] == estimator, f"it holds the state of a {content['estimator']}")
+    check_objects(state["objects"], content.get("objects"))
     unpacker = Unpacker(state["arrays"], state["objects"], state["format_version"])
     attributes = {name: unpacker.unpack(value) for name, value in content["attributes"].items()}
     check_fitted_attributes(upgraded(estimator, attributes, state["format_version"]))

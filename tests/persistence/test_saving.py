@@ -6,6 +6,7 @@ import decimal
 import io
 import json
 import pickle
+from dataclasses import replace
 
 import joblib
 import numpy as np
@@ -28,8 +29,10 @@ from sklearn_isca import (
     bound_scorer,
     get_certificate,
 )
+from sklearn_isca._data import read_table
 from sklearn_isca._persistence import saving, upgrades
 from sklearn_isca._persistence.saved_form import Packer, Unpacker
+from sklearn_isca._persistence.trimming import with_encoder
 
 from ..inspection.tables import disc, mixed, with_new_categories
 from .make_saved import draw, fit_models
@@ -296,3 +299,15 @@ def test_whatever_loads_after_a_changed_byte_can_predict(models, name):
         else:
             assert len(loaded.predict(X)) == 20
     assert n_refused > 0
+
+
+def test_the_trimming_can_be_undone(tree):
+    model, unseen = tree._model_, read_table(with_new_categories(mixed(300, seed=1)[0]))
+    loaded = through_pickle(tree)._model_
+    assert with_encoder(loaded, model.encoder).splits == model.splits
+    backwards = {column: levels[:0:-1] for column, levels in model.encoder.categories.items()}
+    other = with_encoder(loaded, replace(model.encoder, categories=backwards))
+    other.check()
+    assert_array_equal(other.apply(unseen), model.apply(unseen))
+    with pytest.raises(ValueError, match="same columns for categories"):
+        with_encoder(loaded, replace(model.encoder, categories={}))
