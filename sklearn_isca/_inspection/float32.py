@@ -53,7 +53,8 @@ def compare_on(tree: Tree, table: Table, wide_columns: Ints) -> Float32Survey:
     for (node, cut), threshold, *band in zip(cuts.items(), copied, low, high, strict=True):
         splits[node] = Cut(cut.column, threshold, cut.missing_left, (band[0], band[1]))
     copy = replace(tree, splits=tuple(splits))
-    predicted, is_between = copy.predict_with_ambiguity(table)
+    predicted, is_between, _ = copy.outcomes(table)
+    assert is_between is not None
     rows, merging = np.flatnonzero(is_between), set()
     if len(rows):
         rows = rows[predicted[rows] != tree.predict(table.take(rows))]

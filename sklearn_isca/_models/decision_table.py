@@ -13,7 +13,7 @@ from .._arrays import Bools, Floats, Ints
 from .._data import Encoder, Table
 from .._threads import ONE_THREAD, Threads
 from .checks import require, require_arrays, require_indexes
-from .model import Model
+from .model import Model, Outcomes
 from .splits import ColumnSplit, IsMissing
 from .tree import shares_that_favour
 
@@ -83,7 +83,7 @@ class DecisionTable(Model):
         return self._unpack(self.keys)
 
     def answers_of(self, table: Table) -> Bools:
-        return self._unpack(self._keys_of(table, audit=False)[0])
+        return self._unpack(self._keys_of(table, find_doubtful=False)[0])
 
     @property
     def n_classes(self) -> int:
@@ -93,17 +93,24 @@ class DecisionTable(Model):
     def n_leaves(self) -> int:
         return min(len(self.keys) + 1, self.n_cells)
 
+    @property
+    def n_cell_numbers(self) -> int:
+        return len(self.label)
+
+    @property
+    def possible_labels(self) -> Ints:
+        return np.unique(self.label)
+
     def apply(self, table: Table) -> Ints:
-        return self._leaves(self._keys_of(table, audit=False)[0])
+        return self._leaves(self._keys_of(table, find_doubtful=False)[0])
 
     def predict(self, table: Table) -> Ints:
         return np.asarray(self.label[self.apply(table)])
 
-    def predict_with_ambiguity(
-        self, table: Table, threads: Threads = ONE_THREAD
-    ) -> tuple[Ints, Bools]:
-        keys, doubtful = self._keys_of(table, audit=True)
-        return self.label[self._leaves(keys)], doubtful
+    def outcomes(self, table: Table, threads: Threads = ONE_THREAD) -> Outcomes:
+        keys, doubtful = self._keys_of(table, find_doubtful=True)
+        leaves = self._leaves(keys)
+        return Outcomes(self.label[leaves], doubtful, leaves)
 
     def predict_proba(self, table: Table) -> Floats:
         return np.asarray(self._probabilities[self.apply(table)])
@@ -132,7 +139,7 @@ class DecisionTable(Model):
             keys[:, None] >> np.arange(len(self.splits))[::-1] & 1 != self.yes_is_left
         )
 
-    def _keys_of(self, table: Table, *, audit: bool) -> tuple[Ints, Bools]:
+    def _keys_of(self, table: Table, *, find_doubtful: bool) -> tuple[Ints, Bools]:
         """Each row's cell; and if asked, the rows that fall in the rounding band of some cut."""
         keys, doubtful = np.zeros(table.n_rows, dtype=np.int64), np.zeros(table.n_rows, dtype=bool)
         used, places = np.unique(self.columns, return_inverse=True)
@@ -140,7 +147,7 @@ class DecisionTable(Model):
             rows, columns = slice(first, first + len(block)), np.ascontiguousarray(block.T)
             questions = list(zip(self.splits, columns[places], strict=True))
             keys[rows] = pattern_keys(np.array([s.sends_left(values) for s, values in questions]))
-            for split, values in questions if audit else ():
+            for split, values in questions if find_doubtful else ():
                 doubtful[rows] |= split.is_ambiguous(values)
         return keys, doubtful
 

@@ -2,9 +2,19 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from .._arrays import Bools, Ints
 from .._data import Table
 from .._threads import ONE_THREAD, Threads
+
+
+class Outcomes(NamedTuple):
+    """An entry for each row."""
+
+    predicted: Ints
+    doubtful: Bools | None = None  # in the rounding band of a cut; None if the model has no cuts
+    cells: Ints | None = None  # as `apply` numbers them; None if the model has no cells
 
 
 class Model:
@@ -13,8 +23,21 @@ class Model:
     def predict(self, table: Table) -> Ints:
         raise NotImplementedError
 
+    def outcomes(self, table: Table, threads: Threads = ONE_THREAD) -> Outcomes:
+        """All that a tally needs, from one pass over the rows."""
+        return Outcomes(self.predict(table))
+
     def predict_with_ambiguity(
         self, table: Table, threads: Threads = ONE_THREAD
     ) -> tuple[Ints, Bools | None]:
-        """``predict``, and which rows fall in the rounding band of a cut, if it has any."""
-        return self.predict(table), None
+        return self.outcomes(table, threads)[:2]
+
+    @property
+    def n_cell_numbers(self) -> int:
+        """One more than the largest number that ``apply`` can give."""
+        return 0
+
+    @property
+    def possible_labels(self) -> Ints | None:
+        """The labels that its structure can predict, or ``None`` if that is unknown."""
+        return None

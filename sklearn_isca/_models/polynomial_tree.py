@@ -9,10 +9,11 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints
+from .._arrays import Floats, Ints
 from .._data import Table
 from .._threads import ONE_THREAD, Threads
 from .checks import require, require_arrays, require_indexes
+from .model import Outcomes
 from .tree import Tree, shares_that_favour
 
 
@@ -87,17 +88,20 @@ class Polynomial:
 class PolynomialTree(Tree):
     polynomials: dict[int, Polynomial]  # by leaf
 
+    @property
+    def possible_labels(self) -> Ints:
+        pairs = (polynomial.labels for polynomial in self.polynomials.values())
+        return np.unique(np.concatenate([super().possible_labels, *pairs]))
+
     def predict(self, table: Table) -> Ints:
-        leaves = self.apply(table)
+        return self.outcomes(table).predicted
+
+    def outcomes(self, table: Table, threads: Threads = ONE_THREAD) -> Outcomes:
+        leaves, doubtful = self._descend(table, None, threads)
         predicted = self.label[leaves]
         for polynomial, rows, sides in self._visit(table, leaves):
             predicted[rows] = polynomial.labels[sides]
-        return np.asarray(predicted)
-
-    def predict_with_ambiguity(
-        self, table: Table, threads: Threads = ONE_THREAD
-    ) -> tuple[Ints, Bools]:
-        return self.predict(table), super().predict_with_ambiguity(table, threads)[1]
+        return Outcomes(predicted, doubtful, leaves)
 
     def predict_proba(self, table: Table) -> Floats:
         leaves = self.apply(table)

@@ -14,7 +14,7 @@ from .._data import Encoder, Table
 from .._kernels.descent import descend
 from .._threads import ONE_THREAD, Threads
 from .checks import require, require_arrays, require_indexes
-from .model import Model
+from .model import Model, Outcomes
 from .splits import KernelForm, Split
 
 LEAF = -1
@@ -85,6 +85,14 @@ class Tree(Model):
         return int(self.is_leaf.sum())
 
     @property
+    def n_cell_numbers(self) -> int:
+        return len(self.splits)
+
+    @property
+    def possible_labels(self) -> Ints:
+        return np.unique(self.label[self.is_leaf])
+
+    @property
     def parents(self) -> Ints:
         """The parent of each node; 0 for the root."""
         parents = np.zeros(len(self.splits), dtype=np.int64)
@@ -105,10 +113,9 @@ class Tree(Model):
     def predict(self, table: Table) -> Ints:
         return self._descend(table, self.label, ONE_THREAD)[0]
 
-    def predict_with_ambiguity(
-        self, table: Table, threads: Threads = ONE_THREAD
-    ) -> tuple[Ints, Bools]:
-        return self._descend(table, self.label, threads)
+    def outcomes(self, table: Table, threads: Threads = ONE_THREAD) -> Outcomes:
+        leaves, doubtful = self._descend(table, None, threads)
+        return Outcomes(self.label[leaves], doubtful, leaves)
 
     def predict_proba(self, table: Table) -> Floats:
         return self.probabilities[self.apply(table)]
