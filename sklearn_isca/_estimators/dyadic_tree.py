@@ -10,12 +10,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._arrays import Floats
-from .._data import read_labels, read_table
+from .._data import Table, read_labels, read_table
 from .._learners.dyadic.cube import MOST_CUTS, most_cuts
-from .._learners.dyadic.objectives import SLIDES, LeafBound, Objective, WholeBound
+from .._learners.dyadic.objectives import PENALTIES, LeafBound, Objective, WholeBound
 from .._learners.dyadic.polynomials import MOST_DEGREE
+from .._learners.dyadic.pricing import price_tree
 from .._learners.dyadic.search import Search, Settings
 from .._learners.training import Candidate, TrainingData
+from .._models.tree import Tree
 from .._parameters import CLASS_WEIGHT, NONE, Rule, integer, number, one_of
 from .._published.dyadic import PROCEDURES, published_limit
 from .base import Plan, TreeClassifier
@@ -78,9 +80,10 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         The chance that the bound fails, all told. The penalties of Nowak and Scott read it too,
         and their estimator has ``delta=1/n_samples``.
     bound : {"auto", "full", "adaptive", "holdout"}, default="auto"
-        The theorem that certifies the tree. ``"full"``, which ``"auto"`` takes, pays for the
-        description of the whole tree. ``"adaptive"`` adds up a limit for each leaf, and is
-        looser. ``"holdout"`` searches on some rows and tests on the rest.
+        The theorem that certifies the tree. ``"full"`` pays for the description of the whole
+        tree. ``"adaptive"`` adds up a limit for each leaf, and is looser. ``"holdout"`` searches
+        on some rows and tests on the rest. ``"auto"`` always means ``"full"``: it does not try
+        the others, although a hold-out often gives the lowest bound.
     reference_size : "auto", int or float, default="auto"
         How many rows, or what share, fix the map to the cube and the prices. They are drawn at
         random; the search learns from them, and the bound does not count them. With 0 and no
@@ -137,7 +140,7 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
     _rules: ClassVar[dict[str, Rule]] = {
         **TreeClassifier._rules,
         "splitter": one_of("free", "cyclic"),
-        "objective": one_of(*SLIDES, "bound"),
+        "objective": one_of(*PENALTIES, "bound"),
         "penalty": one_of("auto") | number(0),
         "max_cuts": one_of("auto") | integer(1, MOST_CUTS),
         "max_depth": NONE | integer(0),
@@ -212,57 +215,52 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         search, kind = self._start(training), self._objective_kind()
         objective = search.objective(kind)
         penalty = kind.usual_penalty if self.penalty == "auto" else self.penalty
-        (tree,) = search.best_trees(objective, [penalty])
+        (chosen,) = search.best_trees(objective, [penalty])
         # A bound that names a row is not a sum over the cells.
         is_sum = kind is not WholeBound or training.n_classes == training.book.n_classes
-        self.optimal_ = tree.lattice.is_complete and is_sum and self.leaf_degree == 0
-        if self.bound == "adaptive":
-            return [tree.leaf_by_leaf()]
-        commutes = self._cube_survives_rescaling() and training.book.n_rows > 0
-        return [tree.as_a_whole(commutes=commutes)]
+        self.optimal_ = chosen.is_exact and is_sum
+        return [self._reprice(chosen.tree, training)]
+
+    def _reprice(self, model: Tree, training: TrainingData) -> Candidate:
+        return price_tree(training, self._settings(training.table), model)
 
     def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
         search, kind = self._start(training), self._objective_kind()
         penalties = [kind.usual_penalty * factor for factor in _SHORTLIST]
-        trees = search.best_trees(search.objective(kind), penalties)
-        self.optimal_ = trees[0].lattice.is_complete and self.leaf_degree == 0
-        distinct = {
-            tree.nodes.edges.tobytes() + tree.nodes.options.tobytes(): tree for tree in trees
-        }
-        survives = self._cube_survives_rescaling()
-        return [
-            Candidate(tree.model(with_slots=survives), survives_rescaling=survives)
-            for tree in distinct.values()
-        ]
-
-    def _cube_survives_rescaling(self) -> bool:
-        return self.feature_range is None and self.mapping != "linear" and self.leaf_degree == 0
+        found = search.best_trees(search.objective(kind), penalties)
+        self.optimal_ = found[0].is_exact
+        survives = search.prior.cube.survives_rescaling
+        return [Candidate(chosen.tree, survives_rescaling=survives) for chosen in found]
 
     def _plan(self) -> Plan:
-        return Plan(free={"objective", "density_bound", "max_depth", "max_cells", "class_weight"})
+        search = {"objective", "density_bound", "max_cuts", "max_depth", "max_cells"}
+        return Plan(free=search | {"class_weight"}, covers_any_search=True)
 
     def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
-        """Choose a tree on all rows by one of the slides' bounds, and return that bound."""
+        """Choose a tree on all rows by one of Nowak and Scott's bounds, and return that bound."""
         if procedure == "auto":
             procedure = self.objective if self.objective in PROCEDURES else "adaptive"
         one_of("auto", *PROCEDURES).check("procedure", procedure)
         if unknown := sorted(set(constants) - {"density_bound"}):
-            raise TypeError(f"The slides' only constant is 'density_bound'; got {unknown}.")
+            raise TypeError(
+                f"The only constant of these procedures is 'density_bound'; got {unknown}."
+            )
         for name, value in constants.items():
             self._rules[name].check(name, value)
         table = read_table(X)
-        settings = self._settings(table.n_rows, table.n_columns)
+        settings = self._settings(table)
         settings = replace(settings, mapping="linear", degree=0, **constants)
         _, labels = read_labels(y, table.n_rows)
         return published_limit(table, labels, settings, procedure, self.delta)
 
     def _objective_kind(self) -> type[Objective]:
-        return SLIDES.get(self.objective, LeafBound if self.bound == "adaptive" else WholeBound)
+        return PENALTIES.get(self.objective, LeafBound if self.bound == "adaptive" else WholeBound)
 
     def _start(self, training: TrainingData) -> Search:
-        return Search(training, self._settings(training.table.n_rows, training.table.n_columns))
+        return Search(training, self._settings(training.table))
 
-    def _settings(self, n_rows: int, n_columns: int) -> Settings:
+    def _settings(self, table: Table) -> Settings:
+        n_rows, n_columns = table.n_rows, table.n_columns
         most = most_cuts(n_columns)
         if isinstance(self.max_cuts, str):
             n_levels = min(max(math.ceil(math.log2(n_rows) * 0.6), 4), most)
@@ -277,6 +275,8 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
             declared=self._declared_range(n_columns),
             density_bound=float(self.density_bound),
             degree=int(self.leaf_degree),
+            by_leaf=self.bound == "adaptive",
+            rounding_bands=self.leaf_degree == 0 and self.bound != "adaptive",
         )
 
     def _declared_range(self, n_columns: int) -> Floats | None:

@@ -14,9 +14,11 @@ from .._arrays import Floats, Ints
 from .._inspection.canvas import LONGEST_NAME, class_colours, pyplot
 from .._inspection.histogram_table import bit_importances, draw_table, format_table
 from .._inspection.wording import Wording
-from .._learners.questions import CRITERIA
-from .._learners.table.partial import search_partial_histogram
-from .._learners.table.search import search_histogram, shortlist_histograms
+from .._kernels.impurity import CRITERIA
+from .._learners.new_classes import name_new_classes
+from .._learners.table.partial import search_partial_table
+from .._learners.table.prior import TablePrior
+from .._learners.table.search import search_table, shortlist_tables
 from .._learners.training import Candidate, TrainingData
 from .._models.decision_table import MAX_BITS, DecisionTable
 from .._published.greedy import published_histogram_bound
@@ -166,21 +168,28 @@ class ProjectionHistogramISCA(TableClassifier):
         stop: dict[str, Any] = {"penalty": float(self.penalty), "max_bits": self.max_bits}
         results = []
         if self.bound != "partial":
-            results.append(search_histogram(training, criterion=self.criterion, **stop))
+            table = search_table(training, criterion=self.criterion, **stop)
+            results.append(self._reprice(table, training))
         # With no reference rows the partial tree needs a further assumption: only on request.
         is_offered = self.bound == "auto" and self._steps_are_exact() and training.book.n_rows > 0
         if self.bound == "partial" or is_offered:
-            results.append(search_partial_histogram(training, **stop))
+            results.append(search_partial_table(training, **stop))
         return results
 
+    def _reprice(self, model: DecisionTable, training: TrainingData) -> Candidate:
+        ledger = TablePrior(training.book).ledger(model)
+        return name_new_classes(
+            training, model, ledger, survives_rescaling=training.book.n_rows > 0
+        )
+
     def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
-        tables = shortlist_histograms(training, criterion=self.criterion, max_bits=self.max_bits)
+        tables = shortlist_tables(training, criterion=self.criterion, max_bits=self.max_bits)
         return [Candidate(table, survives_rescaling=True) for table in tables]
 
     def _plan(self) -> Plan:
         if self.bound == "partial" or (self.bound == "auto" and self._steps_are_exact()):
             return Plan(free={"max_bits"})
-        return Plan(free={"max_bits", "criterion", "class_weight"})
+        return Plan(free={"max_bits", "criterion", "class_weight"}, covers_any_search=True)
 
     def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
         return published_histogram_bound(X, y, procedure, self.delta, self.max_bits, constants)

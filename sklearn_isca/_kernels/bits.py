@@ -5,16 +5,13 @@ which questions take them, and for each question the start and stop of its run i
 one further bin, or -1.
 """
 
-import math
-
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
 from .compile import inlined, kernel
+from .impurity import ERROR, GINI, add_class, impurity
 
 Layout = tuple[Ints, Ints, Ints]
-
-ERROR, GINI, ENTROPY = range(3)
 
 _BATCH = 128  # rows
 
@@ -40,39 +37,27 @@ def count_left(binned: Ints, rows: Ints, labels: Ints, layout: Layout, left: Int
 
 
 @inlined
-def _x_log_x(x: float, known: Floats) -> float:
-    place = np.int64(x)
-    return known[np.uint64(place)] if place == x and place < len(known) else x * math.log(x)
-
-
-@inlined
-def _loss(left: Ints, totals: Ints, weights: Floats, criterion: int, known: Floats) -> float:
+def _loss(left: Ints, totals: Ints, weights: Floats, criterion: int, table: Floats) -> float:
     """Of a cell's two sides. A class of negative weight counts by its size, and is no label."""
-    yes_size = no_size = yes_part = no_part = 0.0
+    yes_size = no_size = yes_purity = no_purity = 0.0
     for label in range(len(totals)):
-        yes, no = left[label] * weights[label], (totals[label] - left[label]) * weights[label]
-        yes_size, no_size = yes_size + abs(yes), no_size + abs(no)
-        if criterion == ERROR:
-            yes_part, no_part = max(yes_part, yes), max(no_part, no)
-        elif criterion == GINI:
-            yes_part, no_part = yes_part + yes * yes, no_part + no * no
-        else:
-            yes_part += _x_log_x(abs(yes), known)
-            no_part += _x_log_x(abs(no), known)
-    if criterion == ERROR:
-        return yes_size - yes_part + no_size - no_part
-    if criterion == ENTROPY:
-        return _x_log_x(yes_size, known) - yes_part + (_x_log_x(no_size, known) - no_part)
-    purity = yes_part / max(yes_size, 1e-300) + no_part / max(no_size, 1e-300)
-    return 2 * (yes_size + no_size - purity)  # about the entropy's scale
+        weight = abs(weights[label])
+        yes, no = left[label] * weight, (totals[label] - left[label]) * weight
+        yes_size, no_size = yes_size + yes, no_size + no
+        if criterion != ERROR or weights[label] > 0:
+            yes_purity = add_class(yes_purity, yes, criterion, table)
+            no_purity = add_class(no_purity, no, criterion, table)
+    loss = impurity(yes_size, yes_purity, criterion, table)
+    loss += impurity(no_size, no_purity, criterion, table)
+    return 2 * loss if criterion == GINI else loss  # about the entropy's scale
 
 
 @kernel
-def score_sides(left: Ints, totals: Ints, weights: Floats, criterion: int, known: Floats) -> Floats:
-    """The loss of each question in one cell. ``known`` holds ``x ln x`` of the first integers."""
+def score_sides(left: Ints, totals: Ints, weights: Floats, criterion: int, table: Floats) -> Floats:
+    """The loss of each question in one cell. ``table`` is ``X_LOG_X``."""
     losses = np.empty(len(left))
     for bit in range(len(left)):
-        losses[bit] = _loss(left[bit], totals, weights, criterion, known)
+        losses[bit] = _loss(left[bit], totals, weights, criterion, table)
     return losses
 
 
@@ -86,7 +71,7 @@ def score_cells(
     totals: Ints,
     weights: Floats,
     criterion: int,
-    known: Floats,
+    table: Floats,
 ) -> Floats:
     """The loss of asking each question in all these cells.
 
@@ -118,7 +103,7 @@ def score_cells(
                 left[n] = 0
                 n += 1
         own_totals = present[:n]
-        whole = _loss(left, own_totals, own_weights, criterion, known)
+        whole = _loss(left, own_totals, own_weights, criterion, table)
         unasked += whole
         if n < 2:
             continue
@@ -146,13 +131,13 @@ def score_cells(
                     continue
                 for label in range(n):
                     left[label] = counts[missing * n + label] * (kind & 1)
-                last = _loss(left, own_totals, own_weights, criterion, known) if kind & 1 else whole
+                last = _loss(left, own_totals, own_weights, criterion, table) if kind & 1 else whole
                 changes[kind, offsets[column]] += last - whole
                 for place in filled[:n_filled]:
                     first = order[place] * n
                     for label in range(n):
                         left[label] += counts[first + label]
-                    loss = _loss(left, own_totals, own_weights, criterion, known)
+                    loss = _loss(left, own_totals, own_weights, criterion, table)
                     changes[kind, place] += loss - last
                     if kind < 2:
                         last = loss

@@ -11,7 +11,7 @@ from .._arrays import Floats, Ints
 from .._models.model import Model
 from ..bounds import Record
 from ..bounds._partial import Branches, GreedyStep, PartialPath
-from .questions import Cells, list_bits
+from .questions import Cells, list_questions
 from .stopping import Stop
 from .training import Candidate, TrainingData
 
@@ -31,7 +31,7 @@ class GreedyRun:
         book, appraiser = training.book, training.appraiser
         self.n_labels = book.n_classes if book.n_rows else training.n_classes
         self.assumptions = () if book.n_rows else (CLASSES_FROM_ALL_ROWS,)
-        self.bits = list_bits(book)
+        self.bits = list_questions(book)
         binned = book.bins.apply(book.encoder, training.table, training.threads)
         rows = np.flatnonzero(training.counted)
         self.root = Cells.whole(self.bits, binned, training.labels, rows, training.n_classes)

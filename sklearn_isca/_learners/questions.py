@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,13 +12,12 @@ import numpy as np
 
 from .._arrays import Bools, Floats, Ints
 from .._data import CodeBook
-from .._kernels.bits import ENTROPY, ERROR, GINI, Layout, count_left, score_cells, split_cells
+from .._kernels.bits import Layout, count_left, score_cells, split_cells
+from .._kernels.impurity import CRITERIA, X_LOG_X
 from .._limits import MAX_HISTOGRAM_CELLS, refuse_past
-from .._models.decision_table import pattern_keys
+from .._models.decision_table import DecisionTable
 from .._models.splits import CategorySet, ColumnSplit, Cut, IsMissing
-from .tree.scoring import X_LOG_X
-
-CRITERIA = {"error": ERROR, "gini": GINI, "entropy": ENTROPY}
+from .cell_prior import order_categories, require
 
 _MISSING_SHARE = 0.2  # of a column's weight, for the question "is it missing?"
 _WORK_AT_ONCE = 10**8  # values and bins in one compiled call, so that Ctrl-C is heard
@@ -50,8 +50,8 @@ class Questions:
         yes[-1] = missing >= 0
         return yes
 
-    def split(self, bit: int, *, slot: bool) -> ColumnSplit:
-        """The bit as a model holds it. With ``slot``, rows within rounding of it are in doubt."""
+    def split(self, bit: int, *, band: bool) -> ColumnSplit:
+        """The bit as a model holds it. With ``band``, a cut has its rounding band."""
         column, (_, stop, missing) = int(self.column[bit]), self.layout[2][bit]
         bins = self.book.bins
         if stop == bins.offsets[column + 1] - 1:
@@ -59,26 +59,68 @@ class Questions:
         if bins.is_categorical[column]:
             members = np.flatnonzero(self.says_yes(bit)[:-2])
             return CategorySet(column, tuple(members.tolist()), bool(missing >= 0))
-        low, high = (float(ends[stop - 1]) for ends in self.book.slots)
-        band = (low, high) if slot else None
-        return Cut(column, float(bins.edges[stop - 1]), bool(missing >= 0), band)
-
-    def count_cells(self, chosen: list[int]) -> int:
-        """How many patterns of answers to these bits a row can have."""
-        columns = self.column[chosen]
-        answers = (
-            [self.says_yes(bit) for bit in np.array(chosen)[columns == column]]
-            for column in np.unique(columns)
+        low, high = (float(ends[stop - 1]) for ends in self.book.rounding_bands)
+        return Cut(
+            column, float(bins.edges[stop - 1]), bool(missing >= 0), (low, high) if band else None
         )
-        return math.prod(len(np.unique(pattern_keys(np.array(yes)))) for yes in answers)
+
+    def find(self, split: ColumnSplit, *, band: bool) -> int:
+        """The inverse of ``split``. It raises ``ValueError`` for a question that is not listed."""
+        bits = np.arange(*self.column.searchsorted([split.column, split.column + 1]))
+        (start, stop, _), (offsets, order, _) = self.layout[2][bits].T, self.layout
+        if isinstance(split, Cut):
+            bits = bits[self.book.bins.edges[stop - 1] == split.threshold]
+        elif isinstance(split, CategorySet):
+            starts_with_member = np.isin(order[start] - offsets[split.column], split.members)
+            bits = bits[starts_with_member & (stop - start == len(split.members))]
+        else:
+            bits = bits[-1:]
+        found = [bit for bit in bits.tolist() if self.split(bit, band=band) == split]
+        require(bool(found), f"the reference rows give no such question on column {split.column}")
+        return found[0]
+
+    def count_cells(self, chosen: Sequence[int]) -> int:
+        """How many patterns of answers to these bits a row can have."""
+        return math.prod(len(patterns) for _, patterns in self._patterns(chosen))
+
+    def can_answer(self, chosen: Sequence[int], keys: Ints) -> Bools:
+        """Whether some row could have each of these patterns."""
+        possible = keys >> len(chosen) == 0
+        for mask, patterns in self._patterns(chosen):
+            possible &= np.isin(keys & mask, patterns)
+        return np.asarray(possible)
+
+    def _patterns(self, chosen: Sequence[int]) -> Iterator[tuple[int, Ints]]:
+        """For each column: its digits in a cell's key, and the values that they can take."""
+        bits, digits = np.array(chosen, dtype=np.int64), 1 << np.arange(len(chosen))[::-1]
+        for column in np.unique(self.column[bits]):
+            own = self.column[bits] == column
+            says_no = ~np.array([self.says_yes(bit) for bit in bits[own]])
+            yield int(digits[own].sum()), np.unique(digits[own] @ says_no)
+
+    def table(
+        self,
+        chosen: Sequence[int],
+        cells: tuple[Ints, Ints],
+        labels: Ints,
+        weights: Floats,
+        *,
+        band: bool,
+    ) -> DecisionTable:
+        """``cells`` holds keys and class counts. The last of ``labels`` is for all other cells."""
+        splits = tuple(self.split(bit, band=band) for bit in chosen)
+        n_cells, labels = self.count_cells(chosen), labels.astype(np.int16)
+        return DecisionTable(self.book.encoder, splits, *cells, labels, n_cells, weights)
 
 
-def list_bits(book: CodeBook) -> Questions:
+def list_questions(book: CodeBook) -> Questions:
     bins = book.bins
     offsets, column, n_cuts = bins.offsets, bins.column, bins.n_cuts
     order = np.arange(len(column))
     for index in np.flatnonzero(bins.is_categorical & (n_cuts > 3)).tolist():
-        order[offsets[index] : offsets[index] + n_cuts[index]] = offsets[index] + _rank(book, index)
+        order[offsets[index] : offsets[index] + n_cuts[index]] = offsets[index] + order_categories(
+            book, index
+        )
 
     flat, is_cut = np.arange(len(column)), bins.is_cut
     place, size, is_set = flat - offsets[column], n_cuts[column], bins.is_categorical[column]
@@ -88,41 +130,28 @@ def list_bits(book: CodeBook) -> Questions:
     stop = np.append(firsts, singles) + 1
     weights = np.where(is_set, 1.0, book.cut_weights)[stop - 1]
 
-    has_gaps = book.has_gaps if book.n_rows else np.zeros(len(n_cuts), dtype=bool)
-    twice, gappy = has_gaps[column[start]], np.flatnonzero(has_gaps)
+    has_missing = book.has_missing if book.n_rows else np.zeros(len(n_cuts), dtype=bool)
+    twice, incomplete = has_missing[column[start]], np.flatnonzero(has_missing)
     missing_bins = offsets[1:] - 1
     spans = np.concatenate(
         [
             np.column_stack([start, stop, np.full(len(start), -1)]),
             np.column_stack([start, stop, missing_bins[column[start]]])[twice],
-            np.column_stack([offsets[gappy], missing_bins[gappy], np.full(len(gappy), -1)]),
+            np.column_stack(
+                [offsets[incomplete], missing_bins[incomplete], np.full(len(incomplete), -1)]
+            ),
         ]
     )
     bit_column, weights = column[spans[:, 0]], np.append(weights, weights[twice])
     owners = bit_column[: len(weights)]
     weights = weights / np.bincount(owners, weights)[owners] if len(owners) else weights
-    weights = np.append(weights, np.full(len(gappy), _MISSING_SHARE / (1 - _MISSING_SHARE)))
+    weights = np.append(weights, np.full(len(incomplete), _MISSING_SHARE / (1 - _MISSING_SHARE)))
     if len(weights):
         weights /= np.bincount(bit_column, weights)[bit_column] * len(np.unique(bit_column))
     by_column = np.argsort(bit_column, kind="stable")
     return Questions(
         book, bit_column[by_column], (offsets, order, spans[by_column]), weights[by_column]
     )
-
-
-def _rank(book: CodeBook, column: int) -> Ints:
-    """Order a column's categories along the main axis of their class shares."""
-    n_levels = int(book.bins.n_cuts[column])
-    common = np.argsort(-np.bincount(book.labels), kind="stable")[:32]
-    codes = book.binned[:, column]
-    counts = np.column_stack(
-        [np.bincount(codes[book.labels == label], minlength=n_levels + 2) for label in common]
-    )[:n_levels]
-    mean, sizes = counts.sum(axis=0) / max(int(counts.sum()), 1), counts.sum(axis=1, keepdims=True)
-    shares = (counts + mean) / (sizes + 1) - mean
-    axis = np.linalg.eigh((shares * sizes).T @ shares)[1][:, -1]
-    axis = axis * np.sign(axis[np.argmax(np.abs(axis).round(9))])  # the same on every machine
-    return np.argsort((shares @ axis).round(12), kind="stable")
 
 
 class Cells(NamedTuple):

@@ -40,17 +40,17 @@ def _cheapest(errors: ArrayLike, nats: ArrayLike, errors_per_nat: float) -> int:
 
 @dataclass
 class Stop:
-    """``choose`` for models that arrive one at a time. ``price`` is the errors per nat."""
+    """``choose`` for models that arrive one at a time."""
 
     appraiser: Appraiser
     penalty: float
     errors: list[float] = field(default_factory=list)
     nats: list[float] = field(default_factory=list)
-    price: float = 0.0
+    errors_per_nat: float = 0.0
     _lowest_bound: float = np.inf
 
     def note(self, errors: float, nats: float) -> None:
-        """Add a model, and leave the price as it is."""
+        """Add a model, and leave ``errors_per_nat`` as it is."""
         self.errors.append(errors)
         self.nats.append(nats)
 
@@ -59,12 +59,13 @@ class Stop:
         errors = min(round(errors), self.appraiser.n_samples)
         bound = self.appraiser.bound(errors, nats)
         if bound < self._lowest_bound:
-            self._lowest_bound, self.price = bound, self.appraiser.errors_per_nat(errors, nats)
+            self._lowest_bound = bound
+            self.errors_per_nat = self.appraiser.errors_per_nat(errors, nats)
 
     @property
     def rate(self) -> float:
-        """Errors that a nat is worth."""
-        return min(self.penalty * self.price, _MOST_ERRORS_PER_NAT)
+        """Errors that a nat is worth under the penalty."""
+        return min(self.penalty * self.errors_per_nat, _MOST_ERRORS_PER_NAT)
 
     @property
     def best(self) -> int:

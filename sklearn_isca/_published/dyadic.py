@@ -1,4 +1,4 @@
-"""The slides' bounds as they are printed. They are for comparison, and guarantee nothing."""
+"""Nowak and Scott's bounds as published. They are for comparison, and guarantee nothing."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from .._arrays import Ints
 from .._data import Table, build_code_book
-from .._learners.dyadic.objectives import SLIDES, Uniform
+from .._learners.dyadic.objectives import PENALTIES, Uniform
 from .._learners.dyadic.search import Search, Settings
 from .._learners.training import TrainingData
 from ..bounds import Appraiser
@@ -24,9 +24,9 @@ def published_limit(
         book, table, labels, book.n_classes, every_row, weights, Appraiser(n_rows, delta), seed=0
     )
     search = Search(training, settings)
-    objective = search.objective(SLIDES[procedure])
-    (tree,) = search.best_trees(objective, [1.0])
-    leaves = tree.lattice.cells.take(tree.nodes.cells[tree.nodes.edges < 0])
+    objective = search.objective(PENALTIES[procedure])
+    (chosen,) = search.best_trees(objective, [1.0])
+    leaves = chosen.leaves
     options = objective.constants(leaves)
     if isinstance(objective, Uniform):
         term = objective.term(len(leaves.depth))

@@ -1,6 +1,6 @@
 """Dyadic decision trees, after Nowak and Scott.
 
 ``cube`` fixes where each column is halved. ``lattice`` lists the cells that a search reaches,
-under one of the rules in ``widths``. ``objectives`` value them, ``pruning`` finds the best tree
-among them, ``code`` prices it, and ``search`` puts these together.
+under one of the ``policies``. ``objectives`` value them, ``pruning`` finds the best tree among
+them, and ``search`` puts these together. ``pricing`` asks the ``prior`` what the result costs.
 """

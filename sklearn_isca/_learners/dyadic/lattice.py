@@ -85,13 +85,13 @@ class SplitPolicy(Protocol):
 
 
 def grow(
-    sample: Sample, width: SplitPolicy, is_settled: Callable[[Cells], Bools], max_depth: float
+    sample: Sample, policy: SplitPolicy, is_settled: Callable[[Cells], Bools], max_depth: float
 ) -> Lattice:
     """Halve every cell but those that are provably best left as leaves."""
     n_rows, n_columns = sample.codes.shape
     salts = np.random.default_rng(0).integers(2**64, size=(n_columns,), dtype=np.uint64)
     level = Level(
-        np.ones((1, n_columns), dtype=np.uint16),
+        sample.cube.whole(),
         np.arange(n_rows, dtype=np.int32),
         np.array([[0, n_rows]]),
     )
@@ -107,18 +107,18 @@ def grow(
         n_cells += len(counts)
         sample.report(f"depth {depth}: {n_cells:,} cells so far")
         open_ = np.flatnonzero(~is_settled(cells) & (level.sizes > 0) & (depth < max_depth))
-        parents, columns = map(np.ascontiguousarray, width.pick(level, open_))
+        parents, columns = map(np.ascontiguousarray, policy.pick(level, open_))
         intervals = level.intervals[parents, columns]
         n_edges = np.bincount(parents, minlength=len(counts))
         halves, level, counts = _halve(sample, level, parents, columns, salts)
         edges.append((n_edges, columns.astype(np.int32), intervals, halves + np.int32(n_cells)))
         if len(parents) == 0:
             break
-        width.follow(halves, len(counts))
+        policy.follow(halves, len(counts))
     n_edges, *others = map(np.concatenate, zip(*edges, strict=True))
     every_cell = Cells(*map(np.concatenate, zip(*found, strict=True)))
     first_edge = np.append(0, np.cumsum(n_edges))
-    return Lattice(every_cell, first_edge, others[0], others[1], others[2], width.is_complete)
+    return Lattice(every_cell, first_edge, others[0], others[1], others[2], policy.is_complete)
 
 
 def _halve(

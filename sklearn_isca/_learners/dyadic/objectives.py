@@ -1,6 +1,6 @@
 """What a dyadic search minimises: errors, plus ``penalty`` times one of several terms.
 
-All are in rows, so each formula of the slides appears multiplied by ``n``.
+All are in rows, so each formula of Nowak and Scott appears multiplied by ``n``.
 """
 
 from __future__ import annotations
@@ -16,13 +16,14 @@ import numpy as np
 from ..._arrays import Bools, Floats, Ints
 from ...bounds import Appraiser
 from ...bounds._leaves import quote_leaves
+from ..stopping import lowest_bound
 from .lattice import Cells, Lattice
 from .prior import LN2, DyadicPrior
 from .pruning import LEAST_PRICE, Costs, Pruned
 
 
 class Options(NamedTuple):
-    """Rules that some cells could apply, one in each column: their errors, and own prices.
+    """Rules that some cells could apply, one in each column: their errors, and own costs.
 
     Without ``nats``, the rules are the constant labels.
     """
@@ -45,7 +46,7 @@ class Minimum(NamedTuple):
 class Objective:
     """A tree's loss and its size are sums over its nodes; a price turns size into loss."""
 
-    code: DyadicPrior
+    prior: DyadicPrior
     appraiser: Appraiser
     class_weights: Floats
     n_rows: int
@@ -115,7 +116,7 @@ class Objective:
         return np.ascontiguousarray(loss)
 
     def _code_length(self, depth: Ints, options: Options | None = None) -> Floats:
-        """The slides' ``3j + log(1/delta)``, and the price of a leaf's own rule."""
+        """Nowak and Scott's ``3j + log(1/delta)``, and the cost of a leaf's polynomial."""
         own = 0.0 if options is None or options.nats is None else options.nats
         return np.asarray(3.0 * depth[:, None] - math.log(self.appraiser.delta) + own)
 
@@ -210,19 +211,19 @@ class WholeBound(Objective):
         return options.counted + self.reference_weight * options.reference
 
     def sizes(self, cells: Cells, options: Options) -> Floats:
-        n_labels, stop = len(self.class_weights), self.code.shape_nats(cells.reference)[0]
+        n_labels, stop = len(self.class_weights), self.prior.shape_nats(cells.reference)[0]
         if options.nats is None:
-            return stop[:, None] + self.code.label_nats(cells.reference, n_labels)
+            return stop[:, None] + self.prior.label_nats(cells.reference, n_labels)
         return stop[:, None] + options.nats + 2 * math.log(n_labels)
 
     def edge_sizes(self, lattice: Lattice) -> Floats:
         cells, n_edges = lattice.cells, np.diff(lattice.first_edge)
         depth = cells.depth.repeat(n_edges)
-        shape = self.code.shape_nats(cells.reference)[1].repeat(n_edges)
-        return np.asarray(shape + self.code.column_nats(depth, lattice.columns, lattice.intervals))
+        shape = self.prior.shape_nats(cells.reference)[1].repeat(n_edges)
+        return np.asarray(shape + self.prior.column_nats(depth, lattice.columns, lattice.intervals))
 
     def least_split_size(self, cells: Cells) -> Floats:
-        return self.code.least_split_nats(cells.reference, cells.depth, len(self.class_weights))
+        return self.prior.least_split_nats(cells.reference, cells.depth, len(self.class_weights))
 
     def least_price(self, penalty: float) -> float:
         return min(penalty, 1.0) * self._least_rate
@@ -239,13 +240,13 @@ class WholeBound(Objective):
         self, lattice: Lattice, extra: Extra, penalties: Sequence[float]
     ) -> Iterator[Minimum]:
         rows, costs = self.appraiser.n_samples, self.costs(lattice, extra)
-        fixed = self.code.book.new_class_nats(0)
+        fixed = self.prior.book.new_class_nats(0)
 
         def bound(errors: float, nats: float) -> float:
             return float(self.appraiser.bound(min(int(errors + 1e-6), rows), nats + fixed))
 
         best = costs.least(bound, self._least_rate)
-        rate = self.appraiser.errors_per_nat(min(round(best.loss), rows), best.size + fixed)
+        rate = lowest_bound(self.appraiser, [best.loss], [best.size + fixed])[1]
         for penalty in penalties:
             price = penalty * max(rate, self._least_rate)
             if penalty == 1:
@@ -266,13 +267,13 @@ class LeafBound(Objective):
         return options.counted
 
     def sizes(self, cells: Cells, options: Options) -> Floats:
-        code, labels = self.code, np.arange(len(self.class_weights))
-        nats, named = code.cell_nats(cells.depth)[:, None], labels >= code.book.n_classes
+        prior, labels = self.prior, np.arange(len(self.class_weights))
+        nats, named = prior.lone_leaf_nats(cells.depth)[:, None], labels >= prior.book.n_classes
         errors = np.minimum(options.counted.round(), self.appraiser.n_samples)
         if options.nats is None:
-            margins = self._margins(errors, nats + code.lone_label_nats(labels), named)
+            margins = self._margins(errors, nats + prior.lone_label_nats(labels), named)
         else:
-            nats = nats + options.nats + 2 * code.lone_label_nats(labels[:1])
+            nats = nats + options.nats + 2 * prior.lone_label_nats(labels[:1])
             margins = self._margins(errors, nats, np.array(0))
         return np.asarray(np.maximum(margins, self._least_margin(cells.depth)[:, None]))
 
@@ -282,7 +283,7 @@ class LeafBound(Objective):
     def _least_margin(self, depth: Ints) -> Floats:
         """That of a leaf without errors. A margin is smaller only where the limit is about 1."""
         depths = np.arange(depth.min(), depth.max() + 1)
-        margins = self._margins(np.array(0.0), self.code.cell_nats(depths), np.array(0))
+        margins = self._margins(np.array(0.0), self.prior.lone_leaf_nats(depths), np.array(0))
         return np.asarray(margins[depth - depths[0]])
 
     def _margins(self, errors: Floats, nats: Floats, named: Ints) -> Floats:
@@ -293,7 +294,7 @@ class LeafBound(Objective):
         return np.asarray(self.appraiser.n_samples * limits[places].reshape(nats.shape) - errors)
 
 
-SLIDES: dict[str, type[Objective]] = {
+PENALTIES: dict[str, type[Objective]] = {
     "linear": Linear,
     "uniform": Uniform,
     "density": Density,

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..._arrays import Bools, Floats, Ints
+from ..._arrays import Floats, Ints
 from ..._kernels.cells import score_columns
 from ..._limits import MAX_DYADIC_COUNTS
 from .lattice import Level, Sample
@@ -44,16 +44,13 @@ class _Budget:
         entries = sizes + self.sample.codes.shape[1] + 8 * self.sample.n_classes
         return np.asarray(np.maximum(0.5 + entries / _ENTRIES_IN_A_CELL, self.least_charge))
 
-    def can_halve(self, intervals: Ints) -> Bools:
-        return np.asarray(self.sample.cube.can_halve[np.arange(intervals.shape[1]), intervals])
-
     def follow(self, halves: Ints, n_cells: int) -> None:
         pass
 
 
 class EveryColumn(_Budget):
     def pick(self, level: Level, cells: Ints) -> tuple[Ints, Ints]:
-        possible = self.can_halve(level.intervals[cells])
+        possible = self.sample.cube.options(level.intervals[cells])
         self.left -= (self.charges(level.sizes[cells]) * possible.sum(axis=1)).sum()
         if self.left < 0:
             raise OverBudget
@@ -62,18 +59,16 @@ class EveryColumn(_Budget):
 
 
 class InTurn(_Budget):
-    """The first of the columns that were halved least often, among those that still can be."""
+    """The columns in turn, without those that cannot be halved again."""
 
     def pick(self, level: Level, cells: Ints) -> tuple[Ints, Ints]:
-        intervals = level.intervals[cells]
-        possible = self.can_halve(intervals)
-        columns = np.where(possible, np.frexp(intervals)[1], 99).argmin(axis=1)
-        kept = possible.any(axis=1)
+        cube, intervals = self.sample.cube, level.intervals[cells]
+        kept = cube.options(intervals).any(axis=1)
         self.left -= self.charges(level.sizes[cells[kept]]).sum()
         if self.left < 0:
             self.is_complete = False
             return _NOTHING
-        return cells[kept], columns[kept]
+        return cells[kept], cube.next_in_turn(intervals[kept])
 
 
 class Beam(_Budget):
@@ -132,7 +127,7 @@ class Beam(_Budget):
                 batch,
                 scores,
             )
-            scores = np.where(self.can_halve(level.intervals[batch]), scores + 1e-9, -1.0)
+            scores = np.where(sample.cube.options(level.intervals[batch]), scores + 1e-9, -1.0)
             best = np.argsort(-scores, axis=1, kind="stable")[:, :_MOST_RIVALS]
             scores = np.take_along_axis(scores, best, axis=1)
             lack = 1 - scores / scores[:, :1] + _REGRET_OF_A_RIVAL * (np.arange(best.shape[1]) > 0)

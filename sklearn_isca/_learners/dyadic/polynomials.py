@@ -15,14 +15,13 @@ from sklearn.exceptions import ConvergenceWarning
 from ..._arrays import Bools, Floats, Ints
 from ..._data import Table
 from ..._models.polynomial_tree import Polynomial, terms, to_box
+from .cube import Box
 from .lattice import Cells, Lattice, Sample
 from .objectives import Objective, Options
-from .prior import POLYNOMIAL_ODDS
+from .polynomial_prior import GRIDS, MOST_VARIABLES, polynomial_nats
 from .pruning import Pruned
 
 MOST_DEGREE = 5
-MOST_VARIABLES = 32
-GRIDS = 2 ** np.arange(10)  # a coefficient is an integer no larger in size than one of these
 
 _MOST_TERMS = 70
 _MOST_CELLS = 100
@@ -39,13 +38,6 @@ class Fitted(NamedTuple):
     nats: float
 
 
-def polynomial_nats(n_variables: int, degree: int, grid: int, n_numeric: int) -> float:
-    """The price of the kind of leaf, its columns, grid and coefficients, but not its labels."""
-    columns = math.log(min(n_numeric, MOST_VARIABLES) * math.comb(n_numeric, n_variables))
-    n_terms = math.comb(n_variables + degree, degree)
-    return columns + math.log(len(GRIDS) / POLYNOMIAL_ODDS) + n_terms * math.log(2 * grid + 1)
-
-
 class PolynomialFitter:
     """Offers a polynomial to each of the cells of a tree in which a constant errs most."""
 
@@ -53,18 +45,19 @@ class PolynomialFitter:
         self, sample: Sample, table: Table, objective: Objective, degree: int, seed: int
     ) -> None:
         self.sample, self.table, self.objective, self.degree = sample, table, objective, degree
-        self.numeric = np.setdiff1d(np.arange(table.n_columns), list(sample.cube.ranks))
+        self.n_numeric = len(sample.cube.numeric)
         self.rng = np.random.default_rng(seed)
 
     def offers(self, lattice: Lattice, tree: Pruned, price: float) -> dict[int, Fitted]:
         sample, offers = self.sample, {}
         every_row = self.rng.permutation(self.table.n_rows)  # so that any first rows are a sample
-        waiting: list[tuple[float, int, Ints, dict[int, int]]] = [(0.0, 0, every_row, {})]
+        waiting: list[tuple[float, int, Ints, Ints]] = [(0.0, 0, every_row, *sample.cube.whole())]
         for done in range(_MOST_CELLS):
             if not waiting:
                 break
             sample.report(f"polynomial {done + 1} of at most {_MOST_CELLS}")
-            _, cell, rows, box = heapq.heappop(waiting)
+            _, cell, rows, intervals = heapq.heappop(waiting)
+            box = sample.cube.box(intervals)
             if fitted := self._fit_cell(lattice.cells.take(np.array([cell])), rows, box, price):
                 offers[cell] = fitted
             if (edge := tree.choices[cell]) < 0:
@@ -74,17 +67,16 @@ class PolynomialFitter:
             for side, half in enumerate(lattice.halves[edge].tolist()):
                 counts = lattice.cells.take(half).counts
                 if (errors := counts.sum() - counts.max()) >= _LEAST_ERRORS:
-                    smaller = {**box, column: 2 * interval + side}
+                    smaller = intervals.copy()
+                    smaller[column] = 2 * interval + side
                     heapq.heappush(waiting, (-errors, half, rows[sides == side], smaller))
         return offers
 
-    def _fit_cell(
-        self, cell: Cells, rows: Ints, box: dict[int, int], price: float
-    ) -> Fitted | None:
+    def _fit_cell(self, cell: Cells, rows: Ints, box: Box, price: float) -> Fitted | None:
         sample = self.sample
         weights = cell.counts[0] * sample.class_weights
         labels = np.sort(np.argsort(-weights, kind="stable")[:2])
-        columns, centres, radii = self._box(box)
+        columns, centres, radii = box
         if np.count_nonzero(weights) < 2 or len(columns) == 0:
             return None
         some = rows[np.isin(sample.labels[rows], labels)][:_ROWS_IN_A_CHOICE]
@@ -101,7 +93,7 @@ class PolynomialFitter:
             rounded = (np.repeat(directions, len(GRIDS), axis=0) * grids[:, None]).round()
             errors = row_weights @ ((features @ rounded.T > 0) != is_second[:, None])
             errors *= weights[labels].sum() / row_weights.sum()
-            nats = [polynomial_nats(len(kept), self.degree, g, len(self.numeric)) for g in grids]
+            nats = [polynomial_nats(len(kept), self.degree, g, self.n_numeric) for g in grids]
             options = Options(errors[None], np.zeros((1, 1)), np.array([nats]))
             cost = errors + price * self.objective.sizes(cell, options)[0]
             if cost.min() < least:
@@ -119,17 +111,6 @@ class PolynomialFitter:
         wrong = rows[polynomial.labels[sides] != sample.labels[rows]]
         errors = np.bincount(sample.states[wrong] // n_classes, self._weights(wrong), minlength=2)
         return Fitted(replace(polynomial, counts=counts.reshape(2, -1)), errors[0], errors[1], nats)
-
-    def _box(self, box: dict[int, int]) -> tuple[Ints, Floats, Floats]:
-        """The numeric columns in which the cell has some width, and its centre and radius."""
-        cube = self.sample.cube
-        low, high = cube.extent.copy()
-        for column, interval in box.items():
-            above, up_to = cube.ends(column, interval)
-            low[column], high[column] = max(low[column], above), min(high[column], up_to)
-        columns = self.numeric[low[self.numeric] / 2 < high[self.numeric] / 2]
-        low, high = low[columns] / 2, high[columns] / 2
-        return columns, low + high, high - low
 
     def _likely_columns(
         self, rows: Ints, label: int, columns: Ints, centres: Floats, radii: Floats

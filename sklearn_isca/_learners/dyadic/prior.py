@@ -1,11 +1,12 @@
-"""The prices of dyadic trees. Each reads the code book, the cell and nothing else.
+"""The prior over dyadic trees. Each cost reads the code book, the cell and nothing else.
 
-Because a price never depends on the way to a cell, a search can minimise their sum exactly.
+Because a cost never depends on the way to a cell, a search can minimise their sum exactly.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -13,11 +14,15 @@ import numpy as np
 
 from ..._arrays import Floats, Ints
 from ..._data import CodeBook
+from ..._models.polynomial_tree import PolynomialTree
+from ..._models.tree import Tree
+from ...bounds import Choice, Record, Weight
+from ..cell_prior import Ledger, lone_label_nats, require, require_encoder
 from ..label_prior import label_nats
-from .cube import Cube
+from .cube import Cube, CubeSettings, build_cube, halvings
+from .polynomial_prior import POLYNOMIAL_ODDS, price_polynomial
 
 LN2 = math.log(2)
-POLYNOMIAL_ODDS = 1 / 9  # the weight of all polynomials in a leaf, over that of all constants
 
 _URN = 16  # balls at the root; see `DyadicPrior.column_nats`
 _BLIND_SHARE = 0.15  # of them, which are spread evenly over the columns
@@ -28,32 +33,131 @@ _ROWS_FOR_HALF_WAY = 4
 
 
 @dataclass(frozen=True)
+class PriorSettings(CubeSettings):
+    is_free: bool  # whether a split may halve any column
+    degree: int  # of the polynomials in leaves; 0 for none
+    by_leaf: bool  # whether the theorem adds up a limit for each leaf
+
+
+@dataclass(frozen=True)
 class DyadicPrior:
     """The weights of whole trees, and of lone leaves. Each family sums to at most 1."""
 
     book: CodeBook
-    cube: Cube
-    is_free: bool
-    has_polynomials: bool
+    settings: PriorSettings
+
+    @cached_property
+    def cube(self) -> Cube:
+        return build_cube(self.book, self.settings)
+
+    def ledger(self, tree: Tree) -> Ledger:
+        """Price a finished tree, or raise ``ValueError`` if the prior cannot produce it."""
+        book, is_leaf = self.book, tree.is_leaf
+        require_encoder(book, tree.encoder)
+        polynomials = tree.polynomials if isinstance(tree, PolynomialTree) else {}
+        reference = self._reference_rows(tree)
+        stop, split = self.shape_nats(reference)
+        column, path, formula = np.zeros((3, len(is_leaf)))
+        for depth, (nodes, intervals) in enumerate(self._levels(tree)):
+            for at in np.flatnonzero(np.isin(nodes, list(polynomials))):
+                formula[nodes[at]] = price_polynomial(
+                    polynomials[nodes[at]],
+                    self.cube.box(intervals[at]),
+                    self.settings.degree,
+                    len(self.cube.numeric),
+                )
+            inner, intervals = nodes[~is_leaf[nodes]], intervals[~is_leaf[nodes]]
+            columns = self._halved_columns(tree, inner, intervals)
+            halved = intervals[np.arange(len(inner)), columns]
+            column[inner] = self.column_nats(np.array(depth), columns, halved)
+            path[tree.children[inner]] = (path[inner] + split[inner] + column[inner] + LN2)[:, None]
+
+        constant = np.setdiff1d(np.flatnonzero(is_leaf), list(polynomials))
+        labels, pairs = tree.label[constant], [own.labels for own in polynomials.values()]
+        new_classes = np.unique(np.concatenate([labels, *pairs]))
+        new_classes = new_classes[new_classes >= book.n_classes]
+        n_labels = book.n_classes + len(new_classes)
+        records: list[Record] = [
+            Weight("shape", np.where(is_leaf, stop, split).sum()),
+            Weight("columns", max(float(column.sum()), 0.0)),
+            Weight(
+                "labels", max(self._chosen_nats(reference[constant], labels, n_labels).sum(), 0)
+            ),
+            Weight("list of classes", book.new_class_nats(len(new_classes))),
+        ]
+        if pairs:
+            records.append(Weight("polynomials", math.fsum(formula)))
+            records.append(Choice("their labels", n_labels, times=2 * len(pairs)))
+
+        place, label = self.lone_leaf_nats(tree.depths), self.lone_label_nats(tree.label)
+        if not self.settings.by_leaf:
+            place = path + stop
+            if book.n_rows:
+                among_known = self._chosen_nats(reference, tree.label, book.n_classes)
+                label = lone_label_nats(book, tree.label, among_known)
+        pointers = 1 * (tree.label >= book.n_classes)
+        for leaf, pair in zip(polynomials, pairs, strict=True):
+            label[leaf] = formula[leaf] + self.lone_label_nats(pair).sum()
+            pointers[leaf] = np.count_nonzero(pair >= book.n_classes)
+        return Ledger(records, new_classes, place + label, pointers)
+
+    def _reference_rows(self, tree: Tree) -> Ints:
+        """The reference rows in each node, by class."""
+        book = self.book
+        counts = np.zeros((len(tree.splits), max(book.n_classes, 1)), dtype=np.int32)
+        np.add.at(counts, (tree.apply(book.table), book.labels), 1)
+        for node in reversed(tree.inner_splits):
+            counts[node] = counts[tree.children[node]].sum(axis=0)
+        return counts
+
+    def _levels(self, tree: Tree) -> Iterator[tuple[Ints, Ints]]:
+        """The nodes of each depth, and their cells as an interval of each column."""
+        nodes, intervals = np.zeros(1, dtype=np.int64), self.cube.whole()
+        is_leaf = tree.is_leaf
+        while len(nodes):
+            yield nodes, intervals
+            inner, intervals = nodes[~is_leaf[nodes]], intervals[~is_leaf[nodes]].repeat(2, axis=0)
+            nodes = tree.children[inner].ravel()
+            at = np.arange(len(nodes)), self.cube.columns_of(tree, inner).repeat(2)
+            intervals[at] = 2 * intervals[at] + at[0] % 2
+
+    def _halved_columns(self, tree: Tree, nodes: Ints, intervals: Ints) -> Ints:
+        """The column of each node's split, which must halve the node's cell."""
+        cube = self.cube
+        columns = cube.columns_of(tree, nodes)
+        for node, column, own in zip(nodes.tolist(), columns.tolist(), intervals, strict=True):
+            require(
+                cube.can_halve[column, own[column]]
+                and tree.splits[node] == cube.split(column, int(own[column])),
+                f"the split of node {node} is not the middle that the reference rows give",
+            )
+        if not self.settings.is_free:
+            require((columns == cube.next_in_turn(intervals)).all(), "a column is cut out of turn")
+        return columns
+
+    def _chosen_nats(self, reference: Ints, labels: Ints, n_labels: int) -> Floats:
+        """The cost of each cell's label. New classes all cost the same: one stands for any."""
+        places = np.arange(len(labels)), np.minimum(labels, n_labels - 1)
+        return np.asarray(self.label_nats(reference, n_labels)[places])
 
     @property
     def kind_nats(self) -> float:
-        """The price of saying that a leaf is constant. A polynomial pays the odds on top."""
-        return math.log1p(POLYNOMIAL_ODDS) if self.has_polynomials else 0.0
+        """The cost of saying that a leaf is constant. A polynomial pays the odds on top."""
+        return math.log1p(POLYNOMIAL_ODDS) if self.settings.degree else 0.0
 
     @cached_property
     def n_options(self) -> int:
         """How many columns a split could halve."""
-        return max(int(self.cube.can_halve[:, 1].sum()), 1) if self.is_free else 1
+        return max(int(self.cube.can_halve[:, 1].sum()), 1) if self.settings.is_free else 1
 
     def column_nats(self, depth: Ints, columns: Ints, intervals: Ints) -> Floats:
-        """The price of halving these intervals of these columns, in cells of these depths.
+        """The cost of halving these intervals of these columns, in cells of these depths.
 
         Polya's urn: each halving on the way to the cell has added a ball of its column.
         """
         if self.n_options == 1:
             return np.zeros(len(columns))
-        balls = self._first_balls[columns] + (np.frexp(intervals)[1] - 1)
+        balls = self._first_balls[columns] + halvings(intervals)
         return np.asarray(np.log((_URN + depth) / balls))
 
     @cached_property
@@ -64,7 +168,7 @@ class DyadicPrior:
         return np.asarray(_URN * shares)
 
     def shape_nats(self, reference: Ints) -> tuple[Floats, Floats]:
-        """The price of a leaf and of a split, in cells with these reference rows by class."""
+        """The cost of a leaf and of a split, in cells with these reference rows by class."""
         rows = reduce(np.add, reference.T)  # much faster than NumPy's sum over a short axis
         dissent = rows - reduce(np.maximum, reference.T)
         mixed = 0.5 + (_SPLIT_MIXED - 0.5) * dissent / (dissent + _ROWS_FOR_HALF_WAY)
@@ -73,7 +177,7 @@ class DyadicPrior:
         return self.kind_nats - np.log1p(-chance), -np.log(chance)
 
     def label_nats(self, reference: Ints, n_labels: int) -> Floats:
-        """The price of each label in each cell. Most cells hold no reference row at all."""
+        """The cost of each label in each cell. Most cells hold no reference row at all."""
         known, seen = reference[:, : self.book.n_classes], reduce(np.add, reference.T) > 0
         nats = np.tile(label_nats(np.zeros((1, known.shape[1])), n_labels), (len(known), 1))
         nats[seen] = label_nats(known[seen], n_labels)
@@ -87,12 +191,10 @@ class DyadicPrior:
         column = np.log((_URN + depth) / (most_balls + depth))
         return np.asarray(self.shape_nats(reference)[1] + column + 2 * leaf)
 
-    def cell_nats(self, depth: Ints) -> Floats:
-        """The price of one cell as a leaf, whatever the rest of the tree, without its rule."""
+    def lone_leaf_nats(self, depth: Ints) -> Floats:
+        """The cost of a cell under the theorem that goes leaf by leaf, without its label."""
         return np.asarray((2 * depth + 1) * LN2 + depth * math.log(self.n_options) + self.kind_nats)
 
     def lone_label_nats(self, labels: Ints) -> Floats:
-        """The price of a label in such a leaf. One that the book lacks must also name a row."""
-        book = self.book
-        listed = book.new_class_nats(0) + math.log(max(book.n_classes, 1))
-        return np.where(labels < book.n_classes, listed, book.new_class_nats(1))
+        """The cost of a label in such a leaf."""
+        return lone_label_nats(self.book, labels, math.log(max(self.book.n_classes, 1)))

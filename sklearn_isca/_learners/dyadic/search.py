@@ -7,19 +7,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._arrays import Floats
+from ..._models.polynomial_tree import PolynomialTree
+from ..._models.splits import Split
+from ..._models.tree import Tree
 from ..training import TrainingData
-from .cube import Cube, build_cube
-from .lattice import Lattice, Sample, grow
-from .ledger import Chosen
+from .lattice import Cells, Lattice, Sample, grow
 from .objectives import Extra, Objective, Options
 from .policies import Beam, EveryColumn, InTurn, OverBudget, one_pass
 from .polynomials import Fitted, PolynomialFitter
-from .prior import DyadicPrior
-from .pruning import MOST_PRICE, list_nodes
+from .prior import DyadicPrior, PriorSettings
+from .pruning import MOST_PRICE, Nodes, list_nodes
 
 _MOST_CELLS = 3_000_000  # of an exact search, by default
 _HOPEFUL = 6e7  # rows times shapes of cell times ways to each, past which few searches end
@@ -29,17 +30,18 @@ _NARROWED_PASSES = 6  # or, on a large table, the work of so many greedy searche
 
 
 @dataclass(frozen=True)
-class Settings:
-    """The estimator's parameters, with ``"auto"`` worked out. ``n_levels`` is ``max_cuts``."""
+class Settings(PriorSettings):
+    """The estimator's parameters, with ``"auto"`` worked out."""
 
-    is_free: bool
-    n_levels: int
     max_depth: float
     max_cells: int | None
-    mapping: str
-    declared: Floats | None
     density_bound: float
-    degree: int
+
+
+class Chosen(NamedTuple):
+    tree: Tree
+    leaves: Cells
+    is_exact: bool
 
 
 @dataclass(frozen=True)
@@ -48,28 +50,25 @@ class Search:
     settings: Settings
 
     @cached_property
-    def cube(self) -> Cube:
-        settings = self.settings
-        return build_cube(
-            self.training.book, settings.n_levels, settings.mapping, settings.declared
-        )
+    def prior(self) -> DyadicPrior:
+        return DyadicPrior(self.training.book, self.settings)
 
     @cached_property
     def sample(self) -> Sample:
-        training = self.training
+        training, cube = self.training, self.prior.cube
         labels = states = training.labels.astype(np.int16)
         if training.n_counted:  # else the search has all these rows to itself, and counts them
             states = labels + np.int16(training.n_classes) * ~training.counted
-        codes = self.cube.locate(training.table, training.report)
-        return Sample(self.cube, codes, labels, states, training.class_weights, training.report)
+        codes = cube.locate(training.table, training.report)
+        return Sample(cube, codes, labels, states, training.class_weights, training.report)
 
     def objective(self, kind: type[Objective]) -> Objective:
-        training, settings = self.training, self.settings
-        code = DyadicPrior(training.book, self.cube, settings.is_free, settings.degree > 0)
+        training = self.training
         weights, n_rows = training.class_weights, training.table.n_rows
-        return kind(code, training.appraiser, weights, n_rows, settings.density_bound)
+        return kind(self.prior, training.appraiser, weights, n_rows, self.settings.density_bound)
 
     def best_trees(self, objective: Objective, penalties: Sequence[float]) -> list[Chosen]:
+        """The best tree at each penalty, without repeats."""
         penalties = [min(float(penalty), MOST_PRICE) for penalty in penalties]
         lattice = self._grow(objective, min(penalties))
         offers = self._offer_polynomials(objective, lattice, penalties[0])
@@ -77,14 +76,33 @@ class Search:
         if offers:
             figures = np.array([fitted[1:] for fitted in offers.values()]).T[:, :, None]
             extra = np.array(list(offers)), Options(*figures)
-        trees = []
         self.training.report(f"pruning {len(lattice.cells.depth):,} cells")
-        for minimum in objective.minimise(lattice, extra, penalties):
-            nodes = list_nodes(minimum.costs, minimum.tree)
-            decorated = (nodes.edges < 0) & (nodes.options == self.training.n_classes)
-            polynomials = {n: offers[nodes.cells[n]] for n in np.flatnonzero(decorated).tolist()}
-            trees.append(Chosen(self.training, objective.code, lattice, nodes, polynomials))
-        return trees
+        minima = objective.minimise(lattice, extra, penalties)
+        found = (list_nodes(minimum.costs, minimum.tree) for minimum in minima)
+        distinct = {nodes.edges.tobytes() + nodes.options.tobytes(): nodes for nodes in found}
+        return [self._assemble(lattice, nodes, offers) for nodes in distinct.values()]
+
+    def _assemble(self, lattice: Lattice, nodes: Nodes, offers: dict[int, Fitted]) -> Chosen:
+        cube, weights, (cells, edges, options) = self.prior.cube, self.training.class_weights, nodes
+        splits: list[Split | None] = [None] * len(edges)
+        for node in np.flatnonzero(edges >= 0).tolist():
+            edge = edges[node]
+            splits[node] = cube.split(int(lattice.columns[edge]), int(lattice.intervals[edge]))
+        counts, is_polynomial = lattice.cells.take(cells).counts, options == len(weights)
+        # Where a node's best option is a polynomial, its label is only for show.
+        labels = np.where(is_polynomial, (counts * weights).argmax(axis=1), options)
+        polynomials = {
+            leaf: offers[cells[leaf]].polynomial
+            for leaf in np.flatnonzero(is_polynomial & (edges < 0)).tolist()
+        }
+        parts = cube.encoder, splits, nodes.children, labels, counts, weights
+        tree = (
+            PolynomialTree.assemble(*parts, polynomials=polynomials)
+            if polynomials
+            else Tree.assemble(*parts)
+        )
+        is_exact = lattice.is_complete and self.settings.degree == 0
+        return Chosen(tree, lattice.cells.take(cells[edges < 0]), is_exact)
 
     def _grow(self, objective: Objective, penalty: float) -> Lattice:
         sample, settings = self.sample, self.settings
@@ -96,7 +114,7 @@ class Search:
             budget = settings.max_cells or _MOST_CELLS + 4 * narrowed
             return grow(sample, InTurn(sample, budget), settled, settings.max_depth)
         log_shapes = min(
-            np.log1p(self.cube.heights).sum(), settings.max_depth * math.log(n_columns + 1)
+            np.log1p(sample.cube.heights).sum(), settings.max_depth * math.log(n_columns + 1)
         )
         n_ways = min(n_columns, max(settings.max_depth, 1))
         hopeful = log_shapes + math.log(n_rows * n_ways) <= math.log(_HOPEFUL)
@@ -115,8 +133,8 @@ class Search:
             return {}
         training = self.training
         ((costs, _, slope),) = objective.minimise(lattice, None, [penalty])
-        decorator = PolynomialFitter(
+        fitter = PolynomialFitter(
             self.sample, training.table, objective, self.settings.degree, training.seed
         )
         # The cells of a larger tree, since polynomials may pay where constants do not.
-        return decorator.offers(lattice, costs.at_price(slope / 4), slope)
+        return fitter.offers(lattice, costs.at_price(slope / 4), slope)

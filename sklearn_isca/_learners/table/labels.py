@@ -1,4 +1,4 @@
-"""Label a histogram's cells, weighing each label's errors against its price."""
+"""Label a table's cells, weighing each label's errors against its cost in nats."""
 
 from __future__ import annotations
 
@@ -8,15 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ...bounds import Weight
 from ..training import TrainingData
-from .prior import TablePrior
+from .prior import BitPath
 
 
 class Level(NamedTuple):
     """The cells of all training rows under some bits."""
 
-    code: TablePrior
+    path: BitPath
     keys: Ints
     totals: Ints
 
@@ -25,8 +24,6 @@ class Labelling(NamedTuple):
     labels: Ints  # of each cell with rows, and then of all others
     errors: float
     nats: float
-    ledger: list[Weight]
-    new_classes: Ints
 
 
 class Labeller:
@@ -42,12 +39,12 @@ class Labeller:
         self.naming_nats = math.log(max(training.n_counted, 1))
 
     def label(self, level: Level, rate: float) -> Labelling:
-        code, n_known = level.code, self.n_known
-        known = level.keys.searchsorted(code.known.keys)
+        path, n_known = level.path, self.n_known
+        known = level.keys.searchsorted(path.known.keys)
         counts = level.totals.astype(np.float64)
-        counts[known, :n_known] -= self.discount * code.known.totals
+        counts[known, :n_known] -= self.discount * path.known.totals
         counts *= self.training.class_weights
-        rate = 1e-9 if self.by_majority else max(rate, 1e-9)  # prices always break ties
+        rate = 1e-9 if self.by_majority else max(rate, 1e-9)  # costs always break ties
         votes = level.totals * self.training.class_weights if self.by_majority else counts
 
         new_classes = self._worth_naming(votes, rate)
@@ -57,20 +54,20 @@ class Labeller:
         shares = votes.sum(axis=0) / (votes.sum() + 1)  # together they weigh less than a row
         common = int((votes[unknown].sum(axis=0) + shares).argmax())
         labels = np.full(len(votes) + 1, common)
-        labels[known] = (votes[known] - rate * code.known_nats(len(classes))).argmax(axis=1)
+        labels[known] = (votes[known] - rate * path.known_nats(len(classes))).argmax(axis=1)
 
         gains = votes[unknown].max(axis=1) - votes[unknown, common]
         order = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains)]
-        prices = code.unknown_nats(np.arange(len(order) + 1), len(classes))
-        n_exceptions = int((np.append(0, gains[order].cumsum()) - rate * prices).argmax())
+        costs = path.unknown_nats(np.arange(len(order) + 1), len(classes))
+        n_exceptions = int((np.append(0, gains[order].cumsum()) - rate * costs).argmax())
         exceptions = unknown[order[:n_exceptions]]
         labels[exceptions] = votes[exceptions].argmax(axis=1)
 
-        ledger = code.ledger(labels[known], n_exceptions, len(classes))
-        nats = sum(record.nats for record in ledger) + len(new_classes) * self.naming_nats
+        records = path.records(labels[known], n_exceptions, len(classes))
+        nats = sum(record.nats for record in records) + len(new_classes) * self.naming_nats
         labels = classes[labels]
         errors = counts.sum() - counts[np.arange(len(counts)), labels[:-1]].sum()
-        return Labelling(labels, max(float(errors), 0.0), nats, ledger, new_classes)
+        return Labelling(labels, max(float(errors), 0.0), nats)
 
     def cost(self, level: Level, rate: float) -> float:
         labelling = self.label(level, rate)

@@ -13,7 +13,6 @@ import numpy as np
 
 from ..._arrays import Ints
 from ..._kernels.knapsack import count_labellings
-from ..._models.decision_table import DecisionTable
 from ...bounds._partial import Branches, GreedyStep
 from ..greedy_steps import GreedyRun, label_options
 from ..questions import Cells
@@ -93,7 +92,7 @@ def _records(what: str, rivals: Rivals) -> tuple[GreedyStep, Branches]:
     return step, replace(by_excess, gaps=by_gap.gaps, gap_counts=by_gap.gap_counts)
 
 
-def search_partial_histogram(
+def search_partial_table(
     training: TrainingData, *, penalty: float, max_bits: int | None
 ) -> Candidate:
     """``penalty`` and ``max_bits`` only pick the stop."""
@@ -120,7 +119,5 @@ def search_partial_histogram(
     depth = run.stop.best
     keys, totals, labels = levels[depth]
     labels, weights = np.append(labels, common), np.ones(training.n_classes)
-    model = DecisionTable.assemble(
-        run.bits, chosen[:depth], keys, totals, labels, weights, slots=False
-    )
+    model = run.bits.table(chosen[:depth], (keys, totals), labels, weights, band=False)
     return run.found(model)

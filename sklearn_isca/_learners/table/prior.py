@@ -1,19 +1,21 @@
-"""The weights of histograms in the full search tree. Only the code book is read here."""
+"""The prior over decision tables. Only the code book is read here."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, reduce
 
 import numpy as np
 from scipy import special
 
 from ..._arrays import Floats, Ints
+from ..._data import CodeBook
+from ..._models.decision_table import DecisionTable
 from ...bounds import Weight
+from ..cell_prior import Ledger, lone_label_nats, require, require_encoder
 from ..label_prior import label_nats
-from ..questions import Cells, Questions
+from ..questions import Cells, Questions, list_questions
 
 _TILTS = (0.0, 0.3, 1.0)  # equal parts of the weight follow the reference rows' gains so closely
 _REUSE_SHARE = 0.3  # of the weight, for the columns that already have a bit
@@ -22,7 +24,51 @@ _INHERITED_ROWS = 2.0  # how much a cell's parent counts in its class shares
 
 @dataclass(frozen=True)
 class TablePrior:
-    """Prices what may follow a sequence of bits: one more bit, or the labels.
+    """Draws the number of bits, each bit in turn, and then the labels."""
+
+    book: CodeBook
+
+    @cached_property
+    def questions(self) -> Questions:
+        return list_questions(self.book)
+
+    @cached_property
+    def root(self) -> BitPath:
+        book = self.book
+        rows = np.arange(book.n_rows)
+        known = Cells.whole(self.questions, book.binned, book.labels, rows, book.n_classes)
+        return BitPath((), known, np.full(known.totals.shape, 1 / max(book.n_classes, 1)), 0.0)
+
+    def ledger(self, table: DecisionTable) -> Ledger:
+        """Price a finished table, or raise ``ValueError`` if the prior cannot produce it."""
+        book = self.book
+        require_encoder(book, table.encoder)
+        chosen = [self.questions.find(split, band=book.n_rows > 0) for split in table.splits]
+        require(len(set(chosen)) == len(chosen), "it asks a question twice")
+        require(self.questions.can_answer(chosen, table.keys).all(), "no row can reach a cell")
+        path = reduce(BitPath.after, chosen, self.root)
+
+        is_known = np.isin(table.keys, path.known.keys)
+        require(is_known.sum() == len(path.known.keys), "it lacks the cell of a reference row")
+        own, common = table.label[:-1], table.label[-1]
+        new_classes = np.unique(table.label if path.n_unknown else own)
+        new_classes = new_classes[new_classes >= book.n_classes]
+        # New classes all cost the same, so the first stands for any.
+        known_labels = np.minimum(own[is_known], book.n_classes)
+        n_exceptions = np.count_nonzero(own[~is_known] != common)
+        records = path.records(known_labels, n_exceptions, book.n_classes + len(new_classes))
+
+        among_known = np.full(len(table.label), math.log(max(book.n_classes, 1)))
+        if book.n_rows:
+            places = np.arange(len(known_labels)), np.minimum(known_labels, book.n_classes - 1)
+            among_known[:-1][is_known] = path.known_nats(book.n_classes)[places]
+        cell_nats = path.cell_nats + lone_label_nats(book, table.label, among_known)
+        return Ledger(records, new_classes, cell_nats, 1 * (table.label >= book.n_classes))
+
+
+@dataclass(frozen=True)
+class BitPath:
+    """The prior after a sequence of bits. It prices what may follow: one more bit, or the labels.
 
     A cell is *known* if a reference row falls in it. Each known cell pays for its own label. The
     others have one label in common, but for a list of exceptions.
@@ -33,15 +79,9 @@ class TablePrior:
     expected: Floats  # the class shares around each known cell
     bit_nats: float  # of `chosen`
 
-    @classmethod
-    def start(cls, bits: Questions) -> TablePrior:
-        book = bits.book
-        known = Cells.whole(bits, book.binned, book.labels, np.arange(book.n_rows), book.n_classes)
-        return cls((), known, np.full(known.totals.shape, 1 / max(book.n_classes, 1)), 0.0)
-
     @cached_property
     def next_nats(self) -> Floats:
-        """The price of each bit as the next. One that serves the reference rows well is cheap."""
+        """The cost of each bit as the next. One that serves the reference rows well is cheap."""
         bits = self.known.bits
         weights = bits.weights.copy()
         weights[list(self.chosen)] = 0
@@ -57,24 +97,33 @@ class TablePrior:
         nats[free] = -np.log((tilted / tilted.sum(axis=1, keepdims=True)).mean(axis=0))
         return np.maximum(nats, 0)
 
-    def after(self, bit: int) -> TablePrior:
+    def after(self, bit: int) -> BitPath:
         known, totals = self.known.ask(bit), self.known.totals
         shares = totals + _INHERITED_ROWS * self.expected
         shares /= shares.sum(axis=1, keepdims=True)
         expected = shares[self.known.keys.searchsorted(known.keys >> 1)]
         nats = self.bit_nats + float(self.next_nats[bit])
-        return TablePrior((*self.chosen, bit), known, expected, nats)
+        return BitPath((*self.chosen, bit), known, expected, nats)
 
     @cached_property
     def n_unknown(self) -> int:
-        return self.known.bits.count_cells(list(self.chosen)) - len(self.known.keys)
+        return self.known.bits.count_cells(self.chosen) - len(self.known.keys)
+
+    @property
+    def depth_nats(self) -> float:
+        return math.log((len(self.chosen) + 1) * (len(self.chosen) + 2))
+
+    @property
+    def cell_nats(self) -> float:
+        """The cost of these bits and of one cell among theirs, without its label."""
+        return self.depth_nats + self.bit_nats + math.log(self.n_unknown + len(self.known.keys))
 
     def known_nats(self, n_labels: int) -> Floats:
-        """The price of each label in each known cell."""
+        """The cost of each label in each known cell."""
         return label_nats(self.known.totals, n_labels, self.expected)
 
     def unknown_nats(self, n_exceptions: Ints, n_labels: int) -> Floats:
-        """The price of the other cells' common label, and of so many exceptions to it."""
+        """The cost of the other cells' common label, and of so many exceptions to it."""
         k, n = np.asarray(n_exceptions, dtype=np.float64), float(self.n_unknown)
         if n == 0 or n_labels == 1:
             return np.zeros(k.shape)
@@ -83,15 +132,15 @@ class TablePrior:
         which = falling[n_exceptions] - special.gammaln(k + 1)
         return np.asarray(math.log(n_labels) + how_many + which + k * math.log(n_labels - 1))
 
-    def ledger(self, known_labels: Ints, n_exceptions: int, n_labels: int) -> list[Weight]:
+    def records(self, known_labels: Ints, n_exceptions: int, n_labels: int) -> list[Weight]:
         """``known_labels`` number the book's classes first, and then those that are named."""
-        book, depth = self.known.bits.book, len(self.chosen)
+        book = self.known.bits.book
         known = self.known_nats(n_labels)[np.arange(len(known_labels)), known_labels].sum()
-        prices: dict[str, Any] = {
-            "number of bits": math.log((depth + 1) * (depth + 2)),
+        costs = {
+            "number of bits": self.depth_nats,
             "bits": self.bit_nats,
-            "labels of cells with reference rows": known,
-            "labels of the other cells": self.unknown_nats(np.array(n_exceptions), n_labels),
+            "labels of cells with reference rows": float(known),
+            "labels of the other cells": float(self.unknown_nats(np.array(n_exceptions), n_labels)),
             "number of further classes": book.new_class_nats(n_labels - book.n_classes),
         }
-        return [Weight(what, float(nats)) for what, nats in prices.items() if nats > 0]
+        return [Weight(what, nats) for what, nats in costs.items() if nats > 0]

@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Ints
-from ..._kernels.bits import ENTROPY, ERROR, score_sides
+from ..._kernels.bits import score_sides
+from ..._kernels.impurity import ENTROPY, ERROR, X_LOG_X
 from ..._models.tree import LEAF, Tree
 from ...bounds._partial import GreedyStep
 from ..greedy_steps import GreedyRun, label_options
 from ..questions import Cells
 from ..training import Candidate, TrainingData
-from .scoring import X_LOG_X
 
 _PATIENCE = 12  # splits past the best tree, where no size was asked for
 # From the step that passes either limit on, every offspring is paid for.
@@ -139,11 +139,11 @@ class TreeGrowth:
 
     def tree(self, n_splits: int) -> Tree:
         nodes, bits = self.nodes[: 2 * n_splits + 1], self.run.bits
-        # No slots: moving a cut would change the rivals, so the bound is about these very cuts.
+        # No rounding bands: moving a cut would change the rivals, so the bound is about these.
         splits = [
             None
             if node.bit is None or node.first_child >= len(nodes)
-            else bits.split(node.bit, slot=False)
+            else bits.split(node.bit, band=False)
             for node in nodes
         ]
         return Tree.assemble(

@@ -15,8 +15,8 @@ class Watched(DyadicDecisionTreeClassifier):
         return self.search
 
     @property
-    def code(self):
-        return self.search.objective(self._objective_kind()).code
+    def prior(self):
+        return self.search.prior
 
     @property
     def counted(self):
@@ -38,10 +38,10 @@ class Cell(NamedTuple):
         return Cell(rows, self.cuts + (np.arange(len(self.cuts)) == column))
 
 
-def split_nats(code, reference, cell, column):
+def split_nats(prior, reference, cell, column):
     """Any interval that was halved as often as the cell's has the same price."""
     halved = np.array([[cell.depth], [column], [2 ** cell.cuts[column]]])
-    return code.shape_nats(reference)[1][0] + code.column_nats(*halved)[0]
+    return prior.shape_nats(reference)[1][0] + prior.column_nats(*halved)[0]
 
 
 def noisy_ramp(seed, n_rows, n_columns, n_classes=2):

@@ -7,7 +7,7 @@ import pytest
 
 from sklearn_isca import DyadicDecisionTreeClassifier
 from sklearn_isca._data import build_code_book
-from sklearn_isca._learners.dyadic import polynomials, search
+from sklearn_isca._learners.dyadic import cube, polynomial_prior, polynomials
 from sklearn_isca._learners.dyadic.prior import DyadicPrior
 
 from ...coverage import most_failures
@@ -16,30 +16,37 @@ RUNS = 20
 
 
 def no_price_for_columns(patch):
-    patch.setattr(DyadicPrior, "column_nats", lambda code, depth, *halved: np.zeros(len(depth)))
+    patch.setattr(
+        DyadicPrior, "column_nats", lambda prior, depth, *halved: np.zeros(len(halved[0]))
+    )
 
 
 def no_price_for_nodes(patch):
-    patch.setattr(DyadicPrior, "shape_nats", lambda code, cells: np.zeros((2, len(cells))))
+    patch.setattr(DyadicPrior, "shape_nats", lambda prior, cells: np.zeros((2, len(cells))))
     patch.setattr(
-        DyadicPrior, "label_nats", lambda code, cells, n_labels: np.zeros((len(cells), n_labels))
+        DyadicPrior, "label_nats", lambda prior, cells, n_labels: np.zeros((len(cells), n_labels))
     )
 
 
 def no_price_for_cells(patch):
-    patch.setattr(DyadicPrior, "cell_nats", lambda code, depth: np.zeros(len(depth)))
+    patch.setattr(DyadicPrior, "lone_leaf_nats", lambda prior, depth: np.zeros(len(depth)))
 
 
 def no_price_for_polynomials(patch):
-    patch.setattr(polynomials, "polynomial_nats", lambda *arguments: 0.0)
+    for module in (polynomials, polynomial_prior):
+        patch.setattr(module, "polynomial_nats", lambda *arguments: 0.0)
 
 
 def categories_ordered_on_all_rows(patch):
-    def cube(self):
-        book = build_code_book(self.training.table, self.training.labels)
-        return search.build_cube(book, self.settings.n_levels, self.settings.mapping, None)
+    set_aside, order = DyadicDecisionTreeClassifier._set_reference_aside, cube.order_categories
 
-    patch.setattr(search.Search, "cube", property(cube))
+    def leaky(*arguments):
+        training = set_aside(*arguments)
+        every_row = replace(training.book, table=training.table, labels=training.labels)
+        patch.setattr(cube, "order_categories", lambda book, column: order(every_row, column))
+        return training
+
+    patch.setattr(DyadicDecisionTreeClassifier, "_set_reference_aside", leaky)
 
 
 def search_sees_the_held_out_rows(patch):
@@ -57,7 +64,7 @@ def uniform(n_rows, n_columns):
 
 
 def categories(rng):
-    return rng.integers(0, 30, (200, 1)).astype(str)
+    return rng.integers(0, 100, (1000, 1)).astype(str)
 
 
 STUMP = {"max_depth": 1, "max_cuts": 1, "feature_range": (0, 1), "objective": "linear"}
@@ -66,7 +73,7 @@ CASES = [
     (no_price_for_nodes, uniform(400, 1), 10, {"max_cuts": 6, "reference_size": 200}),
     (no_price_for_cells, uniform(200, 2000), 2, {**STUMP, "bound": "adaptive"}),
     (no_price_for_polynomials, uniform(80, 30), 2, {"leaf_degree": 1, "max_depth": 0}),
-    (categories_ordered_on_all_rows, categories, 2, {"max_depth": 1}),
+    (categories_ordered_on_all_rows, categories, 2, {**STUMP, "reference_size": 300}),
     (search_sees_the_held_out_rows, uniform(200, 1), 2, {"bound": "holdout"}),
 ]
 

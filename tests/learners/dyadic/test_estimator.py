@@ -90,7 +90,7 @@ def test_without_reference_rows_a_known_range_draws_no_warning(scale, settings):
 def test_the_maps_put_the_first_cut_at_the_class_border_the_median_and_the_middle():
     X = np.random.default_rng(0).random((4000, 1)) ** 2
     cuts = [
-        Watched(mapping=mapping).fit(X, X[:, 0] > 0.8).code.cube.cuts[0, 1] for mapping in MAPPINGS
+        Watched(mapping=mapping).fit(X, X[:, 0] > 0.8).prior.cube.cuts[0, 1] for mapping in MAPPINGS
     ]
     assert cuts == pytest.approx([0.8, 0.25, 0.5], abs=0.05)
 

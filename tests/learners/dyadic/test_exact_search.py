@@ -96,20 +96,20 @@ def test_class_weights_enter_the_minimum():
 def test_no_labelled_tree_has_a_lower_whole_bound(splitter, inequality, seed):
     X, y = noisy_ramp(seed, 150 * 2**seed, 2)
     model = Watched(splitter=splitter, penalty=1, max_cuts=2, max_depth=3, feature_range=(0, 1))
-    code = model.set_params(inequality=inequality).fit(X, y).code
+    prior = model.set_params(inequality=inequality).fit(X, y).prior
 
     def leaf(cell):
         reference = model.reference_counts(cell, y)
         errors = [(y[cell.rows & model.counted] != label).sum() for label in (0, 1)]
-        return np.c_[errors, code.shape_nats(reference)[0] + code.label_nats(reference, 2)[0]]
+        return np.c_[errors, prior.shape_nats(reference)[0] + prior.label_nats(reference, 2)[0]]
 
     def split(cell, column):
-        return 0, split_nats(code, model.reference_counts(cell, y), cell, column)
+        return 0, split_nats(prior, model.reference_counts(cell, y), cell, column)
 
     errors, nats = every_tree(model, X, leaf, split).T
     counts = np.unique(errors)
     cheapest = np.array([nats[errors == count].min() for count in counts])
-    level = log(0.05) - cheapest - code.book.new_class_nats(0)
+    level = log(0.05) - cheapest - prior.book.new_class_nats(0)
     lowest = upper_limit(counts, model.counted.sum(), level, inequality).min()
     assert model.optimal_
     assert model.generalization_bound_ == pytest.approx(lowest, rel=1e-8)
@@ -122,7 +122,7 @@ def test_no_tree_has_a_lower_sum_of_leaf_limits(cube, seed):
     X, y = noisy_ramp(seed, 5000, n_columns)
     model = Watched(bound="adaptive", penalty=1, feature_range=(0, 1), **settings).fit(X, y)
     n_options = n_columns if model.splitter == "free" else 1
-    known_classes = model.code.book.new_class_nats(0)
+    known_classes = model.prior.book.new_class_nats(0)
 
     def leaf(cell):
         nats = (2 * cell.depth + 2) * log(2) + cell.depth * log(n_options) + known_classes

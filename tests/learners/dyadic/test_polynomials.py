@@ -2,13 +2,16 @@
 
 import pickle
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from sklearn_isca import DyadicDecisionTreeClassifier
-from sklearn_isca._learners.dyadic.polynomials import GRIDS, polynomial_nats
+from sklearn_isca._learners.dyadic.polynomial_prior import GRIDS, polynomial_nats
+
+from .oracle import Watched
 
 
 def disc(n_rows, seed=0, noise=0.05):
@@ -59,6 +62,21 @@ def test_the_rounded_coefficients_are_paid_for_and_their_errors_counted():
     assert model.certificate_.n_errors == (model.predict(X) != y).sum()
 
 
+def test_a_polynomial_that_the_prior_cannot_produce_is_refused():
+    model = Watched(leaf_degree=2, max_depth=0).fit(*disc(500))
+    own = model._model_.polynomials[0]
+    forgeries = [
+        ("not scaled to its cell", {"centres": own.centres + 1e-9}),
+        ("not scaled to its cell", {"columns": own.columns[::-1]}),
+        ("not an integer", {"coefficients": own.coefficients + 0.5}),
+        ("not an integer", {"coefficients": own.coefficients * 1000}),
+        ("degree", {"degree": 1}),
+    ]
+    for words, fields in forgeries:
+        with pytest.raises(ValueError, match=words):
+            model.prior.ledger(replace(model._model_, polynomials={0: replace(own, **fields)}))
+
+
 def test_the_printed_formula_is_the_classifier():
     X, y = disc(2000)
     frame = pd.DataFrame(X * [10, -3], columns=["a", "b"])
@@ -77,7 +95,7 @@ def test_the_printed_formula_is_the_classifier():
     np.testing.assert_array_equal(by_hand, model.predict(new))
 
 
-def test_polynomial_leaves_serve_many_classes_categories_and_gaps():
+def test_polynomial_leaves_serve_many_classes_categories_and_missing_values():
     X, y = disc(3000)
     rng = np.random.default_rng(2)
     frame = pd.DataFrame(X, columns=["a", "b"]).assign(kind=rng.choice(["p", "q"], 3000))

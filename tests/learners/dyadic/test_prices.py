@@ -1,5 +1,6 @@
 """The weights sum to at most 1, and no counted row moves them."""
 
+from dataclasses import replace
 from itertools import product
 from math import comb, exp, log
 
@@ -10,8 +11,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_isca import Certificate, DyadicDecisionTreeClassifier, get_certificate
-from sklearn_isca._learners.dyadic.polynomials import GRIDS, polynomial_nats
-from sklearn_isca._learners.dyadic.prior import POLYNOMIAL_ODDS
+from sklearn_isca._learners.dyadic.polynomial_prior import GRIDS, POLYNOMIAL_ODDS, polynomial_nats
+from sklearn_isca._learners.dyadic.prior import DyadicPrior
+from sklearn_isca._models.tree import Tree
 from sklearn_isca.bounds import Leaves, certify, upper_limit
 
 from .oracle import Watched, every_tree, noisy_ramp, split_nats, walk
@@ -30,16 +32,16 @@ def with_other_counted_rows(model, X, y):
 def test_the_weights_of_all_labelled_trees_sum_to_at_most_one(splitter, reference_size):
     X, y = noisy_ramp(0, 200, 2)
     model = Watched(splitter=splitter, max_cuts=3, max_depth=3, feature_range=(0, 1))
-    code = model.set_params(reference_size=reference_size).fit(X, y).code
+    prior = model.set_params(reference_size=reference_size).fit(X, y).prior
 
     def leaf(cell):
         reference = model.reference_counts(cell, y)
         # At the depth limit, the weight of all deeper trees is added to the leaf's.
-        stop = code.shape_nats(reference)[0] * (cell.depth < 3)
-        return (stop + code.label_nats(reference, 2)).T
+        stop = prior.shape_nats(reference)[0] * (cell.depth < 3)
+        return (stop + prior.label_nats(reference, 2)).T
 
     def split(cell, column):
-        return split_nats(code, model.reference_counts(cell, y), cell, column)
+        return split_nats(prior, model.reference_counts(cell, y), cell, column)
 
     assert 0.99 < np.exp(-every_tree(model, X, leaf, split)).sum() <= 1 + 1e-12
 
@@ -48,10 +50,10 @@ def test_the_weights_of_all_labelled_trees_sum_to_at_most_one(splitter, referenc
 @pytest.mark.parametrize("leaf_degree", [0, 1])
 def test_the_weights_of_all_lone_leaves_sum_to_at_most_one(splitter, n_options, leaf_degree):
     X, y = noisy_ramp(0, 200, 5, n_classes=3)
-    code = Watched(splitter=splitter, leaf_degree=leaf_degree, max_depth=1).fit(X, y).code
+    prior = Watched(splitter=splitter, leaf_degree=leaf_degree, max_depth=1).fit(X, y).prior
     depths, kinds = np.arange(60), 1 + leaf_degree * POLYNOMIAL_ODDS
-    cells = kinds * ((2.0 * n_options) ** depths * np.exp(-code.cell_nats(depths))).sum()
-    labels = np.exp(-code.lone_label_nats(np.arange(4))).sum()  # the fourth is any named class
+    cells = kinds * ((2.0 * n_options) ** depths * np.exp(-prior.lone_leaf_nats(depths))).sum()
+    labels = np.exp(-prior.lone_label_nats(np.arange(4))).sum()  # the fourth is any named class
     assert cells == pytest.approx(1)
     assert 0.9 < labels <= 1
 
@@ -67,22 +69,80 @@ def test_the_weights_of_all_polynomials_sum_to_their_odds(n_numeric, degree):
 
 @pytest.mark.parametrize("mapping", ["supervised", "quantile", "linear"])
 @pytest.mark.parametrize("splitter", ["free", "cyclic"])
-def test_a_tree_costs_the_same_under_the_code_of_other_counted_rows(mapping, splitter):
+def test_a_tree_costs_the_same_under_the_prior_of_other_counted_rows(mapping, splitter):
     X, y = noisy_ramp(3, 600, 3, n_classes=3)
     model = Watched(mapping=mapping, splitter=splitter, max_cuts=3).fit(X, y)
     other = Watched(**model.get_params()).fit(*with_other_counted_rows(model, X, y))
-    code = other.code
-    for name in ("cuts", "slots", "extent", "evidence"):
-        np.testing.assert_array_equal(getattr(code.cube, name), getattr(model.code.cube, name))
-    nats = code.book.new_class_nats(0)
+    prior = other.prior
+    for name in ("cuts", "bands", "extent", "evidence"):
+        np.testing.assert_array_equal(getattr(prior.cube, name), getattr(model.prior.cube, name))
+    nats = prior.book.new_class_nats(0)
     for cell, column, label in walk(model, X):
         reference = model.reference_counts(cell, y)
         if column < 0:
-            nats += code.shape_nats(reference)[0][0] + code.label_nats(reference, 3)[0, label]
+            nats += prior.shape_nats(reference)[0][0] + prior.label_nats(reference, 3)[0, label]
         else:
-            nats += split_nats(code, reference, cell, column)
+            nats += split_nats(prior, reference, cell, column)
     assert model.get_n_leaves() > 5
     assert model.certificate_.complexity == pytest.approx(nats)
+
+
+@pytest.mark.parametrize("mapping", ["supervised", "quantile", "linear"])
+def test_a_finer_cube_has_the_same_cuts_and_evidence(mapping):
+    """This is what makes ``max_cuts`` free, and lets a tree be priced in the cube that it needs."""
+    X, y = noisy_ramp(3, 2000, 3)
+    X[::7, 0] = np.nan
+    prior = Watched(mapping=mapping, max_cuts=9, max_depth=0).fit(X, y).prior
+    for n_levels in range(1, 9):
+        cube = DyadicPrior(prior.book, replace(prior.settings, n_levels=n_levels)).cube
+        np.testing.assert_array_equal(cube.cuts, prior.cube.cuts[:, : 2**n_levels])
+        np.testing.assert_array_equal(cube.evidence, prior.cube.evidence)
+
+
+def path_to_a_leaf(prior, steps, label):
+    """The smallest tree with this path of columns and sides, and the node at its end."""
+    splits, children, node, cell = [None], [(0, 0)], 0, [1] * len(prior.cube.cuts)
+    for column, side in steps:
+        splits[node] = prior.cube.split(column, cell[column])
+        children[node] = len(splits), len(splits) + 1
+        node, cell[column] = len(splits) + side, 2 * cell[column] + side
+        splits, children = [*splits, None, None], [*children, (0, 0), (0, 0)]
+    labels, counts = [label] * len(splits), np.zeros((len(splits), 3))
+    return Tree.assemble(prior.cube.encoder, splits, children, labels, counts, np.ones(3)), node
+
+
+@pytest.mark.parametrize("bound", ["full", "adaptive"])
+@pytest.mark.parametrize("reference_size", [6, 100])
+def test_the_weights_of_all_paths_to_a_labelled_leaf_sum_to_at_most_one(bound, reference_size):
+    settings = {"bound": bound, "reference_size": reference_size, "feature_range": (0, 1)}
+    prior, total = Watched(max_cuts=3, **settings).fit(*noisy_ramp(0, 200, 2)).prior, 0.0
+    for depth, label in product(range(4), range(3)):  # the third is any named class
+        for steps in product(product(range(2), range(2)), repeat=depth):
+            tree, leaf = path_to_a_leaf(prior, steps, label)
+            ledger = prior.ledger(tree)
+            assert ledger.cell_pointers[leaf] == (label == 2)
+            # At the depth limit, the weight of all longer paths is added to the leaf's.
+            rows = prior.book.labels[tree.apply(prior.book.table) == leaf]
+            stop = prior.shape_nats(np.bincount(rows, minlength=2)[None])[0][0]
+            total += exp(
+                (depth == 3) * (stop if bound == "full" else log(2)) - ledger.cell_nats[leaf]
+            )
+    assert 0.85 < total <= 1
+
+
+def test_a_tree_that_the_prior_cannot_produce_is_refused():
+    X, y = noisy_ramp(3, 600, 3)
+    model = Watched(splitter="cyclic").fit(X, y)
+    tree, root = model._model_, model._model_.splits[0]
+    forgeries = [
+        ("not the middle", replace(root, threshold=np.nextafter(root.threshold, 1))),
+        ("not the middle", replace(root, missing_left=True)),
+        ("not the middle", replace(root, rounding_band=None)),
+        ("out of turn", model.prior.cube.split(1, 1)),
+    ]
+    for words, split in forgeries:
+        with pytest.raises(ValueError, match=words):
+            model._reprice(replace(tree, splits=(split, *tree.splits[1:])), model.search.training)
 
 
 def test_categories_are_ordered_on_the_reference_rows_alone():
@@ -91,7 +151,7 @@ def test_categories_are_ordered_on_the_reference_rows_alone():
     X, y = pd.DataFrame({"c": codes.astype(str)}), (codes % 2 == 0) ^ (rng.random(800) < 0.1)
     model = Watched().fit(X, y)
     other = Watched().fit(X, y ^ model.counted)
-    np.testing.assert_array_equal(model.code.cube.ranks[0], other.code.cube.ranks[0])
+    np.testing.assert_array_equal(model.prior.cube.ranks[0], other.prior.cube.ranks[0])
     assert model.get_n_leaves() == 2
 
 
@@ -99,6 +159,7 @@ FREE_VALUES = {
     "penalty": 1,
     "objective": "density",
     "density_bound": 4,
+    "max_cuts": 2,
     "max_depth": 3,
     "max_cells": 3000,
     "class_weight": {0: 1.0, 1: 1.1},

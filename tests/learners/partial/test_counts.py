@@ -8,7 +8,7 @@ from scipy.special import xlogy
 
 from sklearn_isca import GreedyTreeISCA, ProjectionHistogramISCA
 from sklearn_isca._learners import questions as bits_module
-from sklearn_isca._learners.questions import list_bits
+from sklearn_isca._learners.questions import list_questions
 from sklearn_isca._learners.table import partial as partial_histogram
 from sklearn_isca._learners.table.search import all_cells
 from sklearn_isca._learners.tree import partial as partial_tree
@@ -22,11 +22,11 @@ EXACT = {"criterion": "error", "bound": "partial", "penalty": 0}
 
 def counted_answers(training):
     """Each bit's answer on each counted row, as a model would give it."""
-    bits, rows = list_bits(training.book), np.flatnonzero(training.counted)
+    bits, rows = list_questions(training.book), np.flatnonzero(training.counted)
     values = training.book.encoder.encode(
         training.table.take(rows), np.arange(len(bits.layout[0]) - 1)
     )
-    splits = [bits.split(bit, slot=False) for bit in range(len(bits))]
+    splits = [bits.split(bit, band=False) for bit in range(len(bits))]
     answers = np.array([split.sends_left(values[:, split.column]) for split in splits])
     return bits, answers, training.labels[rows]
 
@@ -141,7 +141,7 @@ def test_histogram_tallies_on_a_small_budget(trainings, monkeypatch, moves):
 def test_labellings_of_empty_cells_are_counted():
     X = np.array([[0, 0, 0], [0, 0, 1], [0, 1, 0], [1, 0, 0]]).repeat([40, 10, 20, 30], axis=0)
     model = ProjectionHistogramISCA(reference_size=0, **EXACT).fit(X, X.any(axis=1))
-    assert model.certificate_.itemize()[3].detail.endswith("of N = 256")
+    assert model.certificate_.itemize()[3].detail.endswith("of 256 candidates")
     assert model.certificate_.itemize()[3].nats >= np.log(2**4)
 
 
@@ -151,7 +151,10 @@ def test_losses_against_a_naive_sum(trainings, monkeypatch, criterion, work):
     monkeypatch.setattr(bits_module, "_WORK_AT_ONCE", work)
     X, y = mixed_table(300, 3)
     ProjectionHistogramISCA().fit(X.assign(noise=np.random.default_rng(0).random(300)), y)
-    cells, weights = all_cells(trainings[0]), np.array([1, 0.3, 2])
+    cells, weights = (
+        all_cells(trainings[0], list_questions(trainings[0].book)),
+        np.array([1, 0.3, 2]),
+    )
     for bit in (0, 5, 9, 14, 20, 30):
         cells, expected = cells.ask(bit), []
         for other in range(len(cells.bits)):

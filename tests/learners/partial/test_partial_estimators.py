@@ -28,7 +28,7 @@ def test_columns_without_signal_are_free(kind):
     X, y = noisy_or(10_000, 200)
     few, many = (kind(penalty=1, **PARTIAL).fit(X[:, :width], y) for width in (5, 200))
     assert many.generalization_bound_ == pytest.approx(few.generalization_bound_, abs=0.001)
-    assert many.certificate_.itemize()[1].detail.startswith("K = 3 of N = 800")
+    assert many.certificate_.itemize()[1].detail.startswith("3 plausible of 800 candidates")
     assert many.class_bounds_ is None
 
 

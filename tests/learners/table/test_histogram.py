@@ -2,6 +2,8 @@
 
 import math
 import re
+from dataclasses import replace
+from functools import reduce
 from itertools import permutations, product
 
 import numpy as np
@@ -11,20 +13,32 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.utils.estimator_checks import check_estimator
 
 from sklearn_isca import ProjectionHistogramISCA
-from sklearn_isca._learners.questions import list_bits
+from sklearn_isca._learners.questions import list_questions
 from sklearn_isca._learners.table import search as histogram_search
-from sklearn_isca._learners.table.prior import TablePrior
+from sklearn_isca._learners.table.prior import BitPath, TablePrior
+from sklearn_isca._models.splits import CategorySet, Cut
 from sklearn_isca.bounds import NamedRows, Weight, certify
 
 from ...coverage import most_failures
 from ..partial.problems import mixed_table, noisy_or
 
 
-def code_after(book, chosen):
-    code = TablePrior.start(list_bits(book))
-    for bit in chosen:
-        code = code.after(bit)
-    return code
+def path_after(book, chosen):
+    return reduce(BitPath.after, chosen, TablePrior(book).root)
+
+
+def every_table(prior, n_labels):
+    """Each labelling of each sequence of bits, for every label of the cells left out."""
+    questions = prior.questions
+    for depth in range(len(questions) + 1):
+        for chosen in permutations(range(len(questions)), depth):
+            known, keys = path_after(prior.book, chosen).known.keys, np.arange(2**depth)
+            keys = keys[questions.can_answer(chosen, keys)]
+            cells = keys, np.zeros((len(keys), n_labels), dtype=int)
+            for labels in product(range(n_labels), repeat=len(keys) + 1):
+                if len(known) < len(keys) or labels[-1] == 0:
+                    band = prior.book.n_rows > 0
+                    yield questions.table(chosen, cells, np.array(labels), cells[1][0], band=band)
 
 
 @pytest.mark.parametrize(("size", "n_labels"), [(0, 2), (3, 2), (3, 3), (12, 2)])
@@ -32,15 +46,15 @@ def test_weights_of_all_histograms_sum_to_at_most_one(trainings, size, n_labels)
     X = np.random.default_rng(0).integers(0, 2, (40, 3))
     ProjectionHistogramISCA(reference_size=size).fit(X, X[:, 0] | X[:, 1])
     book, total = trainings[0].book, 0.0
-    n_bits = len(list_bits(book))
+    n_bits = len(list_questions(book))
     for depth in range(n_bits + 1):
         for chosen in permutations(range(n_bits), depth):
-            code = code_after(book, chosen)
-            for known in product(range(n_labels), repeat=len(code.known.keys)):
-                for exceptions in range(code.n_unknown + 1):
-                    ways = math.comb(code.n_unknown, exceptions) * (n_labels - 1) ** exceptions
-                    ways *= n_labels if code.n_unknown else 1
-                    ledger = code.ledger(np.array(known, dtype=int), exceptions, n_labels)
+            path = path_after(book, chosen)
+            for known in product(range(n_labels), repeat=len(path.known.keys)):
+                for exceptions in range(path.n_unknown + 1):
+                    ways = math.comb(path.n_unknown, exceptions) * (n_labels - 1) ** exceptions
+                    ways *= n_labels if path.n_unknown else 1
+                    ledger = path.records(np.array(known, dtype=int), exceptions, n_labels)
                     total += ways * math.exp(-sum(record.nats for record in ledger))
     # All that is missing is the weight of deeper tables, and of other numbers of classes.
     allowed = math.exp(-book.new_class_nats(n_labels - book.n_classes)) * (1 - 1 / (n_bits + 2))
@@ -50,20 +64,20 @@ def test_weights_of_all_histograms_sum_to_at_most_one(trainings, size, n_labels)
 def test_bit_weights_sum_to_one_on_a_mixed_table(trainings):
     ProjectionHistogramISCA().fit(*mixed_table(300, 3))
     for chosen in ([], [4], [4, 5, 12]):
-        assert np.exp(-code_after(trainings[0].book, chosen).next_nats).sum() == pytest.approx(1)
+        assert np.exp(-path_after(trainings[0].book, chosen).next_nats).sum() == pytest.approx(1)
 
 
 def test_cells_are_counted_for_values_that_no_row_has(trainings):
     X, y = mixed_table(300)
     ProjectionHistogramISCA().fit(X, y)
-    bits = list_bits(trainings[0].book)
+    bits = list_questions(trainings[0].book)
     numbers = [-1, 0, 0.1, 0.2, 0.3, 1, 2, 3, 4, 5, 99, np.nan]
     values = np.array(list(product(numbers, repeat=4)))
     values = values[~np.isin(values[:, 2], (-1, 0.1, 0.2, 0.3))]  # no category has these codes
     rng = np.random.default_rng(0)
     for _ in range(20):
         chosen = rng.permutation(len(bits))[:6].tolist()
-        splits = [bits.split(bit, slot=False) for bit in chosen]
+        splits = [bits.split(bit, band=False) for bit in chosen]
         keys = 2 ** np.arange(6) @ [split.sends_left(values[:, split.column]) for split in splits]
         assert bits.count_cells(chosen) == len(np.unique(keys))
 
@@ -79,14 +93,48 @@ def test_the_price_follows_from_the_model_and_the_reference_rows(trainings, pena
     other_X.iloc[rows], other_y[rows] = X.iloc[rows], y[rows]
     ProjectionHistogramISCA(bound="full", penalty=7).fit(other_X, other_y)
 
-    book, table = trainings[1].book, model._model_
-    bits = list_bits(book)
-    listed = [repr(bits.split(bit, slot=True)) for bit in range(len(bits))]
-    code = code_after(book, [listed.index(repr(split)) for split in table.splits])
-    is_known = np.isin(table.keys, code.known.keys)
-    exceptions = np.count_nonzero(table.label[:-1][~is_known] != table.label[-1])
-    ledger = code.ledger(table.label[:-1][is_known], exceptions, 3)
-    assert ledger == [record for record in model.certificate_.ledger if isinstance(record, Weight)]
+    records = TablePrior(trainings[1].book).ledger(model._model_).records
+    assert records == [record for record in model.certificate_.ledger if isinstance(record, Weight)]
+
+
+@pytest.mark.parametrize(("size", "n_labels"), [(0, 1), (3, 2), (3, 3), (20, 2)])
+def test_finished_tables_and_their_lone_cells_weigh_at_most_one(trainings, size, n_labels):
+    """A pointer stands for all the rows that it could name, so one new class stands for all."""
+    X = np.random.default_rng(0).integers(0, 2, (40, 2))
+    ProjectionHistogramISCA(reference_size=size).fit(X, X[:, 0] | X[:, 1])
+    prior, total, cells = TablePrior(trainings[0].book), 0.0, {}
+    for table in every_table(prior, n_labels):
+        ledger = prior.ledger(table)
+        total += math.exp(-sum(record.nats for record in ledger.records))
+        assert (ledger.cell_pointers == (table.label >= prior.book.n_classes)).all()
+        for key, label, nats in zip(table.keys, table.label, ledger.cell_nats, strict=False):
+            assert cells.setdefault((table.splits, key, label), nats) == nats
+    # Deeper tables have a quarter of the weight, and further classes have some.
+    assert 0.25 < total <= 0.75
+    assert 0.25 < np.exp(-np.array(list(cells.values()))).sum() <= 0.75
+
+
+def test_a_table_that_the_prior_cannot_produce_is_refused(trainings):
+    table = ProjectionHistogramISCA().fit(*mixed_table(600, 3))._model_
+    prior, splits = TablePrior(trainings[0].book), list(table.splits)
+
+    def changed(kind, **fields):
+        place = list(map(type, splits)).index(kind)
+        split = replace(splits[place], **fields)
+        return {"splits": (*splits[:place], split, *splits[place + 1 :])}
+
+    forgeries = [
+        ("no such question", changed(Cut, threshold=0.151)),
+        ("no such question", changed(Cut, rounding_band=None)),
+        ("no such question", changed(CategorySet, members=(0, 1, 2, 3))),
+        ("twice", {"splits": (splits[0], *splits[:-1])}),
+        ("no row can reach", {"keys": table.keys + 2 ** len(splits)}),
+        ("lacks the cell", {"keys": table.keys[:1], "label": table.label[:2]}),
+        ("categories", {"encoder": replace(table.encoder, categories={2: ["red"]})}),
+    ]
+    for words, fields in forgeries:
+        with pytest.raises(ValueError, match=words):
+            prior.ledger(replace(table, **fields))
 
 
 def test_coverage_with_ten_classes_and_a_planted_price_for_labels():
