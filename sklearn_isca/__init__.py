@@ -1,5 +1,6 @@
 """scikit-learn classifiers that come with a proved limit on their true error rate."""
 
+from ._data import InputWarning
 from ._estimators.dyadic_tree import DyadicDecisionTreeClassifier
 from ._estimators.greedy_tree import GreedyTreeISCA
 from ._estimators.holdout_certifier import HoldoutCertifier
@@ -26,6 +27,7 @@ __all__ = [
     "DyadicDecisionTreeClassifier",
     "GreedyTreeISCA",
     "HoldoutCertifier",
+    "InputWarning",
     "LedgerDisplay",
     "PartitionDisplay",
     "ProjectionHistogramISCA",

@@ -20,7 +20,7 @@ from .._limits import MAX_CATEGORIES
 from .._threads import ONE_THREAD, Threads
 from .bins import Bins
 from .columns import Unit
-from .encoder import Encoder, column_unit
+from .encoder import Encoder
 from .rounding import Cuts, round_cuts
 from .table import Table
 
@@ -146,7 +146,7 @@ def build_code_book(
         "bool" if table.matrix is not None and table.matrix.dtype == bool else "number"
     )
     for index in range(table.n_columns):
-        unit = matrix_unit if table.matrix is not None else column_unit(table.columns[index])
+        unit = matrix_unit if table.matrix is not None else table.columns[index].unit
         if unit is None or (categorical is not None and categorical[index]):
             categories[index] = _list_categories(table, index)
         if unit not in (None, "number") and not (unit == "bool" and index in categories):
@@ -174,7 +174,7 @@ def sorted_columns(
 def _list_categories(table: Table, index: int) -> list[Any]:
     """Commonest first."""
     column = table.column(index).coded()
-    counts = np.bincount(column.codes[column.codes >= 0], minlength=len(column.levels))
+    counts = column.counts()
     order = np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]
     least = 1 if np.count_nonzero(counts) <= FEW_CATEGORIES else 2
     return [column.levels[code] for code in order[counts[order] >= least]]

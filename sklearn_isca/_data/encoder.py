@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from .._arrays import Array, Floats, Ints
-from .columns import CodedColumn, NumberColumn, Unit
+from .columns import NumberColumn, Unit, category_key
+from .kinds import plain_spelling
 from .table import Table
 
 NEW_CATEGORY = 2**31 - 1  # the code of every category that is not listed
@@ -29,6 +30,22 @@ class Encoder:
     n_columns: int
     categories: dict[int, list[Any]]
     units: dict[int, Unit]
+
+    @cached_property
+    def codes(self) -> dict[int, dict[Any, int]]:
+        """For each categorical column, the code of each ``category_key``."""
+        return {
+            index: {category_key(level): code for code, level in enumerate(levels)}
+            for index, levels in self.categories.items()
+        }
+
+    @cached_property
+    def spellings(self) -> dict[int, dict[Any, Any]]:
+        """For each categorical column, its categories by their ``plain_spelling``."""
+        return {
+            index: {plain_spelling(level): level for level in levels}
+            for index, levels in self.categories.items()
+        }
 
     def passes_through(self, table: Table) -> bool:
         """Whether blocks of all columns are views of the input, and so cost nothing."""
@@ -83,24 +100,9 @@ class Encoder:
     def _source(self, table: Table, index: int) -> tuple[Array, Floats | None]:
         column = table.column(index)
         if index in self.categories:
-            coded = column.coded()
-            if isinstance(column, NumberColumn) and coded.levels and self._holds_text(index):
-                warnings.warn(
-                    f"Column {table.describe(index)} held text in fit and holds numbers now, so "
-                    "each value counts as a new category. Convert it to strings.",
-                    stacklevel=2,
-                )
-            codes = {level: code for code, level in enumerate(self.categories[index])}
-            lookup = [codes.get(level, NEW_CATEGORY) for level in coded.levels]
+            coded, codes = column.coded(), self.codes[index]
+            lookup = [codes.get(category_key(level), NEW_CATEGORY) for level in coded.levels]
             return coded.codes, np.array([*lookup, np.nan])
         if isinstance(column, NumberColumn):
             return column.values, None
         return column.codes, np.append(column.level_numbers(table.describe(index)), np.nan)
-
-    def _holds_text(self, index: int) -> bool:
-        return {type(level) for level in self.categories[index]} == {str}
-
-
-def column_unit(column: NumberColumn | CodedColumn) -> Unit | None:
-    """The unit of a numeric column, or ``None`` for categories."""
-    return column.unit if isinstance(column, NumberColumn) else column.unit()

@@ -5,11 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils.validation import column_or_1d
 
 from .._arrays import Array, Ints
 from .._limits import MAX_CLASSES, refuse_past
-from .columns import CodedColumn, read_array
+from .columns import CodedColumn
+from .readers import read_array
 
 _BLOCK = 2**18  # rows at a time, so that nothing as large as `y` is made
 
@@ -29,6 +31,12 @@ def read_labels(y: Any, n_rows: int) -> tuple[Array, Ints]:
 def _as_vector(y: Any) -> Array:
     if isinstance(y, np.ma.MaskedArray) and np.ma.is_masked(y):
         raise _missing()
+    if sparse.issparse(y):
+        if min(y.shape) > 1 and y.ndim > 1:
+            raise ValueError(
+                f"y should be a 1d array of labels, and is sparse, of shape {y.shape}."
+            )
+        y = y.toarray().ravel()
     values = np.asarray(y)  # keeps nullable integers as integers, unlike scikit-learn's checks
     if isinstance(y, (list, tuple)) and values.dtype.kind == "U":
         _number_objects(np.array(y, dtype=object).ravel())  # a NaN would have become "nan"

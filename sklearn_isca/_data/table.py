@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
 from .._arrays import Ints
 from .._limits import MAX_COLUMNS, MAX_ROWS, refuse_past
-from .columns import Column, read_array, read_arrow, read_pandas, read_polars
+from .columns import Column
+from .readers import read_array, read_pandas, read_series
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,16 @@ def read_table(X: Any) -> Table:
     return table
 
 
+def read_any_table(X: Any) -> Table | None:
+    """What a wrapper was given, as a table if it is one. A list of texts makes one column."""
+    if isinstance(X, (list, tuple)) and X and isinstance(X[0], str):
+        X = np.array(X, dtype=object)[:, None]
+    try:
+        return read_table(X)
+    except (TypeError, ValueError):  # such as images, which only the wrapped estimator can read
+        return None
+
+
 def _is_instance(X: Any, module: str, name: str) -> bool:
     """An optional library cannot have made ``X`` unless it is already imported."""
     return module in sys.modules and isinstance(X, getattr(sys.modules[module], name))
@@ -63,24 +74,51 @@ def _is_instance(X: Any, module: str, name: str) -> bool:
 def _read_frame(X: Any) -> Table | None:
     if isinstance(X, np.ndarray):
         return None
-    read: Callable[[Any, str], Column]
     if _is_instance(X, "pandas", "DataFrame"):
-        names, read, parts = tuple(X.columns), read_pandas, (series for _, series in X.items())
-        dtype, *other_dtypes = set(X.dtypes) or [None]
-        if not other_dtypes and isinstance(dtype, np.dtype) and dtype.kind in "biuf" and len(X):
-            return Table(len(X), len(names), X.to_numpy(), names=names)
-    elif _is_instance(X, "polars", "DataFrame"):
-        names, read, parts = tuple(X.columns), read_polars, X.get_columns()
-    elif _is_instance(X, "pyarrow", "Table") or _is_instance(X, "pyarrow", "RecordBatch"):
-        names, read, parts = tuple(X.schema.names), read_arrow, X.columns
-    elif _is_instance(X, "polars", "LazyFrame"):
-        raise TypeError("X is a polars LazyFrame. Call .collect() on it first.")
-    else:
+        return _read_pandas_frame(X)
+    if _is_instance(X, "pyarrow", "RecordBatch"):
+        X = sys.modules["pyarrow"].Table.from_batches([X])
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise TypeError(
+            f"X is a lazy {type(X).__name__}. Load it first, with .collect() or the like."
+        )
+    if not isinstance(frame, nw.DataFrame):
         return None
-    if 0 in X.shape:
-        raise ValueError(f"X has shape {X.shape}, and needs at least one row and one column.")
-    columns = tuple(read(part, repr(name)) for name, part in zip(names, parts, strict=True))
+    _refuse_empty(frame.shape)
+    columns = tuple(read_series(series, repr(series.name)) for series in frame.iter_columns())
+    return Table(*frame.shape, columns=columns, names=tuple(frame.columns))
+
+
+def _read_pandas_frame(X: Any) -> Table:
+    _refuse_empty(X.shape)
+    names, dtypes = tuple(X.columns.tolist()), X.dtypes.tolist()
+    if _is_real(dtypes[0]) and len(set(dtypes)) == 1:
+        return Table(len(X), len(names), X.to_numpy(), names=names)
+    others = [index for index, dtype in enumerate(dtypes) if not _is_sparse(dtype)]
+    if 2 * len(others) < len(names) and all(_is_real(dtypes[index]) for index in others):
+        stored = np.delete(np.arange(len(names)), others)
+        parts = [X.iloc[:, stored].sparse.to_coo()]
+        parts += [sparse.coo_array(X.iloc[:, others].to_numpy(np.float64))] if others else []
+        matrix = sparse.hstack(parts, format="csr")[:, np.argsort([*stored, *others])]
+        return Table(len(X), len(names), matrix.sorted_indices(), names=names)
+    columns = tuple(read_pandas(series, repr(name)) for name, series in X.items())
     return Table(len(X), len(names), columns=columns, names=names)
+
+
+def _is_real(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _is_sparse(dtype: Any) -> bool:
+    """Whether a pandas column leaves out zeros, as SciPy's matrices do."""
+    is_sparse = isinstance(dtype, sys.modules["pandas"].SparseDtype)
+    return is_sparse and _is_real(dtype.subtype) and np.array_equal(dtype.fill_value, 0)
+
+
+def _refuse_empty(shape: tuple[int, int]) -> None:
+    if 0 in shape:
+        raise ValueError(f"X has shape {shape}, and needs at least one row and one column.")
 
 
 def _read_array(X: Any) -> Table:

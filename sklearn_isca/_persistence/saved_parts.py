@@ -21,6 +21,7 @@ from .trimming import trim_categories
 # in the layers above this one. A class's `check` method, if it has one, is called on loading.
 PARTS = {
     "encoder": "_data.encoder:Encoder",
+    "schema": "_data.schema:Schema",
     "cut": "_models.splits:Cut",
     "category_set": "_models.splits:CategorySet",
     "is_missing": "_models.splits:IsMissing",

@@ -12,6 +12,7 @@ import pytest
 from scipy import sparse
 
 from sklearn_isca import GreedyTreeISCA
+from sklearn_isca._data import read_table
 
 from .samples import LABELS, assert_told_apart, blobs, column, twice
 
@@ -40,8 +41,8 @@ CONTAINERS = {
     "masked": np.ma.masked_array(column(1, 1), mask=column(False, True)),
     "object": in_pandas("u", "v", object),
     "mixed object": in_pandas("1", 1, object),
-    "empty text and gap": in_pandas("", None, object),
-    "text that spells a gap": in_pandas("nan", np.nan, object),
+    "empty text and missing": in_pandas("", None, object),
+    "text that spells nan": in_pandas("nan", np.nan, object),
     "string": in_pandas("u", pd.NA, "string"),
     "category": in_pandas("u", "v", pd.CategoricalDtype(["unused", "v", "u"])),
     "numeric category": in_pandas(3, None, "category"),
@@ -53,7 +54,7 @@ CONTAINERS = {
     "sparse column": in_pandas(0.0, 1.0, "Sparse[float]"),
     "decimals": in_pandas(Decimal("0.1"), Decimal("0.2")),
     "times": in_pandas(NOON, NOON + SECOND),
-    "time and gap": in_pandas(NOON, pd.NaT),
+    "time and missing": in_pandas(NOON, pd.NaT),
     "zoned times": in_pandas(NOON, NOON + SECOND, "datetime64[ns, UTC]"),
     "dates": in_pandas(NOON.date(), dt.date(2024, 1, 4)),
     "times of day": in_pandas(dt.time(1), dt.time(2)),
@@ -70,6 +71,12 @@ CONTAINERS = {
     "polars integer": in_polars(5, None),
     "polars bool": in_polars(True, None),
     "polars dates": in_polars(NOON.date(), dt.date(2024, 1, 4)),
+    "polars Int128": in_polars(5, 2**100, pl.Int128),
+    "polars times of day": in_polars(dt.time(1), dt.time(2)),
+    "Arrow nanoseconds of a day": pa.table({"a": pa.array(twice(1, 2), pa.time64("ns"))}),
+    "Arrow batch": pa.record_batch({"a": pa.array(twice(1, None), pa.int8())}),
+    "Arrow decimals": pa.table({"a": twice(Decimal("0.1"), Decimal("0.2"))}),
+    "months": column(1, 2, "timedelta64[M]"),
     "polars decimals": in_polars(Decimal("0.1"), Decimal("0.2")),
 }
 
@@ -79,7 +86,7 @@ def test_used_as_it_is(make_default, name):
     assert_told_apart(make_default(), CONTAINERS[name])
 
 
-def test_every_kind_of_gap_is_the_same(make):
+def test_every_kind_of_missing_value_is_the_same(make):
     model = make().fit(in_pandas("u", None, object), LABELS)
     later = pd.DataFrame({"a": pd.Series(["u", None, np.nan, pd.NA, pd.NaT], dtype=object)})
     assert model.predict(later).tolist() == [0, 1, 1, 1, 1]
@@ -89,6 +96,28 @@ def test_a_category_is_known_by_its_value_in_any_container(make_on_tables):
     model = make_on_tables().fit(in_pandas("u", "v", "category"), LABELS)
     for later in in_pandas("u", "v", pd.CategoricalDtype(["v", "u"])), in_polars("u", "v"):
         assert (model.predict(later) == LABELS).all()
+
+
+ORDERED = {
+    "periods": pd.DataFrame({"a": pd.period_range("1990-01", periods=400, freq="M")}),
+    "times of day": pd.DataFrame({"a": [dt.time(*divmod(k, 60)) for k in range(400)]}),
+    "polars": pl.DataFrame({"a": [dt.time(*divmod(k, 60)) for k in range(400)]}),
+    "Arrow": pa.table({"a": pa.array(np.arange(400, dtype=np.int32), pa.time32("s"))}),
+}
+
+
+@pytest.mark.parametrize("name", ORDERED)
+def test_periods_and_times_of_day_are_ordered(make_on_tables, name):
+    assert make_on_tables().fit(ORDERED[name], LABELS).generalization_bound_ < 0.15
+
+
+def test_a_sparse_frame_is_read_as_a_sparse_matrix():
+    matrix = sparse.random(300, 40, density=0.05, format="csr", random_state=0).toarray()
+    X = pd.DataFrame(matrix).astype(pd.SparseDtype(float, 0))
+    for frame in X, X.astype({3: float, 0: float}):
+        table = read_table(frame)
+        assert table.matrix.nnz == np.count_nonzero(matrix)
+        np.testing.assert_array_equal(table.matrix.toarray(), matrix)
 
 
 def test_layouts_give_the_same_model_and_are_left_unchanged(make, tmp_path):
@@ -161,7 +190,7 @@ def test_a_column_of_other_things_is_named(make_default, value):
     ],
     ids=["pandas", "polars", "Arrow"],
 )
-def test_large_integers_beside_a_gap_stay_apart_as_categories(frame):
+def test_large_integers_beside_a_missing_value_stay_apart_as_categories(frame):
     keys = [2**60, 2**60 + 1]
     model = GreedyTreeISCA(categorical_features=["key"])
     model.fit(frame([*twice(*keys), None]), [*LABELS, 0])

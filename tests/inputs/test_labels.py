@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import sparse
 
 from .samples import LABELS, blobs, column, twice
 
@@ -31,6 +32,11 @@ def test_labels_come_back_in_their_type(make_default, kind):
     assert type(predicted[0]) is type(expected[0])
 
 
+def test_a_sparse_column_of_labels_is_read(make_default):
+    X = column(1, 2)
+    assert (make_default().fit(X, sparse.csr_array(LABELS[:, None])).predict(X) == LABELS).all()
+
+
 @pytest.mark.parametrize(
     ("y", "cause"),
     [
@@ -40,6 +46,7 @@ def test_labels_come_back_in_their_type(make_default, kind):
         (pd.Series(twice(1, None), dtype="Int64"), "missing"),
         (twice(0.5, 1.5), "continuous"),
         (np.array(twice("a", 1), dtype=object), "label type"),
+        (sparse.csr_array(np.c_[LABELS, LABELS]), "1d.*sparse"),
         (LABELS[1:], "inconsistent"),
         (np.c_[LABELS, LABELS], "1d"),
     ],

@@ -1,4 +1,4 @@
-"""Values at the edges of floating point, gaps, and values first seen in ``predict``."""
+"""Values at the edges of floating point, missing values, and values first seen in ``predict``."""
 
 import re
 
@@ -16,8 +16,8 @@ PAIRS = {
     "subnormal": (0.0, 5e-324),
     "huge": (1e308, 1.7e308),
     "huge range": (-1.7e308, 1.7e308),
-    "gap": (5, np.nan),
-    "zero and gap": (np.nan, 0),
+    "missing": (5, np.nan),
+    "zero and missing": (np.nan, 0),
     "infinite": (5, np.inf),
     "both infinite": (-np.inf, np.inf),
 }
@@ -34,7 +34,7 @@ def test_a_value_on_a_cut_goes_where_the_rule_says(make_with_rules):
     assert model.predict([[cut], [np.nextafter(cut, 1)]]).tolist() == [0, 1]
 
 
-def test_a_gap_reads_as_missing(make_with_rules):
+def test_a_missing_value_reads_as_missing(make_with_rules):
     text = make_with_rules().fit(column(5, np.nan), LABELS).export_text()
     assert "is missing" in text
     assert not re.search(r"\binf\b", text)
@@ -51,7 +51,7 @@ UNSEEN = [
 ]
 
 
-@pytest.mark.parametrize(("seen", "later"), UNSEEN, ids=["gap", "category"])
+@pytest.mark.parametrize(("seen", "later"), UNSEEN, ids=["missing", "category"])
 def test_unseen_values_have_a_fixed_route(make, seen, later):
     model = make().fit(seen, LABELS)
     together = model.predict(later).tolist()
@@ -59,7 +59,7 @@ def test_unseen_values_have_a_fixed_route(make, seen, later):
     assert together == [model.predict(later.iloc[[row]])[0] for row in range(len(later))]
 
 
-@pytest.mark.parametrize(("seen", "later"), UNSEEN, ids=["gap", "category"])
+@pytest.mark.parametrize(("seen", "later"), UNSEEN, ids=["missing", "category"])
 def test_the_rules_show_that_route_and_apply_agrees(make_with_rules, seen, later):
     model = make_with_rules().fit(seen, LABELS)
     leaves, labels = model.apply(later), model.predict(later)
@@ -68,7 +68,7 @@ def test_the_rules_show_that_route_and_apply_agrees(make_with_rules, seen, later
     assert "missing" in model.export_text()
 
 
-def test_a_column_of_gaps_alone_does_no_harm(make):
+def test_a_column_of_missing_values_does_no_harm(make):
     assert_told_apart(make(), pd.DataFrame({"a": np.nan, "b": None, "c": twice(1, 2)}))
 
 
@@ -97,9 +97,3 @@ def test_many_categories_of_a_few_rows_each(make, n_categories):
     X, y = pd.DataFrame({"shop": codes.astype(str)}), codes % 2
     model = make().fit(X, y)
     assert 1 - model.score(X, y) <= model.generalization_bound_
-
-
-def test_numbers_in_a_column_of_text_give_a_warning(make_default):
-    model = make_default().fit(pd.DataFrame({"zip": twice("10115", "80331")}), LABELS)
-    with pytest.warns(UserWarning, match="'zip' held text"):
-        model.predict(pd.DataFrame({"zip": [10115, 80331]}))
