@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from .._arrays import Bools, Ints
 from .._data import Table
@@ -31,6 +31,10 @@ class Model:
         self, table: Table, threads: Threads = ONE_THREAD
     ) -> tuple[Ints, Bools | None]:
         return self.outcomes(table, threads)[:2]
+
+    def without_probabilities(self) -> Self:
+        """Without what only ``predict_proba`` reads, which no certificate is about."""
+        return self
 
     @property
     def n_cell_numbers(self) -> int:

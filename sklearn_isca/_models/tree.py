@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -44,6 +44,10 @@ class Tree(Model):
     label: Ints
     counts: Ints  # (nodes, classes): the rows that the search saw
     class_weights: Floats
+    # These two serve `predict_proba` alone. `proba` is (nodes, classes), and replaces the shares
+    # of the counts. `refined` is this tree with further splits under its leaves.
+    proba: Floats | None = field(default=None, kw_only=True)
+    refined: Tree | None = field(default=None, kw_only=True)
 
     @classmethod
     def assemble(
@@ -118,11 +122,17 @@ class Tree(Model):
         return Outcomes(self.label[leaves], doubtful, leaves)
 
     def predict_proba(self, table: Table) -> Floats:
-        return self.probabilities[self.apply(table)]
+        finest = self.refined or self
+        return finest.probabilities[finest.apply(table)]
+
+    def without_probabilities(self) -> Self:
+        return replace(self, proba=None, refined=None)
 
     @cached_property
     def probabilities(self) -> Floats:
-        """Weighted class shares of each node. A node without rows has its parent's."""
+        """``proba``, or each node's weighted class shares. A node without rows has its parent's."""
+        if self.proba is not None:
+            return shares_that_favour(self.proba, self.label)
         weights = self.counts * self.class_weights
         parents = self.parents
         for node in np.flatnonzero(weights.sum(axis=1) == 0):
@@ -194,6 +204,27 @@ class Tree(Model):
         require(is_tree, "the model's nodes do not form a tree")
         for split in self.inner_splits.values():
             split.check_against(self.encoder)
+        if self.proba is not None:
+            require_arrays(self, proba=("f", (n_nodes, n_classes)))
+            require(((self.proba >= 0) & (self.proba <= 1)).all(), "a probability is out of range")
+        if self.refined is not None:
+            require(self._is_refined_by(self.refined), "its probabilities come from another tree")
+
+    def _is_refined_by(self, finer: Tree) -> bool:
+        """Whether ``finer`` has this tree's splits on top, and predicts the same classes."""
+        pairs = [(0, 0)]
+        while pairs:
+            node, twin = pairs.pop()
+            below = finer.children[twin].tolist() if finer.splits[twin] else []
+            if self.splits[node] is None:
+                if finer.label[twin] != self.label[node]:
+                    return False
+                pairs += ((node, child) for child in below)
+            elif self.splits[node] == finer.splits[twin]:
+                pairs += zip(self.children[node].tolist(), below, strict=True)
+            else:
+                return False
+        return finer.encoder == self.encoder and finer.n_classes == self.n_classes
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}

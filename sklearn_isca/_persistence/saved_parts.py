@@ -49,7 +49,12 @@ def describe_part(value: Any) -> tuple[str, dict[str, Any]] | None:
     part = trim_categories(value) if isinstance(value, (Tree, DecisionTable)) else value
     if not dataclasses.is_dataclass(part):
         return name, vars(part)
-    return name, {field.name: getattr(part, field.name) for field in dataclasses.fields(part)}
+    # An unset optional field is left out, so that adding one changes no model's fingerprint.
+    return name, {
+        field.name: getattr(part, field.name)
+        for field in dataclasses.fields(part)
+        if not (field.default is None and getattr(part, field.name) is None)
+    }
 
 
 def build_part(name: str, fields: dict[str, Any]) -> Any:

@@ -37,7 +37,7 @@ def with_encoder(model: Any, encoder: Encoder) -> Any:
 
 def _listed_categories(model: Any) -> dict[int, list[Any]]:
     codes: dict[int, set[int]] = {column: set() for column in model.encoder.categories}
-    for split in model.splits:
+    for split in (getattr(model, "refined", None) or model).splits:
         if isinstance(split, CategorySet):
             codes[split.column].update(split.members)
     levels = model.encoder.categories
@@ -51,5 +51,7 @@ def _with_categories(model: Any, encoder: Encoder, categories: dict[int, list[An
         levels, new = model.encoder.categories[split.column], codes[split.column]
         return replace(split, members=tuple(sorted(new[levels[code]] for code in split.members)))
 
+    if refined := getattr(model, "refined", None):
+        model = replace(model, refined=_with_categories(refined, encoder, categories))
     splits = tuple(recoded(s) if isinstance(s, CategorySet) else s for s in model.splits)
     return replace(model, encoder=replace(encoder, categories=categories), splits=splits)

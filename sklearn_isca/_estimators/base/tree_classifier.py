@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
@@ -27,13 +28,13 @@ class TreeClassifier(TableClassifier):
     _model_: Tree
 
     def _after_fit(self, table: Table, searched: TrainingData) -> None:
-        self._float32_survey_ = survey_float32(self._model_, table)
+        self._float32_survey_ = survey_float32(self._model_.refined or self._model_, table)
 
     def predict_proba(self, X: Any) -> Floats:
-        """Give the class shares of the training rows in each row's leaf.
+        """Estimate the class probabilities from the training rows in each row's leaf.
 
         The bound covers ``predict`` alone, and says nothing about these. The predicted class
-        always has the largest share: it is raised where it would not.
+        always has the largest probability: it is raised where it would not.
 
         Parameters
         ----------
@@ -47,6 +48,34 @@ class TreeClassifier(TableClassifier):
         """
         table = self._read(X)
         return self._in_class_order(self._model_.predict_proba(table))
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Give the natural logarithm of :meth:`predict_proba`.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` saw.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            In the order of ``classes_``. A probability of 0 gives minus infinity.
+        """
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(self.predict_proba(X)))
+
+    @property
+    def n_classes_(self) -> int:
+        """The number of classes.
+
+        Returns
+        -------
+        int
+            The length of ``classes_``.
+        """
+        check_is_fitted(self)
+        return len(self.classes_)
 
     def apply(self, X: Any) -> Ints:
         """Give the number of each row's leaf.
@@ -193,11 +222,11 @@ class TreeClassifier(TableClassifier):
             skl2onnx does not carry over.
         """
         check_is_fitted(self)
-        survey = self._float32_survey_
+        tree, survey = self._model_.refined or self._model_, self._float32_survey_
         if X is not None:
-            survey = compare_on(self._model_, self._read(X), survey.wide_columns)
+            survey = compare_on(tree, self._read(X), survey.wide_columns)
         return copy_tree(
-            self._model_,
+            tree,
             survey,
             getattr(self, "feature_names_in_", None),
             self.classes_,
