@@ -50,13 +50,12 @@ def categories_ordered_on_all_rows(patch):
 
 
 def search_sees_the_held_out_rows(patch):
-    hold_out = DyadicDecisionTreeClassifier._hold_out
+    alone = DyadicDecisionTreeClassifier._reference_alone
 
     def leaky(self, training):
-        book = build_code_book(training.table, training.labels)
-        return hold_out(self, replace(training, book=book))
+        return alone(self, replace(training, book=build_code_book(training.table, training.labels)))
 
-    patch.setattr(DyadicDecisionTreeClassifier, "_hold_out", leaky)
+    patch.setattr(DyadicDecisionTreeClassifier, "_reference_alone", leaky)
 
 
 def uniform(n_rows, n_columns):
