@@ -33,7 +33,7 @@ class GreedyTreeISCA(TreeClassifier):
     bound : {"auto", "full", "partial", "holdout"}, default="auto"
         The theorem that certifies the tree. ``"full"`` pays for the tree's description.
         ``"partial"`` pays only for the plausible rivals of each step, and needs
-        ``criterion="error"``. ``"auto"`` takes the better of those that apply. All three learn
+        ``criterion="error"``. ``"auto"`` is ``"full"`` with more reference rows. All three learn
         from every row. ``"holdout"`` searches on some rows and tests on the rest, which usually
         gives a tighter bound.
     criterion : {"entropy", "gini", "error"}, default="entropy"
@@ -167,8 +167,7 @@ class GreedyTreeISCA(TreeClassifier):
         results = []
         if self.bound != "partial":
             results.append(search_full_tree(training, self._settings(), penalty))
-        # With no reference rows the partial tree needs a further assumption: only on request.
-        if self.bound == "partial" or (self._tries_partial() and training.book.n_rows > 0):
+        else:
             limits = {"max_leaf_nodes": self.max_leaf_nodes, "max_depth": self.max_depth}
             results.append(search_partial_tree(training, penalty=penalty, **limits))
         return results
@@ -183,15 +182,12 @@ class GreedyTreeISCA(TreeClassifier):
         }
         return [words for words, applies in obstacles.items() if applies]
 
-    def _tries_partial(self) -> bool:
-        return self.bound in ("auto", "partial") and not self._obstacles_to_partial()
-
     def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
         trees = shortlist_trees(training, self._settings())
         return [Candidate(tree, survives_rescaling=True) for tree in trees]
 
     def _plan(self) -> Plan:
-        if self._tries_partial():
+        if self.bound == "partial":
             return Plan(free={"max_leaf_nodes"})
         search = {"criterion", "min_samples_leaf", "lookahead", "class_weight"}
         return Plan(

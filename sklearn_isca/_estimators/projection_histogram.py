@@ -42,9 +42,9 @@ class ProjectionHistogramISCA(TableClassifier):
     bound : {"auto", "full", "partial", "holdout"}, default="auto"
         The theorem. ``"full"`` pays for the table's description. ``"partial"`` pays only for the
         plausible rivals of each bit; it needs ``criterion="error"`` and no ``class_weight``, and
-        predicts only classes that the reference rows have. ``"auto"`` takes the better of those
-        that apply, and shares ``delta`` among them. ``"holdout"`` searches on some rows and tests
-        on the rest.
+        predicts only classes that the reference rows have. ``"holdout"`` searches on some rows and
+        tests on the rest. ``"auto"`` always means ``"full"``: it does not try the others, although
+        a hold-out often gives the lowest bound.
     criterion : {"entropy", "gini", "error"}, default="entropy"
         What each bit reduces. ``"error"`` is the report's algorithm: the bit with the fewest
         errors, and the majority label in every cell. Under the other two a cell may keep a
@@ -154,11 +154,8 @@ class ProjectionHistogramISCA(TableClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _steps_are_exact(self) -> bool:
-        return self.criterion == "error" and self.class_weight is None
-
     def _search(self, training: TrainingData) -> Sequence[Candidate]:
-        if self.bound == "partial" and not self._steps_are_exact():
+        if self.bound == "partial" and (self.criterion != "error" or self.class_weight is not None):
             raise ValueError(
                 "bound='partial' needs criterion='error' and class_weight=None, because its "
                 "theorem holds only if each step takes the fewest errors on the counted rows; got "
@@ -166,15 +163,9 @@ class ProjectionHistogramISCA(TableClassifier):
             )
         self._warn_without_reference(training)
         stop: dict[str, Any] = {"penalty": float(self.penalty), "max_bits": self.max_bits}
-        results = []
-        if self.bound != "partial":
-            table = search_table(training, criterion=self.criterion, **stop)
-            results.append(self._reprice(table, training))
-        # With no reference rows the partial tree needs a further assumption: only on request.
-        is_offered = self.bound == "auto" and self._steps_are_exact() and training.book.n_rows > 0
-        if self.bound == "partial" or is_offered:
-            results.append(search_partial_table(training, **stop))
-        return results
+        if self.bound == "partial":
+            return [search_partial_table(training, **stop)]
+        return [self._reprice(search_table(training, criterion=self.criterion, **stop), training)]
 
     def _reprice(self, model: DecisionTable, training: TrainingData) -> Candidate:
         ledger = TablePrior(training.book).ledger(model)
@@ -187,7 +178,7 @@ class ProjectionHistogramISCA(TableClassifier):
         return [Candidate(table, survives_rescaling=True) for table in tables]
 
     def _plan(self) -> Plan:
-        if self.bound == "partial" or (self.bound == "auto" and self._steps_are_exact()):
+        if self.bound == "partial":
             return Plan(free={"max_bits"})
         return Plan(free={"max_bits", "criterion", "class_weight"}, covers_any_search=True)
 

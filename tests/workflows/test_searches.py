@@ -61,10 +61,8 @@ def test_three_seeds_cost_a_third_of_delta(data):
     ("estimator", "settings", "count"),
     [
         (GreedyTreeISCA(), {"max_depth": [1, 2], "criterion": ["gini", "entropy"]}, 1),
-        (GreedyTreeISCA(), {"criterion": ["gini", "entropy", "error"]}, 2),
-        (GreedyTreeISCA(bound="full"), {"criterion": ["gini", "entropy", "error"]}, 1),
-        (GreedyTreeISCA(criterion="error"), {"min_samples_leaf": [1, 2, 3]}, 2),
-        (GreedyTreeISCA(), {"criterion": ["gini", "error"], "max_depth": [1, 2, 3]}, 1 + 3),
+        (GreedyTreeISCA(), {"criterion": ["gini", "entropy", "error"]}, 1),
+        (GreedyTreeISCA(criterion="error"), {"bound": ["full", "partial"], "max_depth": [1, 2]}, 3),
         (GreedyTreeISCA(bound="holdout"), {"max_depth": [1, 2], **PENALTIES}, 2),
         (GreedyTreeISCA(), {"bound": ["full", "holdout"], "max_depth": [1, 2, 3]}, 1 + 3),
         (GreedyTreeISCA(), {"max_bins": [8, 16, 8]}, 2),

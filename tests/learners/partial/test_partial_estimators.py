@@ -1,12 +1,9 @@
 """``bound="partial"`` as a user meets it."""
 
-import math
-
 import numpy as np
 import pytest
 
 from sklearn_isca import GreedyTreeISCA, ProjectionHistogramISCA
-from sklearn_isca.bounds import Alternatives
 from sklearn_isca.bounds._margins import MARGINS
 
 from ...coverage import most_failures
@@ -76,13 +73,13 @@ def test_reference_rows_do_not_steer_the_steps(kind, trainings):
 
 
 @both
-@pytest.mark.parametrize("problem", [noisy_or(3000, 200), mixed_table(600)])
-def test_auto_takes_the_better_theorem_and_pays_for_it(kind, problem):
-    auto = kind(criterion="error").fit(*problem).certificate_
-    alone = [kind(criterion="error", bound=name).fit(*problem) for name in ("full", "partial")]
-    halved = [fit.certificate_.restate(alternatives=[Alternatives("", 2)]).bound for fit in alone]
-    assert auto.bound == pytest.approx(min(halved))
-    assert auto.itemize()[-1].nats == math.log(2)
+def test_auto_gives_all_of_delta_to_the_union_bound(kind):
+    auto, full = (
+        kind(criterion="error", bound=name, reference_size=100).fit(*noisy_or(1000))
+        for name in ("auto", "full")
+    )
+    assert auto.certificate_.ledger == full.certificate_.ledger
+    assert "criterion" in auto._free_parameters()
 
 
 @both

@@ -237,10 +237,9 @@ def test_class_weight_shifts_the_labels():
     assert weighted.fit(X, y).predict(X).mean() > plain.fit(X, y).predict(X).mean()
 
 
-def test_scikit_learns_checks_when_both_theorems_are_tried():
-    results = check_estimator(
-        ProjectionHistogramISCA(criterion="error"), on_skip=None, on_fail=None
-    )
+def test_scikit_learns_checks_under_the_error_criterion():
+    model = ProjectionHistogramISCA(criterion="error")
+    results = check_estimator(model, on_skip=None, on_fail=None)
     assert [result["check_name"] for result in results if result["status"] == "failed"] == []
 
 

@@ -8,7 +8,7 @@ from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_isca import GreedyTreeISCA
-from sklearn_isca.bounds import Alternatives, NamedRows
+from sklearn_isca.bounds import NamedRows
 
 
 @pytest.fixture(scope="module")
@@ -119,18 +119,6 @@ def test_lookahead_finds_an_xor_among_twenty_columns(kind):
     y = (X[:, 7] > 0.5) ^ (X[:, 13] > 0.5)
     assert GreedyTreeISCA(lookahead=2, max_leaf_nodes=4).fit(X, y).score(X, y) > 0.9
     assert GreedyTreeISCA(max_leaf_nodes=4).fit(X, y).score(X, y) < 0.7
-
-
-def test_auto_takes_the_better_theorem_and_pays_for_it():
-    X, y = or_of_bits(10_000)
-    full, partial = (
-        GreedyTreeISCA(criterion="error", bound=mode, delta=0.025, penalty=1).fit(X, y).certificate_
-        for mode in ("full", "partial")
-    )
-    auto = GreedyTreeISCA(criterion="error", penalty=1).fit(X, y).certificate_
-    assert (full.method, partial.method) == ("full", "partial")
-    assert auto.bound == pytest.approx(min(full.bound, partial.bound))
-    assert Alternatives("theorems", 2) in auto.ledger
 
 
 @pytest.mark.parametrize(
