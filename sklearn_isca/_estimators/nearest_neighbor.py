@@ -185,7 +185,7 @@ class BoundedNearestNeighbor(CorrectedClassifier):
             has_start=n_first > 0,
         )
         steps = ((step, learner.mistakes()) for step in loop.run(learner, checkpoints))
-        return Run(steps, len(checkpoints))
+        return Run(steps, len(checkpoints), survives_rescaling=learner.ignores_units)
 
     def _plain_learner(self, training: TrainingData) -> tuple[loop.Learner, int]:
         most = self._most_prototypes()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from .. import _parameters as rules
 from .._arrays import Floats
@@ -82,6 +83,9 @@ class BoundedPerceptron(CorrectedClassifier):
         the scores. Any other category adds nothing.
     missing_coef_ : ndarray of the shape of ``coef_``
         What a missing value adds to the scores.
+    valid_ranges_ : dict
+        For the number of each column that seems to hold a code such as -999999, a pair
+        ``(low, high)``. A value outside it counts as missing. Usually empty.
     converged_ : bool
         Whether the run reached weights that classify all its rows correctly. ``penalty=0``
         keeps those. The bound holds either way.
@@ -144,6 +148,12 @@ class BoundedPerceptron(CorrectedClassifier):
         self.inequality = inequality
         self.random_state = random_state
         self.verbose = verbose
+
+    @property
+    def valid_ranges_(self) -> dict[int, tuple[float, float]]:
+        """The ranges outside which a column's values count as missing."""
+        check_is_fitted(self, "certificate_")
+        return dict(self._model_.features.valid_ranges)
 
     def decision_function(self, X: Any) -> Floats:
         """Give each row's scores. The bound says nothing about these.

@@ -10,7 +10,13 @@ from .compile import kernel
 
 @kernel
 def standardize(
-    block: Floats, columns: Ints, centers: Floats, scales: Floats, limit: float, out: Floats
+    block: Floats,
+    columns: Ints,
+    centers: Floats,
+    scales: Floats,
+    limit: float,
+    resolution: float,
+    out: Floats,
 ) -> None:
     for row in range(len(block)):
         for place in range(len(columns)):
@@ -19,4 +25,4 @@ def standardize(
             if not abs(value) <= limit:  # rare: missing, far out, or the difference overflowed
                 value = (entry / 2 - centers[place] / 2) / scales[place] * 2
                 value = min(max(value, -limit), limit) if value == value else 0.0
-            out[row, place] = value
+            out[row, place] = np.rint(value / resolution) * resolution if resolution else value

@@ -1,16 +1,17 @@
-"""Rows as vectors, for the learners that add or compare them. Scales come from the code book."""
+"""Rows as vectors, for the learners that add or compare them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from .._arrays import Floats, Ints
-from .._data import CodeBook, Encoder, Table
+from .._data import Encoder, Table
 from .._kernels.features import standardize
 from .checks import require_arrays, require_indexes
 
@@ -21,7 +22,6 @@ NARROW = 256  # up to this many features, vectors are always dense
 
 _SPARSE_BLOCK_VALUES = 2**18
 _BLOCK_VALUES = 2**19
-_MAX_FLOAT = float(np.finfo(np.float64).max)
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,8 @@ class Features:
     """First each numeric column, centred and scaled; then a 0/1 flag for each category.
 
     A missing value stands at the centre, and the columns in ``flags_missing`` have a last flag
-    for it. A category that is not listed raises no flag.
+    for it. A category that is not listed raises no flag. A value outside its column's range in
+    ``valid_ranges`` counts as missing.
     """
 
     encoder: Encoder
@@ -39,6 +40,8 @@ class Features:
     flags_missing: Ints
     is_sparse: bool = False
     limit: float = 1e100  # on a scaled value's size; sums of products of such cannot overflow
+    valid_ranges: dict[int, tuple[float, float]] = field(default_factory=dict)
+    resolution: float = 0.0  # if positive, scaled values are rounded to its multiples
 
     @property
     def width(self) -> int:
@@ -50,6 +53,7 @@ class Features:
         require_arrays(self, numeric=("i", shape), centers=("f", shape), scales=("f", shape))
         columns = np.append(self.numeric, self.flags_missing)
         require_indexes(columns, self.encoder.n_columns, "a column")
+        require_indexes(list(self.valid_ranges), self.encoder.n_columns, "a column")
 
     def flags(self) -> list[tuple[int, Any]]:
         """The column and level of each flag; the level of a missing value is ``None``."""
@@ -78,9 +82,25 @@ class Features:
         """The vectors of all rows at once."""
         return stack(list(self.blocks(table)))
 
+    @cached_property
+    def _ranges(self) -> Floats:
+        """The low end of every column's range, and the high end."""
+        ranges = np.tile([-np.inf, np.inf], (self.encoder.n_columns, 1))
+        ranges[list(self.valid_ranges)] = list(self.valid_ranges.values())
+        return ranges.T
+
+    def _valid(self, values: Floats, columns: Ints | slice) -> Floats:
+        """With NaN for values out of range. Read-only, so that the kernel is compiled once."""
+        if self.valid_ranges:
+            low, high = self._ranges[:, columns]
+            values = np.where((values < low) | (values > high), np.nan, values)
+        values.flags.writeable = False
+        return values
+
     def _from_dense(self, block: Floats) -> Vectors:
-        numbers = np.empty((len(block), len(self.numeric)))
-        standardize(block, self.numeric, self.centers, self.scales, self.limit, numbers)
+        block, numbers = self._valid(block, slice(None)), np.empty((len(block), len(self.numeric)))
+        scaling = self.centers, self.scales, self.limit, self.resolution
+        standardize(block, self.numeric, *scaling, numbers)
         n_flags = self.width - len(self.numeric)
         if n_flags == 0:
             return sparse.csr_array(numbers) if self.is_sparse else numbers
@@ -107,9 +127,8 @@ class Features:
             values = np.append(entries.data, np.zeros(block.shape[0] * len(shifted)))
             block = sparse.csr_array((values, (rows, columns)), shape=block.shape)
             block.sum_duplicates()
-        values, columns = block.data[None].copy(), block.indices
-        values.flags.writeable = False
-        scaling = self.centers[columns], self.scales[columns], self.limit
+        values, columns = self._valid(block.data[None].copy(), block.indices), block.indices
+        scaling = self.centers[columns], self.scales[columns], self.limit, self.resolution
         standardize(values, np.arange(len(columns)), *scaling, block.data[None])
         if len(self.flags_missing) == 0:
             return canonical(block)
@@ -150,53 +169,3 @@ def flatten(vectors: Vectors) -> tuple[Floats, Ints, Ints]:
         return vectors.data, columns, vectors.indptr.astype(np.int64, copy=False)
     n_rows, width = vectors.shape
     return vectors.ravel(), np.empty(0, dtype=np.int32), np.arange(n_rows + 1) * width
-
-
-def build_features(book: CodeBook, *, center: bool, scale: bool) -> Features:
-    """Centres are medians, so a sparse column stays sparse.
-
-    A scale is the root mean square of the distances from the centre that are not 0. A bit then
-    keeps its size however rare it is.
-    """
-    encoder, table = book.encoder, book.table
-    numeric = np.setdiff1d(np.arange(encoder.n_columns), list(encoder.categories)).astype(np.int64)
-    centers, scales = np.zeros(len(numeric)), np.ones(len(numeric))
-    if book.n_rows == 0:
-        return Features(encoder, numeric, centers, scales, numeric[:0], len(numeric) > NARROW)
-    entries = canonical(table.matrix if table.is_sparse else encoder.encode(table))
-    flags_missing = np.unique(entries.indices[np.isnan(entries.data)]).astype(np.int64)
-    entries = entries[:, numeric].tocsc()
-    full = np.flatnonzero(2 * np.diff(entries.indptr) >= book.n_rows) if center else numeric[:0]
-    values = entries[:, full].toarray().T
-    centers[full] = _medians(values)
-    if scale:
-        columns = np.repeat(np.arange(len(numeric)), np.diff(entries.indptr))
-        others = ~np.isin(columns, full)
-        with np.errstate(over="ignore"):
-            offsets = np.clip(values - centers[full, None], -_MAX_FLOAT, _MAX_FLOAT)
-        spreads = _root_mean_squares(
-            np.append(entries.data[others], np.where(np.isfinite(values), offsets, 0)),
-            np.append(columns[others], np.repeat(full, book.n_rows)),
-            len(numeric),
-        )
-        scales = np.where(spreads > 0, spreads, np.maximum(np.abs(centers), 1))
-    features = Features(encoder, numeric, centers, scales, flags_missing)
-    per_row = entries.nnz / book.n_rows + len(encoder.categories)
-    return replace(features, is_sparse=features.width > max(NARROW, 4 * per_row))
-
-
-def _medians(values: Floats) -> Floats:
-    """The lower median of the finite values in each row, or 0 if there are none."""
-    is_finite = np.isfinite(values)
-    ordered = np.sort(np.where(is_finite, values, np.inf), axis=1)
-    middle = ordered[np.arange(len(values)), np.maximum(is_finite.sum(axis=1) - 1, 0) // 2]
-    return np.where(np.isfinite(middle), middle, 0.0)
-
-
-def _root_mean_squares(values: Floats, columns: Ints, n_columns: int) -> Floats:
-    kept = np.isfinite(values) & (values != 0)
-    sizes, columns = np.abs(values[kept]), columns[kept]
-    largest = np.zeros(n_columns)
-    np.maximum.at(largest, columns, sizes)
-    squares = np.bincount(columns, (sizes / largest[columns]) ** 2, n_columns)
-    return largest * np.sqrt(squares / np.maximum(np.bincount(columns, minlength=n_columns), 1))

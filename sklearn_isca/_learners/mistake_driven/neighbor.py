@@ -7,18 +7,22 @@ from dataclasses import replace
 import numpy as np
 
 from ..._arrays import Bools, Ints
+from ..._data import Table
 from ..._kernels.neighbors import condense
-from ..._models.features import Vectors, build_features, stack
+from ..._models.features import Vectors, stack
 from ..._models.prototypes import Prototypes
 from ..._models.space import Space
 from ..training import TrainingData
 from .logistic import subsample
 from .loop import run
 from .neighbor_start import edit, learn_axes
+from .scaling import learn_scaling
 from .vectors import Chunks
 
 _START_SHARE = 0.75  # of the prototypes, at most
 _FARTHEST = 1e6  # scaled values are clipped here, or rounding would make all distances tie
+# Scaled values are rounded to this, so a scaler's rounding errors cannot break ties in distance.
+_RESOLUTION = 2.0**-24
 _UNCONDENSED = 2000  # a start with no more prototypes than this is not condensed
 
 
@@ -28,7 +32,10 @@ class Neighbor:
     Every row remembers its nearest prototype, so its distance to each is worked out only once.
     """
 
-    def __init__(self, training: TrainingData, space: Space, start: Ints) -> None:
+    def __init__(
+        self, training: TrainingData, space: Space, start: Ints, *, ignores_units: bool = False
+    ) -> None:
+        self.ignores_units = ignores_units
         self.chunks = Chunks(training, space)
         self.stream = self.chunks.stream
         self._report = training.report
@@ -80,9 +87,9 @@ def start_neighbor(training: TrainingData, metric: str, *, is_plain: bool, most:
     """A learner that starts with at most ``most`` prototypes, all of them reference rows."""
     book, places = subsample(training.book, training.seed)
     rescale = not is_plain and metric != "cosine"
-    features = build_features(book, center=rescale, scale=rescale)
+    features, ignores_units = learn_scaling(book, center=rescale, scale=rescale)
     if rescale:
-        features = replace(features, limit=_FARTHEST)
+        features = replace(features, limit=_FARTHEST, resolution=_RESOLUTION)
     space = Space(features, metric, np.empty((0, features.width + 1)))
     if is_plain or book.n_rows == 0:
         return Neighbor(training, space, places[:0])
@@ -99,4 +106,11 @@ def start_neighbor(training: TrainingData, metric: str, *, is_plain: bool, most:
         (step,) = run(learner, [room])
         others = learner.stream.order[~np.isin(learner.stream.order, step.picked)]
         kept = kept[np.append(step.picked, others[: max(enough - len(step.picked), 0)])]
-    return Neighbor(training, space, training.reference[places[kept]])
+    # A scaler that works in float32 makes errors that are larger than the resolution.
+    ignores_units = ignores_units and not _has_short_floats(book.table)
+    return Neighbor(training, space, training.reference[places[kept]], ignores_units=ignores_units)
+
+
+def _has_short_floats(table: Table) -> bool:
+    arrays = [table.matrix, *(getattr(column, "values", None) for column in table.columns)]
+    return any(array is not None and array.dtype in (np.float16, np.float32) for array in arrays)

@@ -10,10 +10,11 @@ import numpy as np
 from ..._arrays import Bools, Floats, Ints
 from ..._kernels.perceptron import UpdateRule, correct_weights
 from ..._limits import MAX_WEIGHTS, refuse_past
-from ..._models.features import NARROW, Vectors, build_features, flatten
+from ..._models.features import NARROW, Vectors, flatten
 from ..._models.hyperplanes import Hyperplanes
 from ..training import TrainingData
 from . import logistic
+from .scaling import learn_scaling
 from .vectors import Chunks
 
 _RATE = 0.7  # of a Newton step of the logistic loss, for one badly missed row
@@ -32,7 +33,7 @@ class Perceptron:
         n_inputs = encoder.n_columns + sum(map(len, encoder.categories.values()))
         refuse_past(n_inputs * training.n_classes, MAX_WEIGHTS, "weights", "Use fewer columns.")
         book, _ = logistic.subsample(training.book, training.seed, training.book.n_classes)
-        self.features = build_features(
+        self.features, self.ignores_units = learn_scaling(
             book, center=fit_intercept and not is_plain, scale=not is_plain
         )
         width, constant = self.features.width + 1, float(fit_intercept)
@@ -44,13 +45,9 @@ class Perceptron:
         self._weights, self._lag = np.zeros((2, training.n_classes, width))
         self._known = np.arange(training.n_classes) < book.n_classes
         self._rule = UpdateRule(np.ones((1, width)), 0.0, constant)
-        self.ignores_units = False
         if not is_plain:
             vectors = logistic.clip_extremes(self.features.of(book.table))
             vectors = logistic.with_constant(vectors, constant)
-            # Centred and scaled columns are the same in any units, but a constant has no scale.
-            varies = abs(vectors).sum(axis=0)[: len(self.features.numeric)] > 0
-            self.ignores_units = fit_intercept and bool(varies.all())
             start = logistic.fit_logistic(vectors, book.labels, book.n_classes)
             self._weights[: book.n_classes] = start
             gain = _RATE * _inverse_curvature(vectors, start)

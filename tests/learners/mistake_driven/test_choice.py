@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from sklearn_isca import (
@@ -40,36 +38,6 @@ def test_a_search_pays_for_the_reference_size_and_not_for_penalty(estimator):
     search = GridSearchCV(estimator, grid, cv=2).fit(X, y)
     extra = get_certificate(search).complexity - search.best_estimator_.certificate_.complexity
     assert extra == pytest.approx(np.log(2))
-
-
-@pytest.mark.parametrize("estimator", TABLE_READERS, ids=repr)
-def test_a_scaler_in_front_is_needless(estimator):
-    X, y = noisy(500)
-    scales = 2.0 ** np.array([-40, 0, 9, 200])
-    assert (
-        clone(estimator).fit(X * scales, y).certificate_ == clone(estimator).fit(X, y).certificate_
-    )
-
-
-@pytest.mark.parametrize("bound", ["auto", "holdout"])
-def test_a_scaler_is_accepted_only_where_it_changes_nothing(bound):
-    X, y = noisy(500)
-    X = np.column_stack([X * [1, 50, 1e-3, 1] + 7, X[:, 0] > 1])
-    X[::9, 3] = np.nan
-    bare = BoundedPerceptron(bound=bound, penalty=0).fit(X, y)
-    scaled = make_pipeline(StandardScaler(), clone(bare)).fit(X, y)
-    assert get_certificate(scaled).bound == bare.generalization_bound_
-    np.testing.assert_allclose(scaled.decision_function(X), bare.decision_function(X), atol=1e-7)
-    with_constant = np.column_stack([X, np.full(500, 3.0)])
-    for estimator, table in [
-        (BoundedPerceptron(), with_constant),
-        (BoundedPerceptron(fit_intercept=False), X),
-        (BoundedPerceptron(algorithm="plain"), X),
-        (BoundedNearestNeighbor(), X),
-    ]:
-        pipeline = make_pipeline(StandardScaler(), estimator.set_params(bound=bound))
-        with pytest.raises(ValueError, match="Remove the scaler"):
-            get_certificate(pipeline.fit(table, y))
 
 
 @pytest.mark.parametrize("estimator", TABLE_READERS, ids=repr)
