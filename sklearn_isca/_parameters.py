@@ -52,6 +52,11 @@ def instance_of(kind: type | tuple[type, ...], words: str) -> Rule:
 NONE = Rule(lambda v: v is None, "None")
 BOOLEAN = instance_of((bool, np.bool_), "True or False")
 FRACTION = Rule(lambda v: _is_a(v, Real) and 0 < v < 1, "a number strictly between 0 and 1")
+WRAPPED_HOLDOUT_SIZE = (  # 1.0 is for a frozen estimator
+    one_of("auto")
+    | integer(1)
+    | Rule(lambda v: _is_a(v, Real) and 0 < v <= 1, "a share of the rows")
+)
 SEED = integer(0, 2**32 - 1) | instance_of(np.random.RandomState, "a RandomState") | NONE
 CLASS_WEIGHT = (
     NONE

@@ -1,4 +1,4 @@
-"""Which rows are counted. Nothing here sees a value of ``X`` or ``y``."""
+"""Seeds, and the number and places of the reference rows. Nothing here sees ``X`` or ``y``."""
 
 from __future__ import annotations
 
@@ -13,12 +13,16 @@ from .._arrays import Ints
 _MOST_REFERENCE_ROWS = 20_000
 
 
+def draw_seed(random_state: Any) -> int:
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**32, dtype=np.uint32))
+
+
 def draw_seeds(random_state: Any) -> tuple[int, int]:
     """Independent seeds for the reference rows and for the search."""
-    if not isinstance(random_state, Integral):
-        random_state = check_random_state(random_state).randint(2**32, dtype=np.uint32)
     # Hashed, so that rows which the user made or shuffled with the same seed are unrelated.
-    first, second = np.random.SeedSequence([int(random_state), 0x15CA]).generate_state(2)
+    first, second = np.random.SeedSequence([draw_seed(random_state), 0x15CA]).generate_state(2)
     return int(first), int(second)
 
 
@@ -33,7 +37,7 @@ def auto_reference_size(n_rows: int) -> int:
 
 
 def generous_reference_size(n_rows: int) -> int:
-    """For a code that learns its prices from the reference rows' labels, more rows repay."""
+    """For a prior that learns from the reference rows' labels, and so gains from more."""
     return min(max(n_rows * 3 // 10, auto_reference_size(n_rows)), _MOST_REFERENCE_ROWS)
 
 

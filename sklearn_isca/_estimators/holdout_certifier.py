@@ -11,11 +11,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
 
 from .._arrays import Array, Floats, Ints
-from .._data.sampling import draw_rows, draw_seeds, holdout_rows
+from .._data.row_split import RowDraw
 from .._learners.stopping import choose
-from .._parameters import BOOLEAN, FRACTION, Rule, integer, one_of
+from .._parameters import BOOLEAN, WRAPPED_HOLDOUT_SIZE, Rule
 from ..bounds import Appraiser, Shortlist
-from .base.wrapper import WrapperClassifier, take_rows
+from .base.frozen_parts import last_step
+from .base.wrapped_input import take_rows
+from .base.wrapper import WrapperClassifier
 
 _MOST_STAGES = 6  # on the list; each is half as long as the one before
 
@@ -36,7 +38,8 @@ class HoldoutCertifier(WrapperClassifier):
         The chance that the bound fails.
     holdout_size : "auto", int or float, default="auto"
         How many rows are held out, or what share. ``"auto"`` depends on the number of rows
-        alone: a half up to 300 rows, falling to a fifth from about 66,000.
+        alone: a half up to 300 rows, falling to a fifth from about 66,000. If all of ``estimator``
+        is frozen, ``"auto"`` counts every row.
     choose_stage : bool, default=False
         For a boosted ensemble with ``staged_predict``: let the held-out rows choose between
         the whole ensemble and its first half, quarter and so on. The choice is paid for.
@@ -77,7 +80,7 @@ class HoldoutCertifier(WrapperClassifier):
 
     _rules: ClassVar[dict[str, Rule]] = {
         **WrapperClassifier._rules,
-        "holdout_size": one_of("auto") | integer(1) | FRACTION,
+        "holdout_size": WRAPPED_HOLDOUT_SIZE,
         "choose_stage": BOOLEAN,
     }
 
@@ -96,35 +99,25 @@ class HoldoutCertifier(WrapperClassifier):
         self.choose_stage = choose_stage
         self.random_state = random_state
 
-    def _fit(self, X: Any, y: Any) -> None:
-        if self.choose_stage and not hasattr(_last_step(self.estimator), "staged_predict"):
+    def _fit(self, X: Any, y: Any, draw: RowDraw, params: Any = None) -> None:
+        if self.choose_stage and not hasattr(last_step(self.estimator), "staged_predict"):
             raise ValueError(
                 "choose_stage=True needs an estimator with staged_predict, and "
-                f"{type(_last_step(self.estimator)).__name__} has none."
+                f"{type(last_step(self.estimator)).__name__} has none."
             )
         X, labels = self._read_training(X, y)
-        n_rows = len(labels)
-        reference_seed, search_seed = draw_seeds(self.random_state)
-        reference = draw_rows(
-            n_rows, n_rows - holdout_rows(self.holdout_size, n_rows), reference_seed
-        )
-        held = np.delete(np.arange(n_rows), reference)
-        fitted = self._fit_clone(X, labels, reference, search_seed)
+        split = self._hold_rows_out(labels, draw, self.holdout_size)
+        held = np.flatnonzero(split.counted)
+        fitted = self._fit_clone(X, labels, split.reference, split.search_seed, params)
 
         self.stage_: int | None = None
         place, predicted = Shortlist("models on the list"), labels[:0]
         if len(held):
-            if self.choose_stage and hasattr(_last_step(fitted), "staged_predict"):
+            if self.choose_stage and hasattr(last_step(fitted), "staged_predict"):
                 fitted, place = self._choose_stage(fitted, take_rows(X, held), labels[held])
             predicted = self._predict_places(fitted, take_rows(X, held))
         self._keep(fitted, X, predicted, held)
-        self.certificate_ = self._certify(
-            [place],
-            labels[held],
-            predicted != labels[held],
-            np.ones(len(held), dtype=bool),
-            assumptions=self._assumptions(),
-        )
+        self.certificate_ = self._certify_wrapped([place], X, labels, split, predicted, params)
 
     def _choose_stage(self, fitted: Any, X: Any, labels: Ints) -> tuple[Any, Shortlist]:
         y = self.classes_[labels]
@@ -166,12 +159,6 @@ class FirstStages(ClassifierMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return True
-
-
-def _last_step(estimator: Any) -> Any:
-    while isinstance(estimator, Pipeline):
-        estimator = estimator.steps[-1][1]
-    return estimator
 
 
 def _stages(estimator: Any, method: str, X: Any) -> Iterator[Array]:

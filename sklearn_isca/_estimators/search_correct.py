@@ -8,14 +8,15 @@ import numpy as np
 
 from .. import _parameters as rules
 from .._arrays import Bools, Ints
-from .._data.sampling import auto_reference_size, draw_rows, draw_seeds, reference_rows
+from .._data.row_split import RowDraw
+from .._data.sampling import auto_reference_size, reference_rows
 from .._learners.mistake_driven import loop
 from .._learners.mistake_driven.refit import Refit
-from .base.wrapper import WrapperClassifier, take_rows
+from .base.wrapped_input import take_fit_parameters, take_rows
+from .base.wrapper import WrapperClassifier
 
 _CHECKPOINTS = 8
 _CHUNK_ROWS = 2048
-_COPIED_ROWS = 2**16  # at a time
 
 
 class SearchCorrectClassifier(WrapperClassifier):
@@ -111,50 +112,50 @@ class SearchCorrectClassifier(WrapperClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _fit(self, X: Any, y: Any) -> None:
-        X, labels = self._read_training(X, y)
-        n_rows = len(labels)
-        reference_seed, seed = draw_seeds(self.random_state)
-        size = reference_rows(self.reference_size, n_rows, auto_reference_size(n_rows))
-        reference = draw_rows(n_rows, size, reference_seed)
-        counted = np.ones(n_rows, dtype=bool)
-        counted[reference] = False
+    def _fit(self, X: Any, y: Any, draw: RowDraw, params: Any = None) -> None:
+        all_rows, all_labels = self._read_training(X, y)
+        split = draw.split(all_labels, len(self.classes_), self._n_reference)
+        # The theorem lets the learner see one row of each counted group, and no other.
+        usable, reference = split.usable_rows()
+        X = all_rows if split.groups is None else take_rows(all_rows, usable)
+        labels, counted, n_rows = all_labels[usable], split.counted[usable], len(usable)
+        params, seed = take_fit_parameters(params, usable, len(all_labels)), split.search_seed
 
         def mistakes(fitted: Any, rows: Ints | None) -> Bools:
             if rows is None:
-                return np.asarray(self._predict_copies(fitted, X, n_rows) != labels)
+                return np.asarray(self._predict_copies(fitted, X) != labels)
             return np.asarray(self._predict_places(fitted, take_rows(X, rows)) != labels[rows])
 
         learner = Refit(
-            lambda rows: self._fit_working_clone(X, labels, rows, seed + 1),
+            lambda rows: self._fit_working_clone(X, labels, rows, seed + 1, params),
             mistakes,
             reference,
             loop.Stream.shuffled(n_rows, seed, _CHUNK_ROWS),
         )
         most = max(n_rows // 4, 64) if isinstance(self.max_updates, str) else self.max_updates
         checkpoints = loop.plan_checkpoints(
-            int(min(most, n_rows)), ratio=2, length=_CHECKPOINTS, has_start=size > 0
+            int(min(most, n_rows)), ratio=2, length=_CHECKPOINTS, has_start=len(reference) > 0
         )
-        judge = loop.CheckpointSelector(counted, "compression", len(checkpoints), self.delta)
-        step, _ = judge.keep_best(learner.steps(checkpoints), float(self.penalty), self._reporter())
+        selector = loop.CheckpointSelector(counted, "compression", len(checkpoints), self.delta)
+        step, _ = selector.keep_best(
+            learner.steps(checkpoints), float(self.penalty), self._reporter()
+        )
 
-        predicted = self._predict_copies(step.model, X, n_rows)
+        predicted = self._predict_copies(step.model, X)
         self._keep(step.model, X, predicted)
-        self.support_, self.n_updates_ = np.append(reference, step.picked), len(step.picked)
-        wrong = predicted != labels
-        ledger = judge.ledger(step, wrong[judge.used(step)])
-        self.certificate_ = self._certify(
-            ledger, labels, wrong, counted, assumptions=self._assumptions()
+        self.support_ = usable[np.append(reference, step.picked)]
+        self.n_updates_ = len(step.picked)
+        ledger = selector.ledger(step, (predicted != labels)[selector.used(step)])
+        predicted = predicted[counted][np.argsort(usable[counted])]
+        self.certificate_ = self._certify_wrapped(
+            ledger, all_rows, all_labels, split, predicted, params
         )
 
-    def _predict_copies(self, fitted: Any, X: Any, n_rows: int) -> Ints:
-        """Predict all rows, but never hand on ``X``: a step with ``copy=False`` overwrites it."""
-        batches = np.split(np.arange(n_rows), range(_COPIED_ROWS, n_rows, _COPIED_ROWS))
-        places = [self._predict_places(fitted, take_rows(X, rows)) for rows in batches]
-        return np.concatenate(places)
+    def _n_reference(self, n_rows: int) -> int:
+        return reference_rows(self.reference_size, n_rows, auto_reference_size(n_rows))
 
-    def _fit_working_clone(self, X: Any, labels: Ints, rows: Ints, seed: int) -> Any:
+    def _fit_working_clone(self, X: Any, labels: Ints, rows: Ints, seed: int, params: Any) -> Any:
         """Some estimators find only in ``predict`` that they were handed too few rows."""
-        fitted = self._fit_clone(X, labels, rows, seed)
+        fitted = self._fit_clone(X, labels, rows, seed, params)
         fitted.predict(take_rows(X, rows[:1]))
         return fitted

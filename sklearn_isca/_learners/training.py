@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from .._data import CodeBook, Table
 from .._models.model import Model
 from .._threads import ONE_THREAD, Threads
 from ..bounds import Appraiser, NamedRows, Record
+from ..bounds._tally import Tally
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,18 @@ class TrainingData:
     @property
     def n_counted(self) -> int:
         return self.table.n_rows - len(self.reference)
+
+    def tally(self, candidate: Candidate) -> Tally:
+        """What the candidate's model does with the counted rows."""
+        predicted, doubtful, cells = candidate.model.outcomes(self.table, self.threads)
+        return Tally.from_rows(
+            self.labels,
+            predicted,
+            cells=cells,
+            counted=self.counted,
+            doubtful=doubtful,
+            named=candidate.named_rows,
+        )
 
     def rows_of_input(self, rows: Ints) -> Ints:
         """The numbers that these rows of ``table`` have in the user's ``X``."""
@@ -86,3 +100,21 @@ class Candidate:
     assumptions: Sequence[str] = ()  # beyond the standard ones
     survives_rescaling: bool = False
     cell_nats: Floats | None = None
+
+
+def weigh_classes(class_weight: Any, classes: list[Any], counts: Ints) -> Floats:
+    """Weights for the first classes, which have these counts of rows.
+
+    They are scaled so that the mean row weighs 1, which keeps the meaning of ``penalty``.
+    """
+    if isinstance(class_weight, str):
+        weights = 1 / np.maximum(counts, 1)
+    else:
+        strays = [label for label in class_weight if label not in classes]
+        if strays and any(label not in class_weight for label in classes):
+            raise ValueError(f"class_weight has the labels {strays}, which are not in y.")
+        weights = np.array([class_weight.get(label, 1) for label in classes[: len(counts)]], float)
+    if not weights[counts > 0].any():
+        raise ValueError("class_weight gives every class the weight 0.")
+    weights = weights / weights.max()
+    return np.asarray(weights * counts.sum() / (weights @ counts))

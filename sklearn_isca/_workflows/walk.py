@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from .._data import warn_of_input
 from .._estimators.base import CertifiedClassifier
 from .._estimators.base.wrapper import WrapperClassifier
 from .._parameters import FRACTION, NONE
 from ..bounds import STANDARD_ASSUMPTIONS, Alternatives, Certificate
+from ..bounds._records import Groups
 from .places import CERTIFY_WHOLE, Place
 from .searches import count_families, is_certified, is_search, levels
 from .upstream import Upstream
@@ -23,6 +24,10 @@ _, _NOTHING_UPSTREAM, _ = STANDARD_ASSUMPTIONS
 _NOTHING_OUTSIDE = (
     "Nothing outside the pipeline learnt anything from these rows. It was fitted as a whole, "
     "and no step was replaced, refitted or set again afterwards."
+)
+_ROUTE_GROUPS = (
+    " The search kept the groups from its estimator. To pass them on, call "
+    "sklearn.set_config(enable_metadata_routing=True), and fit again."
 )
 _ONE_SEARCH = (
     "The search's settings were listed without regard to the values, and no other search was "
@@ -63,8 +68,9 @@ def get_certificate(
 
     Warns
     -----
-    UserWarning
-        If a search splits by group or by time, which suggests rows that are not independent.
+    InputWarning
+        If a search splits by time, or by groups that its estimator was not given. Either
+        suggests rows that are not independent.
 
     Examples
     --------
@@ -78,15 +84,34 @@ def get_certificate(
     >>> get_certificate(search).ledger[-1]
     Alternatives(what='settings of GridSearchCV', count=2)
     """
+    return reach_classifier(fitted, delta=delta, independent=independent).certificate
+
+
+class Reached(NamedTuple):
+    classifier: Any  # the estimator of this package that makes the predictions
+    certificate: Certificate  # of the whole workflow
+    front: tuple[Any, ...]  # the fitted steps before the classifier, in order
+
+    def transform(self, X: Any) -> Any:
+        """The rows as the classifier gets them."""
+        for step in self.front:
+            X = step.transform(X)
+        return X
+
+
+def reach_classifier(
+    fitted: Any, *, delta: float | None = None, independent: Iterable[str] = ()
+) -> Reached:
+    """``get_certificate``, with the classifier that it found and the way there."""
     (FRACTION | NONE).check("delta", delta)
-    return _certify(fitted, delta, _names(independent), is_candidate=False)
+    return _reach(fitted, delta, _names(independent), is_candidate=False)
 
 
-def _certify(
+def _reach(
     fitted: Any, delta: float | None, independent: tuple[str, ...], *, is_candidate: bool
-) -> Certificate:
+) -> Reached:
     upstream = Upstream(independent)
-    classifier, choices = _descend(fitted, upstream)
+    classifier, choices, front = _descend(fitted, upstream)
     if whole_paths := upstream.recurring_paths():
         upstream = Upstream(independent, whole_paths)
         _descend(fitted, upstream)
@@ -95,9 +120,9 @@ def _certify(
     own: Certificate = classifier.certificate_
     level = min(levels(fitted)) if delta is None else delta
     assumptions = (*_assumptions(own, upstream), *([_ONE_SEARCH] if choices else []))
-    if (level, choices, assumptions) == (own.delta, [], own.assumptions):
-        return own
-    return own.restate(delta=level, alternatives=choices, assumptions=assumptions)
+    if (level, choices, assumptions) != (own.delta, [], own.assumptions):
+        own = own.restate(delta=level, alternatives=choices, assumptions=assumptions)
+    return Reached(classifier, own, tuple(front))
 
 
 def bound_scorer(delta: float = 0.05, *, independent: Iterable[str] = ()) -> Callable[..., float]:
@@ -142,7 +167,7 @@ class _BoundScorer:
     independent: tuple[str, ...]
 
     def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
-        return -_certify(estimator, self.delta, self.independent, is_candidate=True).bound
+        return -_reach(estimator, self.delta, self.independent, is_candidate=True).certificate.bound
 
     def __repr__(self) -> str:
         vouched = f", independent={list(self.independent)}" if self.independent else ""
@@ -159,21 +184,22 @@ def _names(independent: Any) -> tuple[str, ...]:
     return names
 
 
-def _descend(step: Any, upstream: Upstream) -> tuple[Any, list[Alternatives]]:
-    """The certified classifier that predicts for ``step``, and the choices that led to it."""
+def _descend(step: Any, upstream: Upstream) -> tuple[Any, list[Alternatives], list[Any]]:
+    """The certified classifier that predicts for ``step``, and the choices and steps before it."""
     place, scaler = Place(), None
-    choices = []
+    choices, transformers, searches = [], [], []
     while not is_certified(step):
         if type(step) is Pipeline:
             upstream.in_pipeline = True
             *front, (name, step) = step.steps
             for front_name, part in front:
                 scaler = upstream.follow(part, upstream.enter(place, front_name), scaler)
+            transformers += [part for _, part in front if part not in (None, "passthrough")]
             place = Place((*place.path, name))
         elif is_search(step):
             if (count := count_families(step, place)) > 1:
                 choices.append(Alternatives(f"settings of {type(step).__name__}", count))
-            _warn_of_dependent_rows(step, place)
+            searches.append((step, place))
             upstream.shares_rows = True
             step = step.best_estimator_
         elif type(step) is FrozenEstimator:
@@ -198,17 +224,21 @@ def _descend(step: Any, upstream: Upstream) -> tuple[Any, list[Alternatives]]:
         )
     if isinstance(step, WrapperClassifier):
         upstream.look_inside(step, place)
-    return step, choices
+    for search, where in searches:
+        _warn_of_dependent_rows(search, where, step.certificate_)
+    return step, choices, transformers
 
 
-def _warn_of_dependent_rows(search: Any, place: Place) -> None:
+def _warn_of_dependent_rows(search: Any, place: Place, certificate: Certificate) -> None:
     """Only a warning, because independent rows may have a group or a date as well."""
     splitter = type(search.cv).__name__
-    if "Group" in splitter or "TimeSeries" in splitter:
-        warnings.warn(
+    lacks_groups = "Group" in splitter and Groups not in map(type, certificate.ledger)
+    if lacks_groups or "TimeSeries" in splitter:
+        warn_of_input(
             f"{place.describe(search)} splits by {splitter}. If that is because the rows depend on "
-            "one another, the bound does not hold: it counts each as an independent draw.",
-            stacklevel=5,
+            "one another, the bound does not hold: it counts each as an independent draw."
+            + _ROUTE_GROUPS
+            * lacks_groups
         )
 
 

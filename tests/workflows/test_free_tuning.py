@@ -13,10 +13,12 @@ import sklearn_isca
 from benchmarks.coverage_routes import MODES, ROUTES
 from sklearn_isca import BoundedPerceptron, GreedyTreeISCA, get_certificate
 from sklearn_isca._data import read_table
+from sklearn_isca._data.row_split import RowDraw
 from sklearn_isca._estimators.base import CertifiedClassifier, TableClassifier
 from sklearn_isca._learners.mistake_driven.loop import CheckpointSelector
 from sklearn_isca._workflows.searches import _family
-from sklearn_isca.bounds import Alternatives, DoubtfulRows, Weight
+from sklearn_isca.bounds import Alternatives, Weight
+from sklearn_isca.bounds._records import Adjustment
 
 # One at a time. Those that a search would pay for are left out of the family.
 OTHER_VALUES = {
@@ -55,7 +57,7 @@ def fit(monkeypatch):
     """Fit, and return the rows that each theorem counted, and the models that were on offer."""
     seen, certify, hold_out = {}, CertifiedClassifier._certify, TableClassifier._hold_out
 
-    keep_best = CheckpointSelector.keep_best
+    keep_best, split = CheckpointSelector.keep_best, RowDraw.split
 
     def spy_on_run(self, steps, *more):
         def spy():
@@ -70,11 +72,15 @@ def fit(monkeypatch):
         seen["listed models"] = [each.model.predict(read_table(PROBE)).tolist() for each in listed]
         return hold_out(self, listed, training)
 
-    def spy_on_rows(self, ledger, labels, wrong, counted, **more):
-        certificate = certify(self, ledger, labels, wrong, counted, **more)
+    def spy_on_split(self, labels, *more):
+        drawn = split(self, labels, *more)
+        seen.setdefault("counted rows", []).append((drawn.counted.tolist(), labels.tolist()))
+        return drawn
+
+    def spy_on_theorem(self, *arguments, **more):
+        certificate = certify(self, *arguments, **more)
         shares = [record for record in certificate.ledger if isinstance(record, Alternatives)]
-        rows = certificate.method, shares, counted.tolist(), labels.tolist()
-        seen.setdefault("counted rows", []).append(rows)
+        seen["counted rows"].append((certificate.method, shares))
         return certificate
 
     def fit(model, X, y):
@@ -82,7 +88,8 @@ def fit(monkeypatch):
         model.fit(X, y)
         return dict(seen)
 
-    monkeypatch.setattr(CertifiedClassifier, "_certify", spy_on_rows)
+    monkeypatch.setattr(CertifiedClassifier, "_certify", spy_on_theorem)
+    monkeypatch.setattr(RowDraw, "split", spy_on_split)
     monkeypatch.setattr(TableClassifier, "_hold_out", spy_on_list)
     monkeypatch.setattr(CheckpointSelector, "keep_best", spy_on_run)
     return fit
@@ -100,8 +107,7 @@ def family_of(model):
 def facts(model):
     """Pairs of a question and its answer. No two members of a family may answer differently."""
     method, classifier = model.certificate_.method, model.predict(PROBE).tolist()
-    ledger = [record for record in model.certificate_.ledger if type(record) is not DoubtfulRows]
-    ledger = [record for record in ledger if type(record) is not Alternatives]
+    ledger = [record for record in model.certificate_.ledger if not isinstance(record, Adjustment)]
     if method in ("full", "adaptive"):  # any search may pick the model, but not its price
         prices = np.hstack([getattr(record, "nats", 0) for record in ledger]).round(9).tolist()
         yield ("price of", method, joblib.hash(model._model_)), prices

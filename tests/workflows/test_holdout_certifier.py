@@ -11,13 +11,14 @@ from sklearn.ensemble import (
     HistGradientBoostingClassifier,
 )
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_isca import Certificate, HoldoutCertifier
-from sklearn_isca._estimators.base.wrapper import take_rows
+from sklearn_isca._estimators.base.wrapped_input import take_rows
 
 
 class Memory(ClassifierMixin, BaseEstimator):
@@ -58,7 +59,8 @@ def test_the_bound_is_clopper_pearson_on_rows_that_were_not_seen():
     unseen = np.setdiff1d(np.arange(400), list(model.estimator_.seen_))
     errors, certificate = y[unseen].sum(), model.certificate_
     assert (len(unseen), certificate.n_samples, certificate.n_errors) == (150, 150, errors)
-    assert (certificate.method, certificate.complexity) == ("holdout", 0)
+    assert certificate.method == "holdout"
+    assert certificate.complexity == pytest.approx(0, abs=1e-7)  # the test of the rows' order
     assert certificate.bound == pytest.approx(stats.beta.ppf(0.9, errors + 1, 150 - errors))
     assert model.class_bounds_ == pytest.approx([1 - 0.05 ** (1 / (150 - errors)), 1])
     assert Certificate.from_dict(certificate.to_dict()).verify()
@@ -70,7 +72,8 @@ def test_the_held_out_rows_depend_on_the_seed_and_the_number_of_rows_alone():
             HoldoutCertifier(Memory(), random_state=seed).fit(numbered(300), y).estimator_.seen_
         )
 
-    balanced, lopsided = np.arange(300) % 2, (np.arange(300) > 280) * 2
+    draws = np.random.default_rng(0).random((2, 300))
+    balanced, lopsided = (draws[0] > 0.5) * 1, (draws[1] > 0.93) * 2
     assert seen(balanced, 0) == seen(lopsided, 0) != seen(balanced, 1)
 
 
@@ -106,7 +109,7 @@ def test_an_unseeded_estimator_gives_the_same_model_every_time(data):
     ("model", "words"),
     [
         (HoldoutCertifier(SVC(), holdout_size=300), "holdout_size=300 must be less"),
-        (HoldoutCertifier(SVC(), holdout_size=1.0), "'holdout_size'"),
+        (HoldoutCertifier(SVC(), holdout_size=1.0), "no rows to fit on"),
         (HoldoutCertifier(SVC(), choose_stage=True), "SVC has none"),
         (HoldoutCertifier(SVC(kernel="precomputed")), "precomputed"),
         (HoldoutCertifier(StandardScaler()), "'estimator'"),
@@ -126,6 +129,17 @@ def test_a_stage_is_chosen_and_paid_for(best, weight):
     assert model.stage_ == best
     assert model.score(X, X[:, 0] > 0) == 1
     assert model.generalization_bound_ == pytest.approx(1 - (0.05 * weight) ** (1 / 100))
+
+
+@pytest.mark.parametrize(("size", "n_counted"), [(199, 199), (200, 200), (1.0, 200), ("auto", 200)])
+def test_a_frozen_model_is_certified_as_it_is(data, size, n_counted):
+    X, y = data
+    frozen = FrozenEstimator(SVC().fit(X[200:], y[200:]))
+    model = HoldoutCertifier(frozen, holdout_size=size).fit(X[:200], y[:200])
+    assert np.array_equal(model.predict(X), frozen.predict(X))
+    assert model.certificate_.n_samples == n_counted
+    assert 0 <= (frozen.predict(X[:200]) != y[:200]).sum() - model.certificate_.n_errors <= 1
+    assert any("frozen" in text for text in model.certificate_.assumptions)
 
 
 def test_a_step_that_works_in_place_changes_no_count(data):

@@ -3,23 +3,53 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterable
+from numbers import Integral
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
 
 from ..._arrays import Array, Bools, Ints
+from ..._data import read_labels
+from ..._data.fingerprints import fingerprint_rows
+from ..._data.row_order import LabelOrder
+from ..._data.row_split import RowDraw
+from ..._data.sampling import draw_seed
 from ..._parameters import FRACTION, SEED, Rule
 from ..._persistence.saving import SavingMixin
-from ...bounds import STANDARD_ASSUMPTIONS, Certificate, ClassTally, DoubtfulRows, Record, certify
+from ...bounds import STANDARD_ASSUMPTIONS, Certificate, Record
+from ...bounds._certificate import certify_tally
+from ...bounds._records import Groups, OrderCheck
+from ...bounds._tally import Tally
+
+ONE_FIT = (
+    "This fit was not picked from several by their results. Without an integer random_state "
+    "each fit draws other rows, so no parameter can be tuned by hand for free."
+)
 
 _SECONDS_BETWEEN_REPORTS = 1.0
-_BLOCK = 2**18
+_USE_AUDIT = "Pass the X and y of the fit, in the same order. For new rows, use audit."
+
+
+class Recount(NamedTuple):
+    """The training rows as the certificate counted them. Arrays run over all rows of ``X``."""
+
+    labels: Ints  # places in `classes_`
+    predicted: Ints  # likewise, or -1
+    doubtful: Bools | None
+    counted: Bools  # with groups, one row of each counted group
+    named: Ints  # the numbers of the counted rows that the model points to
+    groups: Ints | None
+    is_reference: Bools
 
 
 class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
     """Subclasses list their parameters' rules, and set ``classes_`` and ``certificate_``."""
+
+    # Under metadata routing, groups come here unasked: to miss them would void the bound.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
     _rules: ClassVar[dict[str, Rule]] = {"delta": FRACTION, "random_state": SEED}
 
@@ -27,8 +57,9 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
     random_state: Any
     classes_: Array
     certificate_: Certificate
+    _named_rows_: Ints | None = None
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn a classifier, and certify it.
 
         There is no ``sample_weight``, because repeated rows would shrink the bound falsely.
@@ -40,19 +71,29 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
             Independent draws from the population that will be predicted.
         y : array-like of shape (n_samples,)
             Their class labels.
+        groups : array-like of shape (n_samples,), optional
+            Rows with the same value, such as one patient's visits, may depend on each other.
+            The bound is then about a random row of a new group, and ``reference_size`` and
+            ``holdout_size`` count groups.
 
         Returns
         -------
         self
             The fitted estimator.
         """
+        return self._fit_or_restore(X, y, groups)
+
+    def _fit_or_restore(
+        self, X: Any, y: Any, groups: Any, seed: int | None = None, **options: Any
+    ) -> Self:
         for name, rule in self._rules.items():
             rule.check(name, getattr(self, name))
+        seed = draw_seed(self.random_state) if seed is None else seed
         before = dict(vars(self))
         try:
             for name in [name for name in before if name.endswith("_") and name[:2] != "__"]:
                 delattr(self, name)
-            self._fit(X, y)
+            self._fit(X, y, RowDraw(seed, groups, self.random_state is not None), **options)
             self.generalization_bound_ = self.certificate_.bound
             by_class = self.certificate_.class_bounds
             self.class_bounds_ = None if by_class is None else np.array(by_class)
@@ -67,9 +108,32 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
             raise
         return self
 
-    def _fit(self, X: Any, y: Any) -> None:
+    def _fit(self, X: Any, y: Any, draw: RowDraw) -> None:
         """Set the fitted attributes. Their names end in ``_``, private ones too."""
         raise NotImplementedError
+
+    def _classify(self, X: Any) -> tuple[Ints, Bools | None]:
+        """Each prediction's place in ``classes_``, and which rows are in doubt."""
+        raise NotImplementedError
+
+    def _sample_for_fingerprint(self, X: Any) -> tuple[Any, Ints]:
+        """The ``sampled_rows`` of ``X``, and their numbers."""
+        raise NotImplementedError
+
+    def _fingerprint_rows(self, X: Any, labels: Ints) -> str:
+        sample, rows = self._sample_for_fingerprint(X)
+        order = LabelOrder.of(labels, len(self.classes_))
+        return fingerprint_rows(sample, self.classes_, labels[rows], order.digest)
+
+    def _was_fitted_on(self, X: Any, y: Any) -> bool:
+        """Whether these are the rows of the fit, in their order. Format 1 cannot tell."""
+        subject = self.certificate_.subject
+        if subject is None or subject.n_rows != len(y):
+            return False
+        classes, labels = read_labels(y, len(y))
+        return classes.tolist() == self.classes_.tolist() and subject.rows_fingerprint.startswith(
+            self._fingerprint_rows(X, labels)
+        )
 
     def _free_parameters(self) -> set[str]:
         """Those that leave the counted rows, the candidates and their weights as they are."""
@@ -78,43 +142,83 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
     def _certify(
         self,
         ledger: Iterable[Record],
-        labels: Ints,
-        wrong: Bools,
-        counted: Bools,
-        *,
-        doubtful: Bools | None = None,
-        named_rows: Sequence[int] = (),
-        assumptions: Sequence[str] = STANDARD_ASSUMPTIONS,
+        tally: Tally,
+        assumptions: Iterable[str] = (),
+        **options: Any,
     ) -> Certificate:
-        """Count the errors and call the engine. ``labels`` are places in ``classes_``."""
-        ledger = list(ledger)
-        missed = wrong & counted
-        n_errors = int(np.count_nonzero(missed))
-        if doubtful is not None:
-            missed |= doubtful & counted
-            if n_doubtful := int(np.count_nonzero(missed)) - n_errors:
-                ledger.append(DoubtfulRows("rows within rounding of a cut", n_doubtful))
-        # Each row falls in one of its class's three states: not tallied, right, missed.
-        states = counted.astype(np.int8) + missed
-        states[list(named_rows)] = 0
-        tallies = np.zeros(3 * len(self.classes_), dtype=np.int64)
-        for start in range(0, len(labels), _BLOCK):
-            rows = slice(start, start + _BLOCK)
-            tallies += np.bincount(labels[rows] * 3 + states[rows], minlength=len(tallies))
-        return certify(
+        """Call the engine. ``assumptions`` are those beyond the standard ones."""
+        unseeded = () if isinstance(self.random_state, Integral) else (ONE_FIT,)
+        return certify_tally(
             ledger,
-            n_samples=int(np.count_nonzero(counted)),
-            n_errors=n_errors,
+            tally,
+            list(self.classes_),
             delta=self.delta,
             inequality=getattr(self, "inequality", "binomial"),
-            class_tallies=[
-                ClassTally(str(label)[:1000], right + misses, misses)
-                for label, (_, right, misses) in zip(
-                    self.classes_, tallies.reshape(-1, 3).tolist(), strict=True
-                )
-            ],
-            assumptions=assumptions,
+            assumptions=[*STANDARD_ASSUMPTIONS, *assumptions, *unseeded],
+            **options,
         )
+
+    def _fit_again(self, X: Any, y: Any, groups: Any = None, *, reprice: bool = False) -> Self:
+        """A new estimator, fitted with these settings and with the seed that this one drew.
+
+        With ``reprice``, this model stands in for the search wherever the theorem allows that.
+        """
+        raise NotImplementedError
+
+    def _recount(self, X: Any, y: Any, groups: Any = None) -> Recount:
+        """Count the training rows again. Other rows than those of the fit are refused."""
+        check_is_fitted(self, "certificate_")
+        certificate, subject = self.certificate_, self.certificate_.subject
+        kinds = set(map(type, certificate.ledger))
+        if (Groups in kinds) != (groups is not None):
+            raise ValueError(
+                "The model was fitted with groups. Pass the same groups."
+                if groups is None
+                else "The model was fitted without groups. Pass them to fit as well."
+            )
+        predicted, doubtful = self._classify(X)
+        classes, labels = read_labels(y, len(predicted))
+        if subject is not None and subject.n_rows != len(labels):
+            raise _other_rows(f"it had {subject.n_rows:,} rows, and these are {len(labels):,}")
+        if classes.tolist() != self.classes_.tolist():
+            raise _other_rows("they have other classes")
+        split = RowDraw(self._drawn_seed(), groups, OrderCheck in kinds).split(
+            labels, len(classes), lambda n_units: max(n_units - certificate.n_samples, 0)
+        )
+        if (
+            subject
+            and subject.rows_fingerprint != self._fingerprint_rows(X, labels) + split.groups_digest
+        ):
+            raise _other_rows(f"their values{', groups' * (Groups in kinds)} or order differ")
+
+        named = labels[:0] if self._named_rows_ is None else self._named_rows_
+        if sum(tally.rows for tally in certificate.class_tallies) + len(named) < split.n_counted:
+            raise ValueError(
+                "This model was saved by an earlier release, which did not record the rows that "
+                "it names. Fit it again."
+            )
+        tally = Tally.from_rows(
+            labels, predicted, counted=split.counted, doubtful=doubtful, named=named
+        )
+        for where, field in (~tally.named, "rows"), (~tally.named & tally.missed, "errors"):
+            stated = [getattr(by_class, field) for by_class in certificate.class_tallies]
+            if tally.sum_by(tally.true, len(classes), where).tolist() != stated:
+                raise _other_rows(f"they give other counts of {field} than its certificate")
+        is_reference = np.zeros(len(labels), dtype=bool)
+        is_reference[split.reference] = True
+        return Recount(
+            labels, predicted, doubtful, split.counted, named, split.groups, is_reference
+        )
+
+    def _drawn_seed(self) -> int:
+        subject = self.certificate_.subject
+        seed = self.random_state if subject is None else subject.seed
+        if not isinstance(seed, Integral):
+            raise ValueError(
+                "This model was saved by an earlier release without an integer random_state, so "
+                "the rows that it counted cannot be drawn again. Fit it again."
+            )
+        return int(seed)
 
     def _reporter(self) -> Callable[[str], None]:
         """Prints progress under ``verbose``: at most a line a second at level 1."""
@@ -128,3 +232,7 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
                 print(f"[{type(self).__name__}, {last - start:.1f} s] {message}", flush=True)
 
         return report
+
+
+def _other_rows(cause: str) -> ValueError:
+    return ValueError(f"These are not the rows that the model was fitted on: {cause}. {_USE_AUDIT}")

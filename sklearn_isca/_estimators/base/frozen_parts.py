@@ -7,6 +7,20 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+
+def last_step(estimator: Any) -> Any:
+    while isinstance(estimator, Pipeline):
+        estimator = estimator.steps[-1][1]
+    return estimator
+
+
+def is_frozen(estimator: Any) -> bool:
+    """Whether a fit would change nothing in it."""
+    if isinstance(estimator, Pipeline):
+        return all(step in (None, "passthrough") or is_frozen(step) for _, step in estimator.steps)
+    return isinstance(estimator, FrozenEstimator)
 
 
 def frozen_parts(estimator: Any, path: str) -> Iterator[tuple[str, FrozenEstimator]]:

@@ -5,29 +5,30 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..._arrays import Array, Floats, Ints
+from ..._arrays import Array, Bools, Floats, Ints
 from ..._data import Table, build_code_book, read_labels, read_table
+from ..._data.fingerprints import sampled_rows
 from ..._data.moved_columns import refuse_moved_columns
-from ..._data.sampling import (
-    auto_reference_size,
-    draw_rows,
-    draw_seeds,
-    holdout_rows,
-    reference_rows,
-)
+from ..._data.row_split import RowDraw, RowSplit
+from ..._data.sampling import auto_reference_size, holdout_rows, reference_rows
 from ..._learners.stopping import choose
-from ..._learners.training import Candidate, TrainingData
+from ..._learners.training import Candidate, TrainingData, weigh_classes
 from ..._models.model import Model
 from ..._parameters import BOOLEAN, FRACTION, Rule, categorical_mask, integer, number, one_of
+from ..._persistence.trimming import with_encoder
 from ..._threads import Threads
-from ...bounds import STANDARD_ASSUMPTIONS, Alternatives, Appraiser, Shortlist
+from ...bounds import Alternatives, Appraiser, Certificate, Record, Shortlist
+from ...bounds._statements import limits_by_cell
+from ...bounds._tally import Tally
 from .certified import CertifiedClassifier
+from .subject import describe_fit, fingerprint_model
 
 
 class Plan(NamedTuple):
@@ -63,6 +64,8 @@ class TableClassifier(CertifiedClassifier):
     holdout_size: Any
     inequality: str
     _model_: Any
+    _cell_tally_: dict[str, Array] | None = None  # the fields of the counted rows' Tally
+    _cell_nats_: Floats | None = None
 
     def _search(self, training: TrainingData) -> Sequence[Candidate]:
         """One result for each theorem that is tried; the settings alone fix how many."""
@@ -76,7 +79,7 @@ class TableClassifier(CertifiedClassifier):
         """
         raise NotImplementedError
 
-    def _reprice(self, model: Model, training: TrainingData) -> Candidate:
+    def _reprice(self, model: Any, training: TrainingData) -> Candidate:
         """Price a finished model by the prior alone, where the theorem ignores the search.
 
         It raises ``ValueError`` if the model holds a value that is neither in the code book nor
@@ -112,58 +115,67 @@ class TableClassifier(CertifiedClassifier):
                     stacklevel=5,
                 )
 
-    def _fit(self, X: Any, y: Any) -> None:
+    def _fit(self, X: Any, y: Any, draw: RowDraw, stored: Model | None = None) -> None:
+        """``stored`` is a model of an earlier fit, which stands in for the search."""
         table = read_table(X)
         validate_data(self, X, skip_check_array=True)
         self.n_features_in_ = table.n_columns
         self.classes_, labels = read_labels(y, table.n_rows)
+        split = draw.split(labels, len(self.classes_), self._n_reference)
+        rows_fingerprint = self._fingerprint_rows(table, labels) + split.groups_digest
+        labels = self._renumber_classes(labels, labels[split.reference])
         with Threads(getattr(self, "n_jobs", None)) as threads:
-            training = self._set_reference_aside(table, labels, threads)
+            searched = training = self._set_reference_aside(table, labels, split, threads)
+            candidates: Sequence[Candidate]
             if self.bound == "holdout":
                 searched = self._reference_alone(training)
-                results: Sequence[Candidate] = [self._hold_out(self._shortlist(searched), training)]
+                candidates = [self._hold_out(self._shortlist(searched), training)]
+            elif stored is not None:
+                candidates = [self._reprice(with_encoder(stored, training.book.encoder), training)]
+            elif training.table.n_rows < table.n_rows and self._plan().covers_any_search:
+                candidates = self._search_whole_groups(table, labels, split, training)
             else:
-                searched, results = training, self._search(training)
-            share = [Alternatives("theorems", len(results))] if len(results) > 1 else []
-            certificates = []
-            for found in results:
-                predicted, doubtful = found.model.predict_with_ambiguity(table, threads)
-                certificate = self._certify(
-                    [*found.ledger, *share],
-                    labels,
-                    predicted != training.labels,
-                    training.counted,
-                    doubtful=doubtful,
-                    named_rows=found.named_rows,
-                    assumptions=[*STANDARD_ASSUMPTIONS, *found.assumptions],
-                )
-                certificates.append(certificate)
-        best = int(np.argmin([certificate.bound for certificate in certificates]))
-        self._model_, self.certificate_ = results[best].model, certificates[best]
-        self._survives_rescaling_ = results[best].survives_rescaling
+                candidates = self._search(training)
+            self._keep_best(candidates, training, split.records)
+        subject = describe_fit(
+            self, table.n_rows, draw.seed, fingerprint_model(self._model_), rows_fingerprint
+        )
+        self.certificate_ = replace(self.certificate_, subject=subject)
         self._after_fit(table, searched)
 
-    def _set_reference_aside(self, table: Table, labels: Ints, threads: Threads) -> TrainingData:
-        n_rows = table.n_rows
-        if self.bound == "holdout":
-            size = n_rows - holdout_rows(self.holdout_size, n_rows)
-        else:
-            size = reference_rows(self.reference_size, n_rows, self._plan().reference_size(n_rows))
-        reference_seed, search_seed = draw_seeds(self.random_state)
-        reference = draw_rows(n_rows, size, reference_seed)
+    def _fit_again(self, X: Any, y: Any, groups: Any = None, *, reprice: bool = False) -> Self:
+        stored = self._model_ if reprice and self._plan().covers_any_search else None
+        again: Self = clone(self)
+        return again._fit_or_restore(X, y, groups, self._drawn_seed(), stored=stored)
 
-        # The model numbers the reference rows' classes first; `_class_places_` leads back.
-        is_new = np.bincount(labels[reference], minlength=len(self.classes_)) == 0
+    def _n_reference(self, n_rows: int) -> int:
+        if self.bound == "holdout":
+            return n_rows - holdout_rows(self.holdout_size, n_rows)
+        return reference_rows(self.reference_size, n_rows, self._plan().reference_size(n_rows))
+
+    def _renumber_classes(self, labels: Ints, reference_labels: Ints) -> Ints:
+        """Models number the reference rows' classes first; ``_class_places_`` leads back."""
+        is_new = np.bincount(reference_labels, minlength=len(self.classes_)) == 0
         self._class_places_ = np.argsort(is_new, kind="stable")
-        if is_new.any():
-            labels = np.argsort(self._class_places_).astype(labels.dtype)[labels]
+        if not is_new.any():
+            return labels
+        return np.argsort(self._class_places_).astype(labels.dtype)[labels]
+
+    def _set_reference_aside(
+        self, table: Table, labels: Ints, split: RowSplit, threads: Threads
+    ) -> TrainingData:
+        """The reference rows and the counted rows. The rest of a counted group is left out."""
         book = build_code_book(
-            table.take(reference),
-            labels[reference],
+            table.take(split.reference),
+            labels[split.reference],
             categorical=categorical_mask(getattr(self, "categorical_features", None), table),
             max_bins=getattr(self, "max_bins", 255),
             threads=threads,
         )
+        rows, reference = None, split.reference
+        if split.groups is not None:
+            rows, reference = split.usable_rows()
+            table, labels = table.take(rows), labels[rows]
         return TrainingData(
             book=book,
             table=table,
@@ -171,32 +183,77 @@ class TableClassifier(CertifiedClassifier):
             n_classes=len(self.classes_),
             reference=reference,
             class_weights=self._class_weights(labels, len(self.classes_)),
-            appraiser=Appraiser(n_rows - size, self.delta, self.inequality),
-            seed=search_seed,
+            appraiser=Appraiser(split.n_counted, self.delta, self.inequality),
+            seed=split.search_seed,
             threads=threads,
             report=self._reporter(),
+            input_rows=rows,
         )
 
     def _class_weights(self, labels: Ints, n_classes: int) -> Floats:
-        """Scaled so that the mean row weighs 1, which keeps the meaning of ``penalty``."""
         setting = getattr(self, "class_weight", None)
         if setting is None:
             return np.ones(n_classes)
-        counts = np.bincount(labels, minlength=n_classes)
-        if isinstance(setting, str):
-            weights = 1 / counts
-        else:
-            classes = self.classes_[self._class_places_].tolist()
-            strays = [label for label in setting if label not in classes]
-            if strays and any(label not in setting for label in classes):
-                raise ValueError(f"class_weight has the labels {strays}, which are not in y.")
-            weights = np.array(
-                [setting.get(label, 1) for label in classes[:n_classes]], dtype=float
+        classes = self.classes_[self._class_places_].tolist()
+        return weigh_classes(setting, classes, np.bincount(labels, minlength=n_classes))
+
+    def _search_whole_groups(
+        self, table: Table, labels: Ints, split: RowSplit, training: TrainingData
+    ) -> Sequence[Candidate]:
+        """Search on every row, and then price the model as if only ``training`` existed."""
+        # The bound counts one row of a group, so the group's rows together weigh as much as one.
+        share = split.n_counted / (table.n_rows - len(split.reference))
+        (found,) = self._search(
+            replace(
+                training,
+                table=table,
+                labels=labels,
+                reference=split.reference,
+                class_weights=share * self._class_weights(labels, training.n_classes),
+                input_rows=None,
             )
-        if not weights.any():
-            raise ValueError("class_weight gives every class the weight 0.")
-        weights = weights / weights.max()
-        return np.asarray(weights * len(labels) / (weights @ counts))
+        )
+        try:
+            return [self._reprice(found.model, training)]
+        except ValueError:  # it uses a value from a row that may not be named
+            return self._search(training)
+
+    def _keep_best(
+        self, candidates: Sequence[Candidate], training: TrainingData, records: Sequence[Record]
+    ) -> None:
+        """Certify the candidate of each theorem, and keep the one with the lowest bound."""
+        if len(candidates) > 1:
+            records = [Alternatives("theorems", len(candidates)), *records]
+        places, weights = self._class_places_, None
+        if getattr(self, "class_weight", None) is not None:
+            weights = training.class_weights[np.argsort(places)]
+        results = []
+        for candidate in candidates:
+            tally, possible = training.tally(candidate), candidate.model.possible_labels
+            tally = replace(tally, true=places[tally.true], predicted=places[tally.predicted])
+            certificate = self._certify(
+                [*candidate.ledger, *records],
+                tally,
+                candidate.assumptions,
+                class_weights=weights,
+                predictable=None if possible is None else places[possible],
+            )
+            results.append((certificate, candidate, tally))
+        self.certificate_, best, tally = min(results, key=lambda result: result[0].bound)
+        self._model_, self._survives_rescaling_ = best.model, best.survives_rescaling
+        self._named_rows_ = training.rows_of_input(np.unique(best.named_rows).astype(np.int64))
+        if best.model.n_cell_numbers:
+            self._cell_tally_, self._cell_nats_ = dict(vars(tally)), best.cell_nats
+
+    def _cell_limits(self, certificate: Certificate | None = None) -> Floats | None:
+        """A limit on the error in each cell, by its number from ``apply``, if there is one.
+
+        ``certificate`` is this model's own, restated for a search or for another ``delta``.
+        """
+        if self._cell_tally_ is None:
+            return None
+        tally, n_cells = Tally(**self._cell_tally_), self._model_.n_cell_numbers
+        return limits_by_cell(certificate or self.certificate_, tally, n_cells, self._cell_nats_)
 
     def _reference_alone(self, training: TrainingData) -> TrainingData:
         """What the search of a hold-out may see."""
@@ -223,7 +280,7 @@ class TableClassifier(CertifiedClassifier):
         ]
         penalty = 1.0 if self.penalty == "auto" else float(self.penalty)
         best = choose(training.appraiser, errors, [place.nats for place in places], penalty)
-        return replace(listed[best], ledger=[places[best]])
+        return replace(listed[best], ledger=[places[best]], cell_nats=None)
 
     def predict(self, X: Any) -> Array:
         """Predict a class for each row. This is the classifier that the bound is about.
@@ -240,6 +297,15 @@ class TableClassifier(CertifiedClassifier):
         """
         table = self._read(X)
         return np.asarray(self.classes_[self._class_places_].take(self._model_.predict(table)))
+
+    def _classify(self, X: Any) -> tuple[Ints, Bools | None]:
+        predicted, doubtful, _ = self._model_.outcomes(self._read(X))
+        return self._class_places_[predicted], doubtful
+
+    def _sample_for_fingerprint(self, X: Any) -> tuple[Any, Ints]:
+        table = X if isinstance(X, Table) else read_table(X)
+        rows = sampled_rows(table.n_rows, table.n_columns)
+        return table.take(rows), rows
 
     def _in_class_order(self, scores: Floats, fill: float = 0.0) -> Floats:
         """Lay out a column for each of the model's classes as one for each of ``classes_``."""

@@ -2,32 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import hashlib
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import MetaEstimatorMixin, clone, is_classifier
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..._arrays import Array, Floats, Ints
+from ..._arrays import Array, Bools, Floats, Ints
 from ..._data import read_labels
+from ..._data.fingerprints import sampled_rows
 from ..._data.moved_columns import refuse_moved_columns
-from ..._data.sampling import draw_rows
+from ..._data.row_split import RowDraw, RowSplit
+from ..._data.sampling import draw_rows, holdout_rows
 from ..._parameters import Rule
-from ...bounds import STANDARD_ASSUMPTIONS
+from ...bounds import Certificate, Record
+from ...bounds._tally import Tally
 from .certified import CertifiedClassifier
-from .frozen_parts import frozen_parts
+from .frozen_parts import frozen_parts, is_frozen, last_step
+from .subject import describe_fit
+from .wrapped_input import (
+    count_rows,
+    has_columns,
+    indexable,
+    is_arrow,
+    route_fit_parameters,
+    take_fit_parameters,
+    take_rows,
+)
 
 ROW_BY_ROW = (
     "The wrapped estimator learns only from the rows that its fit is handed, "
     "and its prediction for a row depends on that row alone."
 )
+_FIT_PARAMETERS = "The fit parameters"
 
+_COPIED_ROWS = 2**16  # at a time
 _PROBE_ROWS = 64
 _PROBE_BATCHES = (1, 2, 4, 8, 24)  # where the probe is cut
 _PROBE_TIES = 3  # rounding may break a tie another way in a batch of another size
@@ -38,37 +54,8 @@ def _is_classifier(estimator: Any) -> bool:
     return is_estimator and is_classifier(estimator)
 
 
-def take_rows(X: Any, rows: Ints) -> Any:
-    """A copy of these rows of what ``_read_training`` returned, in the same container.
-
-    An estimator may overwrite its input, so each copy serves one call.
-    """
-    if isinstance(X, (list, tuple)):
-        return [X[row] for row in rows.tolist()]
-    if hasattr(X, "iloc"):
-        return X.iloc[rows].copy() if len(rows) == len(X) else X.iloc[rows]  # all may be a view
-    return X.take(rows) if _is_arrow(X) else X[rows]
-
-
-def _is_arrow(X: Any) -> bool:
-    return type(X).__module__.startswith("pyarrow")
-
-
-def _indexable(X: Any) -> Any:
-    if sparse.issparse(X):
-        return X if X.format in ("csr", "csc") else X.tocsr()
-    if hasattr(X, "__array__") and not hasattr(X, "__getitem__"):
-        return np.asarray(X)
-    is_sized = len(X.shape) > 0 if hasattr(X, "shape") else hasattr(X, "__len__")
-    if isinstance(X, (str, bytes, Mapping)) or not (is_sized and hasattr(X, "__getitem__")):
-        raise TypeError(
-            f"X must be an array, a data frame or a list of rows, not {type(X).__name__}."
-        )
-    return X if hasattr(X, "shape") or isinstance(X, (list, tuple)) else list(X)
-
-
-def _has_columns(X: Any) -> bool:
-    return len(getattr(X, "shape", ())) == 2
+def _is_whole(holdout_size: Any, n_rows: int | None) -> bool:
+    return bool(holdout_size == (1 if isinstance(holdout_size, float) else n_rows))
 
 
 class _OneClass(DummyClassifier):
@@ -88,9 +75,8 @@ def _offers(method: str) -> Callable[[Any], bool]:
 
 
 class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
-    """A subclass's ``_fit`` calls ``_read_training``, ``_fit_clone`` and ``_keep``.
-
-    It then sets ``certificate_``, with ``_assumptions()``.
+    """A subclass's ``_fit(X, y, draw, params)`` calls ``_read_training``, splits the rows, and
+    then calls ``_fit_clone``, ``_keep`` and ``_certify_wrapped``.
     """
 
     _rules: ClassVar[dict[str, Rule]] = {
@@ -101,6 +87,57 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
     estimator: Any
     estimator_: Any
 
+    def fit(self, X: Any, y: Any, groups: Any = None, **fit_params: Any) -> Self:
+        """Fit the wrapped estimator, and certify it.
+
+        If the fit fails or is interrupted, the estimator stays as it was.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix, data frame or list
+            Independent draws from the population that will be predicted.
+        y : array-like of shape (n_samples,)
+            Their class labels.
+        groups : array-like of shape (n_samples,), optional
+            Rows with the same value, such as one patient's visits, may depend on each other.
+            The bound is then about a random row of a new group, and ``reference_size`` and
+            ``holdout_size`` count groups. A wrapped estimator that uses groups gets them too.
+        **fit_params : dict
+            Passed on to the wrapped estimator's ``fit``. One with a value for each row is cut
+            down to the rows that the estimator is fitted on. ``sample_weight`` then shapes
+            that fit alone: the bound counts every row once.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        self._rules["estimator"].check("estimator", self.estimator)
+        params = route_fit_parameters(self, groups, fit_params)
+        return self._fit_or_restore(X, y, groups, params=params)
+
+    def _fit_again(self, X: Any, y: Any, groups: Any = None, *, reprice: bool = False) -> Self:
+        if any(text.startswith(_FIT_PARAMETERS) for text in self.certificate_.assumptions):
+            raise ValueError(
+                "This model's fit was given parameters for the wrapped estimator. They are not "
+                "stored, so the fit cannot be repeated."
+            )
+        again: Self = clone(self)
+        params = route_fit_parameters(again, groups, {})
+        return again._fit_or_restore(X, y, groups, self._drawn_seed(), params=params)
+
+    def get_metadata_routing(self) -> MetadataRouter:
+        """Say how fit parameters are routed, where scikit-learn's metadata routing is on.
+
+        Returns
+        -------
+        MetadataRouter
+            This estimator takes ``groups``, and passes on what the wrapped one requests.
+        """
+        mapping = MethodMapping().add(caller="fit", callee="fit")
+        router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
+        return router.add(estimator=self.estimator, method_mapping=mapping)
+
     def _read_training(self, X: Any, y: Any) -> tuple[Any, Ints]:
         """Set ``classes_``. Return ``X`` for ``take_rows``, and each label's place in it."""
         if get_tags(self.estimator).input_tags.pairwise:
@@ -109,22 +146,39 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
                 "rows depends on all the training rows. Pass the features, and let the estimator "
                 "compute it."
             )
-        X = _indexable(X)
-        n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+        X = indexable(X)
+        n_rows = count_rows(X)
         if n_rows == 0:
             raise ValueError("X has 0 rows, and needs at least one.")
-        if _has_columns(X):
+        if has_columns(X):
             validate_data(self, X, skip_check_array=True)
         self.classes_, labels = read_labels(y, n_rows)
         return X, labels
 
-    def _fit_clone(self, X: Any, labels: Ints, rows: Ints, seed: int) -> Any:
-        """Fit on these rows alone, of which there is at least one.
+    def _hold_rows_out(self, labels: Ints, draw: RowDraw, holdout_size: Any) -> RowSplit:
+        """A frozen estimator learns nothing here, so it may have every row counted."""
+        learns = not is_frozen(self.estimator)
+        if not learns and (holdout_size == "auto" or _is_whole(holdout_size, len(labels))):
+            draw = replace(draw, tests_order=draw.tests_order and draw.groups is not None)
+            return draw.split(labels, len(self.classes_), lambda _: 0)
+        if _is_whole(holdout_size, None):
+            raise ValueError(
+                "holdout_size=1.0 leaves no rows to fit on. Only a FrozenEstimator allows that."
+            )
+        return draw.split(labels, len(self.classes_), lambda n: n - holdout_rows(holdout_size, n))
+
+    def _fit_clone(
+        self, X: Any, labels: Ints, rows: Ints, seed: int, params: Mapping[str, Any]
+    ) -> Any:
+        """Fit on these rows alone. There is at least one, unless the estimator is frozen.
 
         Always a new clone, so that ``warm_start`` carries nothing over from other rows.
         """
+        if is_frozen(self.estimator):
+            check_is_fitted(last_step(self.estimator).estimator)
+            return clone(self.estimator)
         y = self.classes_[labels[rows]]
-        if (y == y[0]).all():
+        if (y == y[0]).all() and not is_frozen(last_step(self.estimator)):
             return _OneClass().fit(np.zeros((len(y), 1)), y)
         estimator = clone(self.estimator)
         unseeded = [
@@ -135,7 +189,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         if unseeded:
             seeds = np.random.default_rng(seed).integers(2**31 - 1, size=len(unseeded))
             estimator.set_params(**dict(zip(sorted(unseeded), seeds.tolist(), strict=True)))
-        estimator.fit(take_rows(X, rows), y)
+        estimator.fit(take_rows(X, rows), y, **take_fit_parameters(params, rows, len(labels)))
         return estimator
 
     def _predict_places(self, fitted: Any, X: Any) -> Ints:
@@ -143,6 +197,22 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         predicted = np.asarray(fitted.predict(X)).ravel()
         places = np.minimum(self.classes_.searchsorted(predicted), len(self.classes_) - 1)
         return np.where(self.classes_[places] == predicted, places, -1)
+
+    def _predict_copies(self, fitted: Any, X: Any) -> Ints:
+        """Predict all rows, but never hand on ``X``: a step with ``copy=False`` overwrites it."""
+        n_rows = count_rows(X)
+        batches = np.split(np.arange(n_rows), range(_COPIED_ROWS, n_rows, _COPIED_ROWS))
+        places = [self._predict_places(fitted, take_rows(X, rows)) for rows in batches]
+        return np.concatenate(places)
+
+    def _classify(self, X: Any) -> tuple[Ints, Bools | None]:
+        return self._predict_copies(self, indexable(X)), None
+
+    def _sample_for_fingerprint(self, X: Any) -> tuple[Any, Ints]:
+        X = indexable(X)
+        n_columns = int(np.prod(X.shape[1:])) if hasattr(X, "shape") else np.size(X[0])
+        rows = sampled_rows(count_rows(X), n_columns)
+        return take_rows(X, rows), rows
 
     def _keep(self, fitted: Any, X: Any, predicted: Ints, rows: Ints | None = None) -> None:
         """Set ``estimator_``. ``predicted`` is what it gave for ``rows`` of ``X``, or for all.
@@ -164,22 +234,42 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
                 "that treats each row on its own."
             )
         self.estimator_ = fitted
-        if not _has_columns(X) and not isinstance(fitted, _OneClass):
+        if not has_columns(X) and not isinstance(fitted, _OneClass):
             n_features = getattr(fitted, "n_features_in_", None)
             if n_features is not None:
                 self.n_features_in_ = n_features
 
-    def _assumptions(self) -> tuple[str, ...]:
-        frozen = dict(frozen_parts(self.estimator, "estimator"))
-        unseen = (f"What is frozen in {name!r} learnt nothing from these rows." for name in frozen)
-        return (*STANDARD_ASSUMPTIONS, ROW_BY_ROW, *unseen)
+    def _certify_wrapped(
+        self,
+        ledger: Iterable[Record],
+        X: Any,
+        labels: Ints,
+        split: RowSplit,
+        predicted: Ints,
+        params: Mapping[str, Any],
+    ) -> Certificate:
+        """``predicted`` holds the predictions for the counted rows, in the order of ``X``."""
+        assumptions = [ROW_BY_ROW]
+        for name in dict(frozen_parts(self.estimator, "estimator")):
+            assumptions.append(f"What is frozen in {name!r} learnt nothing from these rows.")
+        if names := sorted(set(params) - {"groups"}):
+            assumptions.append(f"{_FIT_PARAMETERS} {names} carry nothing from the counted rows.")
+        # A foreign model has no stored form of ours, so its predictions identify it.
+        model_fingerprint = hashlib.sha256(predicted.astype("<i2").tobytes()).hexdigest()
+        rows_fingerprint = self._fingerprint_rows(X, labels) + split.groups_digest
+        return self._certify(
+            [*ledger, *split.records],
+            Tally.from_rows(labels[split.counted], predicted),
+            assumptions,
+            subject=describe_fit(
+                self, len(labels), split.seed, model_fingerprint, rows_fingerprint
+            ),
+        )
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "certificate_")
-        if _has_columns(X):
-            names = (
-                getattr(X, "column_names", None) if _is_arrow(X) else getattr(X, "columns", None)
-            )
+        if has_columns(X):
+            names = getattr(X, "column_names", None) if is_arrow(X) else getattr(X, "columns", None)
             if names is not None:
                 refuse_moved_columns(getattr(self, "feature_names_in_", ()), list(names))
             validate_data(self, X, skip_check_array=True, reset=False)

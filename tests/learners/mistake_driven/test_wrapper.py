@@ -45,7 +45,7 @@ def test_a_step_that_works_in_place_never_reaches_the_table(container, monkeypat
     expected = certificate(copy=True)
     assert certificate(copy=False) == expected
     assert np.array_equal(X, values)
-    monkeypatch.setattr("sklearn_isca._estimators.search_correct._COPIED_ROWS", 150)
+    monkeypatch.setattr("sklearn_isca._estimators.base.wrapper._COPIED_ROWS", 150)
     assert certificate(copy=False) == expected
 
 

@@ -1,0 +1,118 @@
+"""Split the rows of a fit into reference rows and counted rows."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Bools, Ints
+from ..bounds._records import Groups, OrderCheck, Record
+from . import sampling
+from .groups import draw_representatives, read_groups
+from .row_order import ORDER_TEST_LEVEL, LabelOrder
+
+
+@dataclass(frozen=True)
+class RowSplit:
+    """Which rows a model may use for free, and which are counted.
+
+    With ``groups``, the reference rows are whole groups, and one row of each other group is
+    counted. The remaining rows depend on counted ones, so no prior or pointer may use them.
+    """
+
+    n_rows: int
+    reference: Ints  # row numbers, rising
+    seed: int  # that the fit drew; it gives this split again
+    search_seed: int  # for any further random step
+    records: tuple[Record, ...]  # what the ledger must say about the split
+    groups: Ints | None = None  # each row's group
+    representatives: Ints | None = None  # the counted row of each counted group
+
+    @cached_property
+    def counted(self) -> Bools:
+        counted = np.full(self.n_rows, self.representatives is None)
+        counted[self.reference] = False
+        if self.representatives is not None:
+            counted[self.representatives] = True
+        return counted
+
+    @property
+    def groups_digest(self) -> str:
+        """What the groups add to the rows' fingerprint."""
+        if self.groups is None:
+            return ""
+        return "-" + hashlib.sha256(self.groups.astype("<i8").tobytes()).hexdigest()[:16]
+
+    @property
+    def n_counted(self) -> int:
+        if self.representatives is None:
+            return self.n_rows - len(self.reference)
+        return len(self.representatives)
+
+    def usable_rows(self) -> tuple[Ints, Ints]:
+        """The reference rows and the counted rows together, and the places of the former.
+
+        They stand group by group, so that no place depends on the size of a counted group. The
+        reference rows keep their order among themselves.
+        """
+        if self.groups is None or self.representatives is None:
+            return np.arange(self.n_rows), self.reference
+        rows = np.append(self.reference, self.representatives)
+        rows = rows[np.argsort(self.groups[rows], kind="stable")]
+        places = np.flatnonzero(~self.counted[rows])
+        rows[places] = self.reference
+        return rows, places
+
+
+@dataclass(frozen=True)
+class RowDraw:
+    """What fixes a split, beside its size."""
+
+    seed: int
+    groups: Any = None  # as the user passed them
+    tests_order: bool = True  # a seed that was drawn afresh needs no test
+
+    def split(self, labels: Ints, n_classes: int, size_of: Callable[[int], int]) -> RowSplit:
+        """``size_of`` says how many of so many rows, or groups, are set aside for reference."""
+        if self.groups is None:
+            return self.split_rows(LabelOrder.of(labels, n_classes), size_of)
+        n_rows = len(labels)
+        groups = read_groups(self.groups, n_rows)
+        standing = draw_representatives(groups, sampling.draw_seeds(self.seed)[0])
+        reference_seed, search_seed, records = self._seeds(
+            LabelOrder.of(labels[standing], n_classes)
+        )
+        try:
+            size = size_of(len(standing))
+        except ValueError as error:
+            raise ValueError(f"{error} With groups, it counts groups and not rows.") from None
+        is_reference = np.zeros(len(standing), dtype=bool)
+        is_reference[sampling.draw_rows(len(standing), size, reference_seed)] = True
+        reference, standing = np.flatnonzero(is_reference[groups]), standing[~is_reference]
+        records += (Groups("groups", len(standing), n_rows - len(reference)),)
+        return RowSplit(n_rows, reference, self.seed, search_seed, records, groups, standing)
+
+    def split_rows(self, order: LabelOrder, size_of: Callable[[int], int]) -> RowSplit:
+        """Without groups, a summary of the labels is all that a split reads."""
+        n_rows = int(order.counts.sum())
+        reference_seed, search_seed, records = self._seeds(order)
+        reference = sampling.draw_rows(n_rows, size_of(n_rows), reference_seed)
+        return RowSplit(n_rows, reference, self.seed, search_seed, records)
+
+    def _seeds(self, order: LabelOrder) -> tuple[int, int, tuple[Record, ...]]:
+        """The seeds for the reference rows and for the search, and the ledger's entry.
+
+        Where the order is informative, a digest of the labels is mixed in. The same table still
+        gives the same split, but two samples no longer share their positions.
+        """
+        if not self.tests_order:
+            return *sampling.draw_seeds(self.seed), ()
+        is_informative = order.is_informative()
+        seed = self.seed + (int.from_bytes(order.digest) << 32 if is_informative else 0)
+        record = OrderCheck("order of the rows", ORDER_TEST_LEVEL, is_informative)
+        return *sampling.draw_seeds(seed), (record,)

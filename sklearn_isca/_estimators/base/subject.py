@@ -1,0 +1,48 @@
+"""Describe what a certificate is about: the estimator, its columns, its model and its rows."""
+
+from __future__ import annotations
+
+import json
+import sys
+from typing import Any
+
+from ..._data.fingerprints import stable_repr
+from ..._persistence.saved_form import Packer
+from ..._persistence.saving import checksum
+from ...bounds._subject import Subject
+
+_LONGEST_TEXT = 1000
+_WITHOUT_EFFECT = ("n_jobs", "verbose")
+
+
+def describe_fit(
+    estimator: Any, n_rows: int, seed: int, model_fingerprint: str, rows_fingerprint: str
+) -> Subject:
+    settings = [
+        f"{name}={stable_repr(value)}"
+        for name, value in estimator.get_params(deep=False).items()
+        if name not in _WITHOUT_EFFECT
+    ]
+    return Subject(
+        estimator=type(estimator).__name__,
+        settings=_shortened(settings),
+        release=sys.modules[__name__.partition(".")[0]].__version__,
+        n_rows=n_rows,
+        n_columns=getattr(estimator, "n_features_in_", None),
+        columns=_shortened(getattr(estimator, "feature_names_in_", ())),
+        model_fingerprint=model_fingerprint,
+        rows_fingerprint=rows_fingerprint,
+        seed=seed,
+    )
+
+
+def fingerprint_model(model: Any) -> str:
+    """The SHA-256 of the model as it is saved, but for its probabilities."""
+    packer = Packer()
+    form = packer.pack(model.without_probabilities())
+    # Categories of other types than text and numbers, such as dates, are set aside as objects.
+    return checksum(json.dumps([form, *map(stable_repr, packer.objects)]), bytes(packer.arrays))
+
+
+def _shortened(texts: Any) -> tuple[str, ...]:
+    return tuple(str(text)[:_LONGEST_TEXT] for text in texts)
