@@ -15,6 +15,7 @@ from .._learners.mistake_driven.perceptron import Perceptron, mark_mistakes
 from .._learners.training import TrainingData
 from .._models.features import NARROW
 from .base.corrected_classifier import CorrectedClassifier, Run
+from .base.sql_export import SqlExportMixin
 
 _AUTO_UPDATES_PER_ROW = 4
 _AUTO_UPDATES = (1000, 50_000)  # the fewest and the most
@@ -23,7 +24,7 @@ _AUTO_PRODUCTS = 10**9  # of a weight and a value, over all passes
 _CHECKPOINTS = 7
 
 
-class BoundedPerceptron(CorrectedClassifier):
+class BoundedPerceptron(SqlExportMixin, CorrectedClassifier):
     """A linear classifier, learnt from its mistakes, with a limit on its true error rate.
 
     It walks the rows in a random order and moves its weights at each mistake. A row that it

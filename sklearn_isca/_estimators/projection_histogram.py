@@ -23,9 +23,10 @@ from .._learners.training import Candidate, TrainingData
 from .._models.decision_table import MAX_BITS, DecisionTable
 from .._published.greedy import published_histogram_bound
 from .base import Plan, TableClassifier
+from .base.sql_export import SqlExportMixin
 
 
-class ProjectionHistogramISCA(TableClassifier):
+class ProjectionHistogramISCA(SqlExportMixin, TableClassifier):
     """A decision table that comes with a limit on its true error rate.
 
     It asks every row the same few yes-or-no questions, its *bits*, and has a label for each

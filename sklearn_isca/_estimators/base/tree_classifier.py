@@ -21,10 +21,11 @@ from ..._inspection.wording import Wording
 from ..._learners.training import TrainingData
 from ..._models.tree import Tree
 from ..._parameters import BOOLEAN, integer
+from .sql_export import SqlExportMixin
 from .table_classifier import TableClassifier
 
 
-class TreeClassifier(TableClassifier):
+class TreeClassifier(SqlExportMixin, TableClassifier):
     _model_: Tree
 
     def _after_fit(self, table: Table, searched: TrainingData) -> None:

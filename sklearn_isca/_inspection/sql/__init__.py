@@ -1,0 +1,1 @@
+"""A fitted model as one SQL expression that gives the answers of ``predict``."""
