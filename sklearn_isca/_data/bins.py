@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Bins:
         bins.edges[bins.is_cut] = cuts
         return bins
 
-    @property
+    @cached_property
     def n_cuts(self) -> Ints:
         return np.diff(self.offsets) - 2
 
@@ -44,12 +45,20 @@ class Bins:
         """The column of each bin."""
         return np.repeat(np.arange(len(self.is_categorical)), np.diff(self.offsets))
 
-    @property
+    @cached_property
     def is_cut(self) -> Bools:
         """Whether each bin ends at a cut, or is a listed category."""
         is_cut = np.ones(len(self.edges), dtype=bool)
         is_cut[self.offsets[1:] - 1] = is_cut[self.offsets[1:] - 2] = False
         return is_cut
+
+    @cached_property
+    def weight_below(self) -> Floats:
+        """The running sum of the numeric cuts' weights, from 0. It is exact: see ``_by_level``."""
+        counts = zip(self.n_cuts.tolist(), self.is_categorical.tolist(), strict=True)
+        parts = (np.zeros(n + 2) if is_set else _by_level(n) for n, is_set in counts)
+        weights = np.concatenate([np.zeros(1), *parts])
+        return np.cumsum(weights, out=weights)
 
     def spread(self, per_cut: Floats | Ints, fill: float) -> Floats | Ints:
         """Lay out one value for each cut as one for each bin."""
@@ -70,3 +79,15 @@ class Bins:
 
         threads.map(fill, threads.spans(table.n_rows))
         return binned
+
+
+@lru_cache(maxsize=512)
+def _by_level(n_cuts: int) -> Floats:
+    """A weight for each bin of a numeric column: 1 for the middle cut, 1/2 for the next two, ...
+
+    So each level of halving has about the same weight in all, and coarse cuts weigh most.
+    """
+    if n_cuts == 0:
+        return np.zeros(2)
+    left, right = (_by_level(size)[:-2] / 2 for size in (n_cuts // 2, (n_cuts - 1) // 2))
+    return np.concatenate([left, [1.0], right, [0.0, 0.0]])

@@ -1,6 +1,6 @@
-"""The search's view of all training rows: the code book's bins, and more that name a row.
+"""The bins that the greedy tree searches: the code book's, and more that name a row.
 
-A grid is built from all rows. It may steer a search, and must never set a price.
+A grid reads counted rows. It may steer a search, and must never set a weight.
 """
 
 from __future__ import annotations
@@ -10,14 +10,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._arrays import Floats, Ints
+from .._kernels.binning import bin_stored
 from .._limits import MAX_CATEGORIES
-from .._threads import ONE_THREAD, Threads
 from .bins import Bins
-from .code_book import FEW_CATEGORIES, CodeBook, sorted_columns
+from .code_book import FEW_CATEGORIES, CodeBook
+from .cuts import sorted_columns
 from .encoder import Encoder
 from .table import Table
 
 _LEAST_ROWS_TO_NAME = 3  # for a category among many; fewer cannot repay the name
+_ENOUGH_CUTS = 64  # a column with so many listed cuts gets no more, unless max_bins is None
+_MOST_ROWS_TO_NAME = 100_000
 
 
 @dataclass(frozen=True)
@@ -30,24 +33,35 @@ class Grid:
     encoder: Encoder
     bins: Bins
     book_bin: Ints
-    binned: Ints
+
+    @classmethod
+    def of(cls, encoder: Encoder, bins: Bins) -> Grid:
+        """These bins, and no more."""
+        return cls(encoder, bins, np.arange(len(bins.edges)))
 
 
-def build_grid(
-    book: CodeBook, table: Table, *, named: bool = True, threads: Threads = ONE_THREAD
-) -> Grid:
-    """Bin all rows. With ``named``, add the categories that the book lacks, and spare cuts."""
-    encoder, bins, book_bin = book.encoder, book.bins, np.arange(len(book.bins.edges))
-    if named:
-        encoder = _with_new_categories(book.encoder, table)
-        columns, values = np.concatenate([_new_codes(book, encoder), *_new_cuts(book, table)], 1)
-        all_columns = np.append(bins.column, columns.astype(np.int64))
-        edges = np.append(bins.edges, values)
-        order = np.lexsort((edges, all_columns))
-        offsets = np.append(0, np.cumsum(np.bincount(all_columns)))
-        bins = Bins(offsets, edges[order], bins.is_categorical)
-        book_bin = np.where(order < len(book_bin), order, -1)
-    return Grid(encoder, bins, book_bin, bins.apply(encoder, table, threads))
+def rows_to_name(book: CodeBook, n_rows: int) -> Ints:
+    """The rows in which a tree looks for the values that the book lacks, if any column needs it."""
+    if not (book.encoder.categories or len(_coarse_columns(book))):
+        return np.arange(0)
+    count = n_rows if book.max_bins is None else min(n_rows, _MOST_ROWS_TO_NAME)
+    return np.arange(count) * n_rows // count
+
+
+def build_grid(book: CodeBook, sample: Table) -> Grid:
+    """Add to the book's bins the categories and cuts that only these rows have."""
+    bins = book.bins
+    if sample.n_rows == 0:
+        return Grid.of(book.encoder, bins)
+    encoder = _with_new_categories(book.encoder, sample)
+    found = [(np.arange(0), np.zeros(0)), *_new_cuts(book, sample)]
+    for column, levels in encoder.categories.items():
+        codes = np.arange(bins.n_cuts[column], len(levels), dtype=np.float64)
+        found.append((np.full(len(codes), bins.offsets[column + 1] - 2), codes))
+    places, values = map(np.concatenate, zip(*found, strict=True))
+    offsets = bins.offsets + np.sort(places).searchsorted(bins.offsets)
+    finer = Bins(offsets, np.insert(bins.edges, places, values), bins.is_categorical)
+    return Grid(encoder, finer, np.insert(np.arange(len(bins.edges)), places, -1))
 
 
 def _with_new_categories(encoder: Encoder, table: Table) -> Encoder:
@@ -62,30 +76,25 @@ def _with_new_categories(encoder: Encoder, table: Table) -> Encoder:
     return replace(encoder, categories=categories)
 
 
-def _new_codes(book: CodeBook, encoder: Encoder) -> Floats:
-    pairs = [
-        (index, code)
-        for index, levels in encoder.categories.items()
-        for code in range(len(book.encoder.categories[index]), len(levels))
-    ]
-    return np.array(pairs, dtype=np.float64).reshape(-1, 2).T
+def _coarse_columns(book: CodeBook) -> Ints:
+    enough = np.inf if book.max_bins is None else min(book.max_bins * 3 // 4, _ENOUGH_CUTS)
+    return np.flatnonzero(~book.bins.is_categorical & (book.bins.n_cuts < enough))
 
 
-def _new_cuts(book: CodeBook, table: Table) -> list[Floats]:
-    """Columns and values of data points that part the rows as no cut of the book does."""
-    bins = book.bins
-    most = table.n_rows + bins.n_cuts if book.max_bins is None else book.max_bins - 1
-    room = most - bins.n_cuts
-    # A book that filled most of its bins is fine enough, and the column need not be sorted.
-    columns = np.flatnonzero(~bins.is_categorical & (4 * room > most))
-    found = []
-    for part, batch in sorted_columns(book.encoder, table, columns, book.threads):
-        steps = batch[:, :-1] < batch[:, 1:]
-        for place in np.flatnonzero(steps.sum(axis=1) > 0):
-            index, values, at = columns[part][place], batch[place], np.flatnonzero(steps[place])
-            edges = bins.edges[bins.offsets[index] : bins.offsets[index + 1]]
-            new = values[at][edges[edges.searchsorted(values[at])] >= values[at + 1]]
-            if len(new) > room[index]:
-                new = new[np.linspace(0, len(new) - 1, room[index]).round().astype(np.int64)]
-            found.append(np.array([np.full(len(new), index), new]))
+def _new_cuts(book: CodeBook, table: Table) -> list[tuple[Ints, Floats]]:
+    """Values that part the rows as no cut of the book does, each with the book's bin around it."""
+    bins, found = book.bins, []
+    unlabelled = np.zeros(table.n_rows, dtype=np.int16)
+    for columns, ordered in sorted_columns(book.encoder, table, unlabelled, _coarse_columns(book)):
+        values, owners = ordered.values, np.repeat(columns, np.diff(ordered.starts))
+        steps = np.flatnonzero((values[:-1] < values[1:]) & (owners[:-1] == owners[1:]))
+        places = bin_stored(values[steps], owners[steps], bins.offsets, bins.edges)
+        is_new = bins.edges[places] >= values[steps + 1]
+        places, values, owners = places[is_new], values[steps[is_new]], owners[steps[is_new]]
+        if book.max_bins is not None:  # thin them evenly to fit
+            first, stop = owners.searchsorted(owners), owners.searchsorted(owners, side="right")
+            room, rank = book.max_bins - 1 - bins.n_cuts[owners], np.arange(len(owners)) - first
+            kept = rank * room // (stop - first) < (rank + 1) * room // (stop - first)
+            places, values = places[kept], values[kept]
+        found.append((places, values))
     return found

@@ -8,10 +8,13 @@ from typing import Any, ClassVar
 
 from .. import _parameters as rules
 from .._data.sampling import auto_reference_size, generous_reference_size
+from .._kernels.impurity import CRITERIA
 from .._learners.training import Candidate, TrainingData
 from .._learners.tree.partial import search_partial_tree
-from .._learners.tree.scoring import CRITERIA
-from .._learners.tree.search import TreeSettings, search_full_tree, shortlist_trees
+from .._learners.tree.prior import TreePrior
+from .._learners.tree.search import TreeSettings, price_tree, search_full_tree, shortlist_trees
+from .._models.model import Model
+from .._models.tree import Tree
 from .._published.greedy import published_tree_bound
 from .base import Plan, TreeClassifier
 
@@ -44,6 +47,10 @@ class GreedyTreeISCA(TreeClassifier):
         The most splits on a path.
     min_samples_leaf : int, default=1
         The fewest training rows in a leaf.
+    max_terms : int or None, default=1
+        The most columns in one split, or ``None`` for no limit. Above 1, a split may compare a
+        weighted sum of numeric columns with a threshold, where that repays its cost. The bound
+        then does not hold behind a scaler that was fitted on the same rows; none is needed.
     max_bins : int or None, default=255
         The most bins of a numeric column. With ``None`` every data point is a cut, paid for
         by naming its row.
@@ -109,6 +116,7 @@ class GreedyTreeISCA(TreeClassifier):
         "max_leaf_nodes": rules.integer(1) | rules.NONE,
         "max_depth": rules.integer(0) | rules.NONE,
         "min_samples_leaf": rules.integer(1),
+        "max_terms": rules.integer(1) | rules.NONE,
         "max_bins": rules.MAX_BINS | rules.NONE,
         "lookahead": rules.integer(1, 3),
         "categorical_features": rules.CATEGORICAL_FEATURES,
@@ -126,6 +134,7 @@ class GreedyTreeISCA(TreeClassifier):
         max_leaf_nodes: int | None = None,
         max_depth: int | None = None,
         min_samples_leaf: int = 1,
+        max_terms: int | None = 1,
         max_bins: int | None = 255,
         lookahead: int = 1,
         categorical_features: Any = None,
@@ -144,6 +153,7 @@ class GreedyTreeISCA(TreeClassifier):
         self.max_leaf_nodes = max_leaf_nodes
         self.max_depth = max_depth
         self.min_samples_leaf = min_samples_leaf
+        self.max_terms = max_terms
         self.max_bins = max_bins
         self.lookahead = lookahead
         self.categorical_features = categorical_features
@@ -177,6 +187,7 @@ class GreedyTreeISCA(TreeClassifier):
             f"criterion={self.criterion!r} is not 'error'": self.criterion != "error",
             "max_bins=None takes its cuts from the counted rows": self.max_bins is None,
             "min_samples_leaf above 1 passes over some splits": self.min_samples_leaf != 1,
+            "max_terms above 1 adds weighted sums": self.max_terms != 1,
             "lookahead above 1 judges a split by later ones": self.lookahead != 1,
             "class_weight reweighs the errors": self.class_weight is not None,
         }
@@ -184,7 +195,12 @@ class GreedyTreeISCA(TreeClassifier):
 
     def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
         trees = shortlist_trees(training, self._settings())
-        return [Candidate(tree, survives_rescaling=True) for tree in trees]
+        return [Candidate(tree, survives_rescaling=self.max_terms == 1) for tree in trees]
+
+    def _reprice(self, model: Model, training: TrainingData) -> Candidate:
+        assert isinstance(model, Tree)
+        prior = TreePrior(training.book, max_terms=self._settings().max_terms)
+        return price_tree(model, training, prior)
 
     def _plan(self) -> Plan:
         if self.bound == "partial":
@@ -193,6 +209,7 @@ class GreedyTreeISCA(TreeClassifier):
         return Plan(
             free=search | {"max_leaf_nodes", "max_depth"},
             reference_size=generous_reference_size if self.bound == "auto" else auto_reference_size,
+            covers_any_search=True,
         )
 
     def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
@@ -205,4 +222,5 @@ class GreedyTreeISCA(TreeClassifier):
             math.inf if self.max_depth is None else self.max_depth,
             int(min(self.min_samples_leaf, 2**31)),
             int(self.lookahead),
+            max_terms=math.inf if self.max_terms is None else self.max_terms,
         )

@@ -1,42 +1,94 @@
-"""Choose the gaps that become cuts, and sort values into bins."""
+"""Choose the intervals that cuts will lie in, and sort values into bins."""
 
 import numpy as np
 
 from .._arrays import Floats, Ints
 from .compile import inlined, kernel
 
+MIXED = -1  # in place of the class of a value whose rows have several
+
 _CELLS = 1024  # of the even grid that narrows the search for a bin
+_CLEAN_ROWS = 6  # of one class on each side make an interval a boundary between two classes
 
 
 @kernel
-def choose_gaps(ordered: Floats, most: int, below: Floats, above: Floats, n_cuts: Ints) -> int:
-    """Pick up to ``most`` gaps between distinct values in each row of ``ordered`` (NaN last).
+def choose_intervals(
+    values: Floats, labels: Ints, starts: Ints, n_rows: int, most: int, ends: Floats, n_cuts: Ints
+) -> int:
+    """Pick up to ``most`` intervals between neighbouring values of each of ``SortedColumns``.
 
-    They are spread evenly, half by rows and half by distinct values, so that a heavy value
-    does not starve the rest. Writes their ends one after another; returns how many there are.
+    They are spread evenly, half by rows and half by distinct values, so that a heavy value does
+    not starve the rest. A clean boundary between two classes then draws the nearest one to it.
+    Writes their ends into ``ends`` (2, intervals), and returns how many there are.
     """
+    distinct, rows = np.empty(n_rows + 1), np.empty(n_rows + 1, np.int64)
+    classes, chosen = np.empty(n_rows + 1, np.int64), np.empty(most + 1, np.int64)
     total = 0
-    for column in range(ordered.shape[0]):
-        values = ordered[column]
-        n_gaps = last = 0
-        for i in range(len(values) - 1):
-            if values[i] < values[i + 1]:
-                n_gaps += 1
-            if values[i + 1] == values[i + 1]:
-                last = i + 1
-        taken = seen = mark = 0
-        for i in range(last):
-            if values[i] < values[i + 1]:
-                seen += 1
-                position = ((i + 1) / (last + 1) + seen / (n_gaps + 1)) / 2
-                reached = int(position * (most + 1))
-                if taken < most and (n_gaps <= most or reached > mark):
-                    below[total], above[total] = values[i], values[i + 1]
-                    mark = reached
-                    taken += 1
-                    total += 1
+    for column in range(len(n_cuts)):
+        size = rows[0] = 0  # rows[j] counts the rows below distinct[j]
+        for i in range(starts[column], starts[column + 1]):
+            if size > 0 and values[i] == distinct[size - 1]:
+                classes[size - 1] = labels[i] if labels[i] == classes[size - 1] else MIXED
+                rows[size] += 1
+            elif values[i] == values[i]:
+                distinct[size], classes[size], rows[size + 1] = values[i], labels[i], rows[size] + 1
+                size += 1
+                if values[i] == 0:
+                    rows[size] += n_rows - (starts[column + 1] - starts[column])
+        taken = mark = 0
+        for j in range(1, size):  # the interval below distinct[j]
+            reached = int((rows[j] / rows[size] + j / size) / 2 * (most + 1))
+            if taken < most and (size <= most + 1 or reached > mark):
+                chosen[taken], mark = j, reached
+                taken += 1
+        nearest = before = boundary = 0  # a stretch of one class runs from `before` to `boundary`
+        for j in range(1, size + 1):
+            if j == size or classes[j] != classes[j - 1] or classes[j] == MIXED:
+                clean = min(rows[j] - rows[boundary], rows[boundary] - rows[before])
+                if clean >= _CLEAN_ROWS and min(classes[before], classes[boundary]) != MIXED:
+                    while (
+                        nearest + 1 < taken and chosen[nearest] + chosen[nearest + 1] < 2 * boundary
+                    ):
+                        nearest += 1
+                    if nearest < taken and (nearest == 0 or chosen[nearest - 1] < boundary):
+                        chosen[nearest] = boundary
+                        nearest += 1
+                before, boundary = boundary, j
+        for place in range(taken):
+            ends[0, total], ends[1, total] = distinct[chosen[place] - 1], distinct[chosen[place]]
+            total += 1
         n_cuts[column] = taken
     return total
+
+
+@kernel
+def bin_stored(values: Floats, columns: Ints, offsets: Ints, edges: Floats) -> Ints:
+    """The flat bin of each value in its own column."""
+    bins = np.empty(len(values), np.int64)
+    for i in range(len(values)):
+        low, high = offsets[columns[i]], offsets[columns[i] + 1] - 1
+        while low < high:
+            middle = (low + high) >> 1
+            low, high = (low, middle) if values[i] <= edges[middle] else (middle + 1, high)
+        bins[i] = low
+    return bins
+
+
+@kernel
+def add_up(values: Floats, weights: Floats) -> Floats:
+    """Weighted sums, by row and sum, of ``values`` by column and row. Zero weights are skipped."""
+    totals = np.empty((values.shape[1], len(weights)))
+    own = np.empty(values.shape[1])
+    for place in range(len(weights)):
+        for row in range(len(own)):
+            own[row] = 0.0
+        for column in range(len(values)):
+            weight = weights[place, column]
+            for row in range(len(own) if weight != 0 else 0):
+                own[row] += weight * values[column, row]
+        for row in range(len(own)):
+            totals[row, place] = own[row]
+    return totals
 
 
 @inlined

@@ -1,4 +1,8 @@
-"""The weights of one cell's splits, from the reference rows that fall in it."""
+"""The prior weights of one cell's splits, and the split whose gain best repays its nats.
+
+Gains come in runs, as ``gains.cut_gains`` returns them. ``reach`` has three rows: each column's
+first and last flat bin that reach into the cell, and whether its missing values do.
+"""
 
 import math
 
@@ -6,82 +10,134 @@ import numpy as np
 
 from .._arrays import Bools, Floats, Ints
 from .compile import kernel
+from .gains import NO_SPLIT
 
 RARE = 0.01  # the weight of what the reference rows give no sign of, beside the rest
+
+# The rows of the table that `weigh_splits` returns, which has an entry for each column.
+COLUMN, INFORMED, BEST_GAIN, UNIT, IS_MISSING, NAMED = range(6)
 
 
 @kernel
 def weigh_splits(
+    starts: Ints,
+    bins: Ints,
     gains: Floats,
     offsets: Ints,
     is_categorical: Bools,
-    has_gaps: Bools,
-    prior: Floats,
-    alive: Bools,
+    has_missing: Bools,
+    below: Floats,
+    reach: Ints,
     column_prior: Floats,
     trust: float,
     sharpness: float,
-) -> tuple[Floats, Floats, Floats, Floats, float]:
+) -> tuple[Floats, Floats, float]:
     """Mix a blind distribution over splits with one that is tilted by the reference gains.
 
-    Returns the weight of each numeric cut, jointly with its column; each column's weight, and
-    the tilted part of that; each column's best gain; and the log of the mean tilt, which is
-    evidence for splitting. In a numeric column the last two bins stand for "is missing" and
-    for a cut that names a row. The columns' weights sum to 1.
+    ``below`` is the running sum of the cuts' blind weights. Returns the table, a factor for each
+    run, and the log of the mean tilt, which is evidence for splitting. A cut weighs its blind
+    weight times ``UNIT`` times its run's factor. ``IS_MISSING`` is the blind weight of that split,
+    and ``NAMED`` the whole weight of a cut that names a row. ``COLUMN`` sums to 1.
     """
     n_columns = len(is_categorical)
-    cuts, tilted = np.empty(len(gains)), np.empty(len(gains))
-    blind, informed = np.empty(n_columns), np.empty(n_columns)
-    best_gains, norms = np.empty(n_columns), np.empty(n_columns)
+    table, factors = np.empty((6, n_columns)), np.empty(len(gains))
     top = blind_total = 0.0
     for column in range(n_columns):
-        first, last = offsets[column], offsets[column + 1] - 2
-        best = total = 0.0
-        n_alive = 0
-        for b in range(first, last + 1):
-            best = max(best, gains[b])
-            n_alive += alive[b]
-            cuts[b] = prior[b] if alive[b] and alive[b + 1] else 0.0
-            total += cuts[b]
-        parts_gaps = alive[last + 1] and n_alive > 0
-        if is_categorical[column]:
-            is_open = n_alive - alive[last] + (parts_gaps and has_gaps[column]) > 1
-        else:
-            is_open = total > 0 or (parts_gaps and has_gaps[column])
-            scale = total if total > 0 else 1.0
-            cuts[last] = scale * (0.25 if has_gaps[column] else RARE) if parts_gaps else 0.0
-            cuts[last + 1] = scale * (2 * RARE if total > 0 else 0.25)
-            norms[column] = total + cuts[last] + cuts[last + 1]
-        blind[column] = column_prior[column] * (1.0 if is_open else RARE)
-        blind_total += blind[column]
-        best_gains[column] = best
+        low, high = reach[0, column], reach[1, column]
+        parts_missing = reach[2, column] > 0 and low <= high
+        total = below[high] - below[low] if low < high else 0.0
+        scale = total if total > 0 else 1.0
+        missing = scale * (0.25 if has_missing[column] else RARE) if parts_missing else 0.0
+        named = scale * (2 * RARE if total > 0 else 0.25)
+        is_open = low < high or (parts_missing and has_missing[column])
+        best = 0.0
+        for run in range(starts[column], starts[column + 1]):
+            best = max(best, gains[run])
         top = max(top, best)
+        table[BEST_GAIN, column], table[IS_MISSING, column] = best, missing
+        table[UNIT, column], table[NAMED, column] = 1 / (total + missing + named), named
+        table[COLUMN, column] = column_prior[column] * (1.0 if is_open else RARE)
+        blind_total += table[COLUMN, column]
 
     # The noise in a gain grows with its root, so a large gain is tilted by less.
     rate = min(1.0, sharpness / math.sqrt(top + 1e-9))
-    informed_total = 0.0
+    no_gain, informed_total = math.exp(max(-rate * top, -200.0)), 0.0
     for column in range(n_columns):
-        first, stop = offsets[column], offsets[column + 1]
-        blind[column] /= blind_total
-        if is_categorical[column]:
-            informed[column] = blind[column] * math.exp(rate * (best_gains[column] - top))
-        else:
-            scale, total, gain, tilt = blind[column] / norms[column], 0.0, np.nan, 0.0
-            for b in range(first, stop):
-                cuts[b] *= scale
-                if cuts[b] > 0 and gains[b] != gain:
-                    gain = gains[b]
-                    tilt = math.exp(max(rate * (max(gain, 0.0) - top), -200.0))
-                tilted[b] = cuts[b] * tilt
-                total += tilted[b]
-            informed[column] = total
-        informed_total += informed[column]
+        table[COLUMN, column] /= blind_total
+        table[UNIT, column] *= table[COLUMN, column]
+        low, high, stop = reach[0, column], reach[1, column], starts[column + 1]
+        total, tilt = table[NAMED, column] * no_gain, no_gain
+        for run in range(starts[column], stop):
+            tilt = math.exp(max(rate * (gains[run] - top), -200.0)) if gains[run] > 0 else no_gain
+            end = min(bins[run + 1], high) if run + 1 < stop else high
+            total += tilt * max(below[end] - below[max(bins[run], low)], 0.0)
+            factors[run] = tilt
+        total = (total + tilt * table[IS_MISSING, column]) * table[UNIT, column]
+        table[INFORMED, column] = table[COLUMN, column] * tilt if is_categorical[column] else total
+        informed_total += table[INFORMED, column]
 
     scale = trust / max(informed_total, 1e-300)
+    for run in range(len(factors)):
+        factors[run] = 1 - trust + scale * factors[run]
     for column in range(n_columns):
-        informed[column] *= scale
-        blind[column] = (1 - trust) * blind[column] + informed[column]
-        if not is_categorical[column]:
-            for b in range(offsets[column], offsets[column + 1]):
-                cuts[b] = (1 - trust) * cuts[b] + scale * tilted[b]
-    return cuts, blind, informed, best_gains, rate * top + math.log(informed_total)
+        table[INFORMED, column] *= scale
+        table[COLUMN, column] = (1 - trust) * table[COLUMN, column] + table[INFORMED, column]
+        table[NAMED, column] *= table[UNIT, column] * (1 - trust + scale * no_gain)
+    return table, factors, rate * top + math.log(informed_total)
+
+
+@kernel
+def best_splits(
+    starts: Ints,
+    bins: Ints,
+    gains: Floats,
+    offsets: Ints,
+    is_categorical: Bools,
+    book_bin: Ints,
+    prior_starts: Ints,
+    prior_bins: Ints,
+    factors: Floats,
+    table: Floats,
+    below: Floats,
+    reach: Ints,
+    price: float,
+    name_nats: float,
+    margin: float,
+) -> tuple[Floats, Ints]:
+    """For each column, the best gain less ``price`` times nats, and its flat bin.
+
+    ``book_bin`` leads from the search's bins to the prior's, and is -1 at a cut that names a row.
+    A column that cannot come within ``margin`` of an earlier one may get NO_SPLIT.
+    """
+    scores, places = np.empty(len(is_categorical)), np.empty(len(is_categorical), np.int64)
+    leader = NO_SPLIT
+    for column in range(len(scores)):
+        run, stop, last = starts[column], starts[column + 1], offsets[column + 1] - 2
+        floor = price * math.log(table[COLUMN, column])  # no cut weighs more than its column
+        best, best_bin, top = NO_SPLIT, bins[run], NO_SPLIT
+        if is_categorical[column]:
+            best, stop = gains[run] + floor, run
+        for own in range(run, stop):
+            top = max(top, gains[own])
+        prior_run = prior_starts[column]
+        for own in range(run, stop if top + floor + margin >= leader else run):
+            if gains[own] + floor <= best or gains[own] + floor + margin < leader:
+                continue
+            for b in range(bins[own], bins[own + 1] if own + 1 < stop else last + 1):
+                at, weight, gain = book_bin[b], 0.0, gains[own]
+                if at < 0:
+                    weight, gain = table[NAMED, column], gain - price * name_nats
+                elif b == last or reach[0, column] <= at < reach[1, column]:
+                    while (
+                        prior_run + 1 < prior_starts[column + 1] and prior_bins[prior_run + 1] <= at
+                    ):
+                        prior_run += 1
+                    weight = table[IS_MISSING, column] if b == last else below[at + 1] - below[at]
+                    weight *= table[UNIT, column] * factors[prior_run]
+                if weight > 0 and gain + floor > best:
+                    score = gain + price * math.log(weight)
+                    if score > best + 1e-12:
+                        best, best_bin = score, b
+        scores[column], places[column] = best, best_bin
+        leader = max(leader, best)
+    return scores, places

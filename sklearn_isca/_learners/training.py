@@ -11,6 +11,7 @@ import numpy as np
 
 from .._arrays import Bools, Floats, Ints
 from .._data import CodeBook, Table
+from .._data.row_store import MemoryStore, RowStore
 from .._models.model import Model
 from .._threads import ONE_THREAD, Threads
 from ..bounds import Appraiser, NamedRows, Record
@@ -37,6 +38,10 @@ class TrainingData:
     threads: Threads = ONE_THREAD
     report: Callable[[str], None] = lambda message: None  # progress, under `verbose`
     input_rows: Ints | None = None  # where `table` is a part of X: its rows' numbers there
+
+    @cached_property
+    def store(self) -> RowStore:
+        return MemoryStore(self.table, self.labels, self.n_classes, self.threads)
 
     @cached_property
     def counted(self) -> Bools:

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
 from ..._data import CodeBook, Encoder, Table
-from ..._data.code_book import column_batches
+from ..._data.cuts import column_batches
 from ..._data.rounding import round_cuts
 from ..._kernels.halving import halve_by_rank, locate
 from ..._limits import MAX_BINNED_VALUES, refuse_past

@@ -1,32 +1,32 @@
-"""Best-first growth on histograms. Under the counting lemma, any search is free."""
+"""Best-first growth on histograms. The prior prices the finished tree, so any search is free."""
 
 from __future__ import annotations
 
 import heapq
-import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._arrays import Bools, Floats, Ints
+from ..._arrays import Floats, Ints
 from ..._data import Grid
-from ..._kernels.gains import NO_SPLIT, best_bins
-from ..._limits import MAX_HISTOGRAM_CELLS, refuse_past
-from ..._models.splits import CategorySet, ColumnSplit, Cut, IsMissing
+from ..._data.histograms import Histogram
+from ..._data.row_store import BinnedRows, Rows
+from ..._models.splits import Split
 from ..._models.tree import LEAF
-from ..._threads import ONE_THREAD
-from ..training import TrainingData
 from .forecast import SlopeForecast
-from .node_rows import Rows, RowSorter
-from .prior import Cell, SplitCost, SplitWeights, TreePrior
+from .ledger_prior import SplitCost, TreeCost
+from .prior import Cell, TreePrior
 from .scoring import Scorer
+from .splitter import Choice, Splitter
 
 _CHEAPEST_SPLIT = 5.0  # nats; a node with fewer errors than they cost stays a leaf
-_PATIENCE = 2  # splits in a row that may gain less than their price
-_GAIN_PER_ERROR, _MOST_GAIN_PER_NAT = 2.0, 1.5  # what such a split must gain
-_LEAST_CELLS_FOR_THREADS = 5_000
-_COARSE_CUTS = 7  # of each column that look-ahead tries, beside its best one
+_GAIN_PER_ERROR, _MOST_GAIN_PER_NAT = 2.0, 1.5  # what a split must gain to pay
+_PATIENCE = 2  # splits in a row that need not pay
+_EXPLORATION = 32  # further such splits in the whole tree, for patterns such as parity
+_LEAST_ERRORS_TO_EXPLORE = 12
+_REFINEMENTS = 3  # of the best opening, by the splits that its children chose
 
 
 class Growth(NamedTuple):
@@ -36,226 +36,246 @@ class Growth(NamedTuple):
     max_leaves: float
     max_depth: float
     min_leaf: int
+    min_split: int
     lookahead: int
     gain_per_nat: float  # a split is scored by its gain less this much for each of its nats
-    least_price: float  # pruning will charge this many errors for a nat,
+    least_errors_per_nat: float  # pruning will charge this much,
     penalty: float  # or this share of the bound's own slope if that is more
 
 
 class GrownTree(NamedTuple):
-    """A list or a row for each node; children follow their parent."""
+    """An entry for each node; children follow their parent."""
 
-    splits: list[ColumnSplit | None]
-    prices: list[SplitCost | None]
+    grid: Grid
+    splits: list[Split | None]
     children: Ints
     class_rows: Ints
-    reference_rows: Ints
-    expected: Floats
-    split_log_odds: Floats
+    cost: TreeCost
 
 
 @dataclass(slots=True)
 class _Node:
+    """Its choice depends on its rows and cell alone, so it may be worked out ahead of need."""
+
     rows: Rows
     class_rows: Ints
     cell: Cell
     depth: int
-    losses: int  # how many splits in a row, down to here, gained less than their price
-    counts: Ints | None = None
-
-
-class _Choice(NamedTuple):
-    score: float
-    split: ColumnSplit
-    goes_left: Bools
-    left_rows: Ints  # by class
-    weights: SplitWeights
+    size: int
+    errors: float
+    histogram: Histogram | None = None
+    is_examined: bool = False
+    choice: Choice | None = None
+    children: Sequence[_Node] = ()
+    unpaid: int = 0  # how many splits in a row, down to here, did not pay
 
 
 class Grower:
-    def __init__(self, training: TrainingData, grid: Grid, code: TreePrior, growth: Growth) -> None:
-        bins, book = grid.bins, training.book
-        self._cells = len(bins.edges) * training.n_classes
-        refuse_past(self._cells, MAX_HISTOGRAM_CELLS, "bins times classes", "Lower max_bins.")
-        self._training, self._grid, self._code, self._growth = training, grid, code, growth
-        self._sorter = RowSorter(training, grid)
-        self._scorer = Scorer(
-            bins,
-            Scorer.listed_in(book),
-            training.class_weights,
-            growth.criterion,
-            growth.min_leaf,
-            growth.gain_per_nat,
-            math.log(training.table.n_rows),
-        )
-        naming = book.bins.offsets[1:][bins.column] - 1
-        self._price = growth.least_price
-        self._weight_index = np.where(grid.book_bin < 0, -naming, grid.book_bin)
+    def __init__(
+        self,
+        rows: BinnedRows,
+        grid: Grid,
+        prior: TreePrior,
+        class_weights: Floats,
+        growth: Growth,
+        name_nats: float,
+    ) -> None:
+        self._rows, self._grid, self._prior, self._growth = rows, grid, prior, growth
+        rules = growth.criterion, growth.min_leaf, growth.gain_per_nat, name_nats
+        self._scorer = Scorer(grid.bins, class_weights, Scorer.listed_in(prior.book.bins), *rules)
+        self._errors_per_nat, self._exploration = growth.least_errors_per_nat, _EXPLORATION
 
-    def grow(self) -> GrownTree:
-        rows = self._sorter.root()
-        counts = self._sorter.count(rows)
-        class_rows = counts[: self._grid.bins.offsets[1]].sum(axis=0, dtype=np.int64)
-        splits: list[ColumnSplit | None] = []
-        prices: list[SplitCost | None] = []
-        children, tallies = [], []
-        heap: list[tuple[float, int, _Node, _Choice]] = []
+    def grow(self, n_counted: int, report: Callable[[str], None]) -> GrownTree:
+        growth, root = self._growth, self._root()
+        splits: list[Split | None] = []
+        costs: list[SplitCost | None] = []
+        children, class_rows, leaves = [], [], []
+        heap: list[tuple[float, int, _Node]] = []
 
-        def add(node: _Node, choice: _Choice | None) -> None:
-            if choice is not None:
-                heapq.heappush(heap, (-choice.score, len(splits), node, choice))
-            if node.rows.size * self._grid.binned.shape[1] < 2 * self._cells:
-                node.counts = None  # counting again is as cheap, and memory stays linear
+        def add(node: _Node, is_open: bool) -> None:
+            if is_open and node.choice is not None:
+                heapq.heappush(heap, (-node.choice.score, len(splits), node))
             splits.append(None)
-            prices.append(None)
+            costs.append(None)
             children.append((LEAF, LEAF))
-            cell = node.cell
-            log_odds = self._code.split_log_odds(cell)
-            tallies.append((node.class_rows, cell.class_rows, cell.expected, log_odds))
+            class_rows.append(node.class_rows)
+            leaves.append(self._prior.as_leaf(node.cell))
 
-        root = _Node(rows, class_rows, self._code.root(), 0, 0, counts)
-        add(root, self._choose(root, self._growth.lookahead))
-        training, n_leaves = self._training, 1
-        forecast = SlopeForecast(self._errors(class_rows), rows.size, training.n_counted)
-        while heap and n_leaves < self._growth.max_leaves:
-            _, index, node, choice = heapq.heappop(heap)
-            if not self._may_split(node):  # the price has risen since it was queued
+        if is_open := self._may_split(root):
+            self._examine([root], growth.lookahead)
+        add(root, is_open)
+        forecast, n_leaves = SlopeForecast(root.errors, root.size, n_counted), 1
+        del root  # a node is dropped with its rows once it has been split
+        while heap and n_leaves < growth.max_leaves:
+            _, index, node = heapq.heappop(heap)
+            if not self._may_split(node):  # a nat has grown dearer since it was queued
                 continue
-            price, left, right = self._divide(node, choice)
-            errors = [self._errors(part.class_rows) for part in (node, left, right)]
-            forecast.add_split(errors[0] - errors[1] - errors[2], sum(price[:3]))
-            self._price = max(self._growth.least_price, self._growth.penalty * forecast.slope)
-            prices[index] = price
-            splits[index], children[index] = choice.split, (len(splits), len(splits) + 1)
+            assert node.choice is not None
+            self._divide([node])
+            left, right = node.children
+            self._note_payment(node, node.choice)
+            forecast.add_split(node.errors - left.errors - right.errors, node.choice.cost.nats)
+            self._errors_per_nat = max(growth.least_errors_per_nat, growth.penalty * forecast.slope)
+            splits[index], costs[index] = node.choice.split, node.choice.cost
+            children[index] = len(splits), len(splits) + 1
             n_leaves += 1
-            is_last = n_leaves >= self._growth.max_leaves
-            choices = [None, None] if is_last else self._choose_both(left, right)
-            add(left, choices[0])
-            add(right, choices[1])
-            self._training.report(f"{n_leaves:,} leaves grown, {len(heap):,} open")
-        return GrownTree(
-            splits, prices, np.array(children), *map(np.array, zip(*tallies, strict=True))
-        )
+            are_open = [n_leaves < growth.max_leaves and self._may_split(n) for n in node.children]
+            pairs = list(zip(node.children, are_open, strict=True))
+            if wanted := [child for child, is_open in pairs if is_open and not child.is_examined]:
+                families = [(node, wanted)]
+                if self._rows.prefetches:
+                    families += self._foresee(
+                        [*(entry[2] for entry in heap), left, right], n_leaves
+                    )
+                self._examine_children(families, growth.lookahead)
+            for child, is_open in pairs:
+                add(child, is_open)
+            report(f"{n_leaves:,} leaves grown, {len(heap):,} open")
+        links = np.array(children)
+        cost = TreeCost.of(self._prior.book, links, costs, leaves)
+        return GrownTree(self._grid, splits, links, np.array(class_rows), cost)
+
+    def _root(self) -> _Node:
+        rows = self._rows.root()
+        (histogram,) = self._rows.histograms([(rows, None)])
+        _, classes, counts = histogram.between(0, self._grid.bins.offsets[1])
+        class_rows = np.bincount(classes, counts, histogram.n_classes).astype(np.int64)
+        root = self._node(rows, class_rows, self._prior.root(), 0)
+        root.histogram = histogram
+        return root
+
+    def _node(self, rows: Rows, class_rows: Ints, cell: Cell, depth: int) -> _Node:
+        weighted = class_rows * self._scorer.class_weights
+        errors = float(weighted.sum() - weighted.max())
+        return _Node(rows, class_rows, cell, depth, int(class_rows.sum()), errors)
+
+    def _can_split(self, node: _Node, errors_per_nat: float) -> bool:
+        growth = self._growth
+        has_rows = node.size >= max(2 * growth.min_leaf, growth.min_split)
+        is_worthy = node.errors > _CHEAPEST_SPLIT * errors_per_nat + 1e-9
+        return has_rows and is_worthy and node.depth < growth.max_depth
 
     def _may_split(self, node: _Node) -> bool:
-        growth = self._growth
-        if node.depth >= growth.max_depth or node.rows.size < 2 * growth.min_leaf:
-            return False
-        errors = self._errors(node.class_rows)
-        return errors > _CHEAPEST_SPLIT * self._price + 1e-9 and node.losses <= _PATIENCE
-
-    def _errors(self, class_rows: Ints) -> float:
-        weighted = (class_rows * self._training.class_weights).tolist()
-        return float(sum(weighted) - max(weighted))
-
-    def _choose_both(self, *nodes: _Node) -> list[_Choice | None]:
-        """Side by side where that repays, and where neither needs the threads for its rows."""
-        lookahead, are_counted = self._growth.lookahead, all(n.counts is not None for n in nodes)
-        shares = lookahead == 1 and are_counted and self._cells >= _LEAST_CELLS_FOR_THREADS
-        threads = self._training.threads if shares else ONE_THREAD
-        return threads.map(self._choose, [(node, lookahead) for node in nodes])
-
-    def _choose(self, node: _Node, lookahead: int) -> _Choice | None:
-        """The split with the best gain less price, those of ``lookahead - 1`` more levels added."""
-        if not self._may_split(node):
-            return None
-        if node.counts is None:
-            node.counts = self._sorter.count(node.rows)
-        weights = self._code.weigh(node.cell)
-        gains, sides = self._scorer.gains(node.counts, node.class_rows)
-        scores, best = self._best_bins(gains, weights)
-        if lookahead == 1 or node.depth + 1 >= self._growth.max_depth:
-            column = int(scores.argmax())
-            if scores[column] == NO_SPLIT:
-                return None
-            return self._describe(node, weights, sides, column, best[column], scores[column])
-
-        chosen = None
-        for (column, flat_bin), score in self._openings(gains, weights).items():
-            choice = self._describe(node, weights, sides, column, flat_bin, score)
-            trial = _Node(node.rows.copy(), node.class_rows, node.cell, node.depth, 0, node.counts)
-            for child in self._divide(trial, choice)[1:]:
-                if (next_choice := self._choose(child, lookahead - 1)) is not None:
-                    score += max(next_choice.score, 0.0)
-            if chosen is None or score > chosen.score + 1e-9:
-                chosen = choice._replace(score=score)
-        return chosen
-
-    def _best_bins(self, gains: Floats, weights: SplitWeights) -> tuple[Floats, Ints]:
-        bins, scorer = self._grid.bins, self._scorer
-        return best_bins(
-            gains,
-            bins.offsets,
-            bins.is_categorical,
-            self._weight_index,
-            weights.cuts,
-            weights.columns,
-            scorer.price,
-            scorer.name_nats,
+        explores = self._exploration > 0 and node.errors >= _LEAST_ERRORS_TO_EXPLORE
+        return (node.unpaid <= _PATIENCE or explores) and self._can_split(
+            node, self._errors_per_nat
         )
 
-    def _openings(self, gains: Floats, weights: SplitWeights) -> dict[tuple[int, int], float]:
-        """Each column's best split and its coarsest cuts, as column and bin, with their scores."""
-        bins, book_bin = self._grid.bins, self._grid.book_bin
-        scores, best = self._best_bins(gains, weights)
-        openings = {}
-        for column in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > NO_SPLIT)]:
-            openings[int(column), int(best[column])] = float(scores[column])
-            own = np.arange(bins.offsets[column], bins.offsets[column + 1] - 1)
-            if not bins.is_categorical[column]:
-                own = own[(book_bin[own] >= 0) & (gains[own] > NO_SPLIT)]
-                own = own[weights.cuts[book_bin[own]] > 0]
-                prior = self._training.book.cut_weights[book_bin[own]]
-                for flat_bin in own[np.argsort(-prior, kind="stable")[:_COARSE_CUTS]].tolist():
-                    nats = -math.log(weights.cuts[book_bin[flat_bin]])
-                    openings[int(column), flat_bin] = gains[flat_bin] - self._scorer.price * nats
-        return openings
-
-    def _describe(
-        self, node: _Node, weights: SplitWeights, sides: Bools, column: int, at: int, score: float
-    ) -> _Choice:
-        """Turn a flat bin into a split in the user's values."""
-        assert node.counts is not None
-        grid = self._grid
-        first, stop = grid.bins.offsets[column : column + 2].tolist()
-        counts = node.counts[first:stop]
-        split: ColumnSplit
-        if grid.bins.is_categorical[column]:
-            listed, is_free = self._scorer.n_listed[column], np.asarray(~counts.any(axis=1))
-            is_free[listed:-1] = is_free[listed:-1].all()  # unlisted categories move as one
-            goes_left = sides[first:stop].copy()
-            in_book = np.append(goes_left[:listed], goes_left[-2:])
-            goes_left[is_free] = self._code.usual_side(node.cell, weights, column, in_book)
-            if goes_left[-2]:  # new categories go right
-                goes_left = ~goes_left
-            goes_left[:listed] &= node.cell.alive[grid.book_bin[first] :][:listed]
-            members = tuple(np.flatnonzero(goes_left[:-2]).tolist())
-            split = CategorySet(column, members, bool(goes_left[-1]))
-        else:
-            threshold, missing_left, band = float(grid.bins.edges[at]), bool(sides[at]), None
-            if (book_bin := grid.book_bin[at]) >= 0:
-                low, high = self._training.book.slots
-                band = float(low[book_bin]), float(high[book_bin])
-            if not counts[-1].any():
-                missing_left = self._code.usual_route(node.cell, column, threshold)
-            is_cut = threshold < math.inf
-            split = Cut(column, threshold, missing_left, band) if is_cut else IsMissing(column)
-            goes_left = np.zeros(stop - first, dtype=bool)
-            goes_left[: at - first + 1], goes_left[-1] = True, split.missing_left
-        left_rows = counts[goes_left].sum(axis=0, dtype=np.int64)
-        return _Choice(float(score), split, goes_left, left_rows, weights)
-
-    def _divide(self, node: _Node, choice: _Choice) -> tuple[SplitCost, _Node, _Node]:
-        price, *cells = self._code.divide(node.cell, choice.weights, choice.split)
-        rows = self._sorter.divide(node.rows, choice.split.column, choice.goes_left)
-        wanted = min(_GAIN_PER_ERROR * self._price, _MOST_GAIN_PER_NAT)
+    def _pays(self, choice: Choice) -> bool:
+        wanted = min(_GAIN_PER_ERROR * self._errors_per_nat, _MOST_GAIN_PER_NAT)
         surcharge = max(wanted - self._growth.gain_per_nat, 0)  # the score has paid the rest
-        is_loss = choice.score < surcharge * sum(price[:3]) and self._price > 0
-        depth, losses = node.depth + 1, node.losses + 1 if is_loss else 0
-        left = _Node(rows[0], choice.left_rows, cells[0], depth, losses)
-        right = _Node(rows[1], node.class_rows - choice.left_rows, cells[1], depth, losses)
-        small, large = (left, right) if left.rows.size <= right.rows.size else (right, left)
-        if node.counts is not None and self._may_split(large):
-            small.counts = self._sorter.count(small.rows)
-            large.counts = node.counts - small.counts
-        return price, left, right
+        return choice.score >= surcharge * choice.cost.nats or self._errors_per_nat == 0
+
+    def _note_payment(self, node: _Node, choice: Choice) -> None:
+        pays = self._pays(choice)
+        if node.unpaid > _PATIENCE:  # a find earns back more than it took
+            self._exploration += 4 if pays else -1
+        for child in node.children:
+            child.unpaid = 0 if pays else node.unpaid + 1
+
+    def _foresee(self, open_nodes: list[_Node], n_leaves: int) -> list[tuple[_Node, list[_Node]]]:
+        """Play the growth forward on the known choices, to see whose children it will ask for."""
+        heap = [(-n.choice.score, i, n) for i, n in enumerate(open_nodes) if n.choice is not None]
+        heapq.heapify(heap)
+        families, count = [], len(open_nodes)
+        while heap and n_leaves < self._growth.max_leaves:
+            node = heapq.heappop(heap)[2]
+            if node.choice is None or not self._may_split(node):
+                continue
+            n_leaves += 1
+            self._divide([node])
+            wanted = []
+            for child in node.children:
+                child.unpaid = 0 if self._pays(node.choice) else node.unpaid + 1
+                if child.choice is not None:
+                    heapq.heappush(heap, (-child.choice.score, count := count + 1, child))
+                elif not child.is_examined and self._may_split(child):
+                    wanted.append(child)
+            if wanted:
+                families.append((node, wanted))
+        return families
+
+    def _divide(self, nodes: Sequence[_Node]) -> None:
+        pairs = [(node, node.choice) for node in nodes if node.choice and not node.children]
+        parts = self._rows.divide([(node.rows, choice.routing) for node, choice in pairs])
+        for (node, choice), rows in zip(pairs, parts, strict=True):
+            sides = zip(
+                rows,
+                (choice.left_rows, node.class_rows - choice.left_rows),
+                choice.cells,
+                strict=True,
+            )
+            node.children = [self._node(*side, node.depth + 1) for side in sides]
+
+    def _examine_children(
+        self, families: Sequence[tuple[_Node, list[_Node]]], lookahead: int, with_sums: bool = True
+    ) -> None:
+        """The larger child's histogram is the parent's less the smaller child's."""
+        differences = []
+        for parent, wanted in families:
+            small, large = sorted(parent.children, key=lambda child: child.size)
+            if parent.histogram is not None and any(child is large for child in wanted):
+                differences.append((parent.histogram, small, large))
+        nodes = [child for _, wanted in families for child in wanted]
+        self._examine(nodes, lookahead, differences, with_sums)
+
+    def _examine(
+        self,
+        nodes: Sequence[_Node],
+        lookahead: int,
+        differences: Sequence[tuple[Histogram, _Node, _Node]] = (),
+        with_sums: bool = True,
+    ) -> None:
+        """Choose each node's split, after one call to the store."""
+        derived = {id(large) for _, _, large in differences}
+        needed = {id(n): n for n in [*nodes, *(small for _, small, _ in differences)]}
+        counted = [n for key, n in needed.items() if n.histogram is None and key not in derived]
+        offers = [self._prior.offer(node.cell, with_sums=with_sums) for node in nodes]
+        requests = [(node.rows, None) for node in counted] + [
+            (node.rows, offer.sums.sums)
+            for node, offer in zip(nodes, offers, strict=True)
+            if offer.sums
+        ]
+        histograms = iter(self._rows.histograms(requests) if requests else ())
+        for node in counted:
+            node.histogram = next(histograms)
+        for whole, small, large in differences:
+            assert small.histogram is not None
+            large.histogram = whole - small.histogram
+        for node, offer in zip(nodes, offers, strict=True):
+            assert node.histogram is not None
+            counts = node.class_rows, node.histogram, next(histograms) if offer.sums else None
+            splitter = Splitter(self._prior, self._grid, self._scorer, node.cell, offer, *counts)
+            looks_ahead = lookahead > 1 and node.depth + 1 < self._growth.max_depth
+            node.choice = (
+                self._look_ahead(node, splitter, lookahead) if looks_ahead else splitter.best()
+            )
+            node.is_examined = True
+        for node in needed.values():  # where counting again is as cheap, memory stays linear
+            if node.histogram and not self._rows.repays_keeping(node.histogram, node.size):
+                node.histogram = None
+
+    def _look_ahead(self, node: _Node, splitter: Splitter, lookahead: int) -> Choice | None:
+        """The opening with the best score, those of ``lookahead - 1`` more levels added.
+
+        A coarse cut of one column of a pattern shows its children the exact cut of another, so
+        their splits are tried as openings in turn.
+        """
+        best, tried, places = None, set(), splitter.openings()
+        for _ in range(1 + _REFINEMENTS):
+            untried = [place for place in dict.fromkeys(places) if place not in tried]
+            tried.update(untried)
+            for choice in filter(None, map(splitter.describe, untried)):
+                trial = self._node(node.rows, node.class_rows, node.cell, node.depth)
+                trial.histogram, trial.choice = node.histogram, choice
+                self._divide([trial])
+                least = self._growth.least_errors_per_nat
+                wanted = [child for child in trial.children if self._can_split(child, least)]
+                self._examine_children([(trial, wanted)], lookahead - 1, with_sums=False)
+                below = [child.choice for child in wanted if child.choice is not None]
+                score = choice.score + sum(max(own.score, 0.0) for own in below)
+                if best is None or score > best.score + 1e-9:
+                    best, places = choice._replace(score=score), [own.place for own in below]
+        for cell in best.cells if best else ():
+            cell.evidence = None  # it was worked out without sums
+        return best

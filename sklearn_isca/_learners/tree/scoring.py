@@ -3,46 +3,59 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
 
 from ..._arrays import Bools, Floats, Ints
-from ..._data import CodeBook
 from ..._data.bins import Bins
-from ..._kernels import gains
+from ..._data.histograms import Histogram
+from ..._kernels.gains import cut_gains
+from ..._kernels.impurity import CRITERIA, X_LOG_X
+from ..._kernels.sets import best_sets
 
-CRITERIA = {"entropy": gains.ENTROPY, "gini": gains.GINI, "error": gains.ERROR}
-X_LOG_X = xlogy(np.arange(2.0**15), np.arange(2.0**15))
+
+class Gains(NamedTuple):
+    """Column ``j`` has the runs from ``starts[j]`` up to ``starts[j + 1]``.
+
+    All cuts of a run divide the rows alike. A categorical column has one run, for its best set.
+    """
+
+    starts: Ints
+    bins: Ints  # the first flat bin of each run
+    values: Floats
+    missing_left: Bools
+    sides: Bools  # by flat bin: whether a category is in its column's best set
+
+    def run_of(self, column: int, flat_bin: int) -> int:
+        first, stop = self.starts[column : column + 2].tolist()
+        return first + int(self.bins[first:stop].searchsorted(flat_bin, side="right")) - 1
 
 
 @dataclass(frozen=True)
 class Scorer:
-    """``price`` turns nats into gain, and ``name_nats`` is the price of naming a row."""
+    """A set's gain is net of its nats, at ``gain_per_nat``; naming a row costs ``name_nats``."""
 
     bins: Bins
-    n_listed: Ints
     class_weights: Floats
+    n_listed: Ints | None = None  # the book's categories by column, and -1 for a numeric one
     criterion: str = "entropy"
     min_leaf: int = 1
-    price: float = 1.0
+    gain_per_nat: float = 1.0
     name_nats: float = 0.0
 
     @staticmethod
-    def listed_in(book: CodeBook) -> Ints:
-        return np.where(book.bins.is_categorical, book.bins.n_cuts, -1)
+    def listed_in(bins: Bins) -> Ints | None:
+        return np.where(bins.is_categorical, bins.n_cuts, -1) if bins.is_categorical.any() else None
 
-    def gains(self, counts: Ints, class_rows: Ints) -> tuple[Floats, Bools]:
-        """See ``_kernels.gains.split_gains``."""
-        return gains.split_gains(
-            counts,
-            class_rows,
-            self.bins.offsets,
-            self.n_listed,
-            self.class_weights,
-            CRITERIA[self.criterion],
-            self.min_leaf,
-            self.price,
-            self.name_nats,
-            X_LOG_X,
-        )
+    def gains(self, histogram: Histogram, class_rows: Ints) -> Gains:
+        rows = histogram.keys, histogram.counts, class_rows, self.bins.offsets
+        rules = self.class_weights, CRITERIA[self.criterion], self.min_leaf
+        sides = np.zeros(0 if self.n_listed is None else len(self.bins.edges), dtype=bool)
+        gains = Gains(*cut_gains(*rows, self.bins.is_categorical, *rules, X_LOG_X), sides)
+        if self.n_listed is not None and len(histogram.keys):
+            rates = self.gain_per_nat, self.name_nats
+            best_sets(
+                *rows, self.n_listed, *rules, *rates, X_LOG_X, gains.starts, gains.values, sides
+            )
+        return gains

@@ -1,20 +1,23 @@
 """Each compiled loop beside a naive twin."""
 
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.special import xlogy
 
 from sklearn_isca import GreedyTreeISCA
-from sklearn_isca._data import read_table
+from sklearn_isca._data import build_code_book, read_table
 from sklearn_isca._data.bins import Bins
-from sklearn_isca._kernels.binning import bin_block, choose_gaps
-from sklearn_isca._kernels.cell_weights import weigh_splits
-from sklearn_isca._kernels.gains import best_bins
-from sklearn_isca._kernels.histograms import count_bins, partition
+from sklearn_isca._data.cuts import SortedColumns
+from sklearn_isca._data.histograms import DenseBins, Histogram, SparseBins, bin_table
+from sklearn_isca._kernels.binning import add_up, bin_block
+from sklearn_isca._kernels.cell_weights import best_splits
 from sklearn_isca._kernels.pruning import SPLIT, prune
+from sklearn_isca._learners.tree.cut_prior import weigh_cuts, whole_reach
 from sklearn_isca._learners.tree.scoring import Scorer
+from sklearn_isca._models.conditions import Sum
 
 from .test_prior import messy_rows
 
@@ -38,17 +41,34 @@ def gain(counts, left, weights, criterion):
     return impurity(sum(sides), criterion) - sum(impurity(side, criterion) for side in sides)
 
 
-def test_choose_gaps(seed):
+def gains_of(scorer, counts):
+    rows = counts[: scorer.bins.offsets[1]].sum(axis=0)
+    return scorer.gains(Histogram.of(counts.ravel(), counts.shape[1]), rows)
+
+
+def test_cuts_lie_in_distinct_intervals_between_values(seed):
     rng = np.random.default_rng(seed)
-    values = np.sort(rng.choice([np.nan, *range(30)], (1, 200)))
+    values = rng.choice([np.nan, *range(30)], (1, 200))
     distinct = np.unique(values[values == values])
     for most in 50, 8:
-        below, above = np.empty((2, most))
-        count = choose_gaps(values, most, below, above, np.zeros(1, dtype=np.int64))
-        assert min(most, len(distinct) - 1) - 1 <= count <= most
-        gaps = set(zip(below[:count], above[:count], strict=True))
-        assert len(gaps) == count
-        assert gaps <= set(pairwise(distinct))
+        (count,), cuts = SortedColumns.of(values, np.nan_to_num(values[0]) // 7).cut(200, most)
+        assert min(most, len(distinct) - 1) - 2 <= count <= most
+        places = distinct.searchsorted(cuts.value)
+        assert (np.diff([0, *places, len(distinct)]) > 0).all()
+
+
+def test_a_clean_boundary_between_classes_gets_a_cut(seed):
+    values = np.random.default_rng(seed).random((1, 2000))
+    _, cuts = SortedColumns.of(values, values[0] > 0.3137).cut(2000, 15)
+    assert any(((values > cut) == (values > 0.3137)).all() for cut in cuts.value)
+
+
+def test_add_up_rounds_as_the_fitted_split_does(seed):
+    rng = np.random.default_rng(seed)
+    values, weights = rng.normal(size=(4, 50)), rng.normal(size=(1, 4))
+    values[2, ::3], weights[0, 2] = np.nan, 0
+    expected = Sum((0, 1, 3), tuple(weights[0, [0, 1, 3]])).of(values[[0, 1, 3]].T)
+    assert (add_up(values, weights)[:, 0] == expected).all()
 
 
 @pytest.mark.parametrize("n_rows", [5, 900])
@@ -67,64 +87,100 @@ def test_bin_block(seed, n_rows):
         assert (found == np.where(np.isnan(values), len(own) + 1, expected)).all()
 
 
-def test_count_bins_and_partition(seed):
+@pytest.mark.parametrize("n_classes", [3, 200])
+def test_histograms_and_partition(seed, n_classes):
     rng, bins = np.random.default_rng(seed), layout([3, 3])
-    binned, labels = rng.integers(0, 5, (99, 2), np.uint8), rng.integers(0, 3, 99, np.int16)
+    values, labels = rng.integers(0, 5, (99, 2), np.uint8), rng.integers(0, n_classes, 99)
     rows = np.flatnonzero(rng.random(99) < 0.6).astype(np.uint32)
-    expected = np.zeros((10, 3))
-    np.add.at(expected, (binned[rows] + bins.offsets[:2], labels[rows, None]), 1)
-    assert (count_bins(binned, labels, rows, bins.offsets, 3) == expected).all()
+    binned, expected = DenseBins(bins, values, labels, n_classes), np.zeros((10, n_classes))
+    np.add.at(expected, (values[rows] + bins.offsets[:2], labels[rows, None]), 1)
+    assert (binned.count(rows).table(0, 10) == expected).all()
 
     goes_left = rng.random(5) < 0.5
-    left, moved = goes_left[binned[rows, 1]], rows.copy()
-    assert partition(binned, moved, 1, goes_left, np.empty_like(rows)) == left.sum()
-    assert moved.tolist() == [*rows[left], *rows[~left]]
+    left, right = binned.divide(rows, binned.column(1), goes_left)
+    assert left.tolist() == rows[goes_left[values[rows, 1]]].tolist()
+    assert right.tolist() == np.setdiff1d(rows, left).tolist()
+    assert ((binned.count(left) + binned.count(right)).table(0, 10) == expected).all()
+    assert (binned.count(rows) - binned.count(left)).keys.tolist() == list(binned.count(right).keys)
+
+
+@pytest.mark.parametrize("max_bins", [4, 255])
+def test_a_sparse_table_is_cut_and_counted_as_a_dense_one(seed, max_bins):
+    rng = np.random.default_rng(seed)
+    X = rng.choice([0, 0, 0, 0, 0, 0, -1, 1, 2, 3, 4, np.nan], (120, 5))
+    X[:, 0], X[:, 1], labels, found = 0, X[:, 1] + 9, (X[:, 2] > 0) + (X[:, 3] > 1) * 1, []
+    for table in read_table(X), read_table(sparse.csr_array(X)):
+        book = build_code_book(table, labels, max_bins=max_bins)
+        binned = bin_table(book.bins, book.encoder, table, labels, 3)
+        counts = binned.count(np.arange(0, 120, 3, dtype=np.uint32))
+        found.append([book.bins.edges, book.has_missing, counts.keys, counts.counts])
+        found[-1] += map(binned.column, range(5))
+    assert isinstance(binned, SparseBins)
+    np.testing.assert_equal(*found)
 
 
 @pytest.mark.parametrize("criterion", ["entropy", "gini", "error"])
 def test_gains_of_cuts(seed, criterion):
     rng = np.random.default_rng(seed)
-    counts, weights = rng.integers(1, 9, (8, 3), np.int32), rng.choice([0.5, 1, 2], 3)
-    scorer = Scorer(layout([6]), np.array([-1]), weights, criterion)
-    gains, sides = scorer.gains(counts, counts.sum(axis=0))
+    counts, weights = rng.integers(0, 5, (8, 3)), rng.choice([0.5, 1, 2], 3)
+    counts[0, 0], counts[3], counts[6, 1] = 1, 0, 2
+    gains = gains_of(Scorer(layout([6]), weights, criterion=criterion), counts)
     for cut in range(6):
         routes = [np.append(np.arange(7) <= cut, side) for side in (False, True)]
         expected = [gain(counts, left, weights, criterion) for left in routes]
-        assert gains[cut] == pytest.approx(max(expected)) == expected[int(sides[cut])]
+        run = gains.run_of(0, cut)
+        assert gains.values[run] == pytest.approx(max(expected))
+        assert gains.values[run] == pytest.approx(expected[int(gains.missing_left[run])])
 
 
 @pytest.mark.parametrize("criterion", ["entropy", "gini", "error"])
 def test_best_set_of_categories(seed, criterion):
-    counts, weights = np.random.default_rng(seed).integers(1, 9, (7, 2), np.int32), np.ones(2)
-    scorer = Scorer(layout([5], True), np.array([5]), weights, criterion, price=0.0)
-    gains, sides = scorer.gains(counts, counts.sum(axis=0))
+    counts, weights = np.random.default_rng(seed).integers(1, 9, (7, 2)), np.ones(2)
+    scorer = Scorer(layout([5], True), weights, np.array([5]), criterion, gain_per_nat=0.0)
+    gains = gains_of(scorer, counts)
     sets = [np.array(left) for left in product([False, True], repeat=7)][1:-1]
     best = max(gain(counts, left, weights, criterion) for left in sets)
-    assert gains[0] == pytest.approx(best) == gain(counts, sides, weights, criterion)
+    assert gains.values[0] == pytest.approx(best) == gain(counts, gains.sides, weights, criterion)
 
 
-def test_best_bins(seed):
-    rng, bins = np.random.default_rng(seed), layout([9])
-    gains, weights = rng.random(11) * 5, rng.dirichlet(np.ones(11))
-    scores, best = best_bins(
-        gains, bins.offsets, bins.is_categorical, np.arange(11), weights, np.ones(1), 0.7, 0.0
-    )
-    expected = (gains + 0.7 * np.log(weights))[:-1]
-    assert (best[0], scores[0]) == (expected.argmax(), pytest.approx(expected.max()))
+def two_columns(seed):
+    rng, bins = np.random.default_rng(seed), layout([4, 6])
+    values = np.column_stack([rng.choice([0, 1, 3, 4], 200), rng.choice([0, 2, 3, 6], 200)])
+    labels = (values.sum(axis=1) + rng.normal(0, 2, 200) > 5).astype(int)
+    counts = DenseBins(bins, values.astype(np.uint8), labels, 2).count_all()
+    return bins, Scorer(bins, np.ones(2)).gains(counts, np.bincount(labels))
+
+
+def cut_weights(bins, gains, trust):
+    cell = np.zeros(2, bool), whole_reach(bins, missing=False), np.array([0.3, 0.7])
+    cuts = weigh_cuts(bins, gains, *cell, trust)
+    places = list(zip(bins.column[bins.is_cut], np.flatnonzero(bins.is_cut), strict=True))
+    nats = [cuts.column_nats(column) + cuts.cut_nats(column, at) for column, at in places]
+    nats += [cuts.column_nats(column) + cuts.cut_nats(column, None) for column in range(2)]
+    values = [max(gains.values[gains.run_of(*place)], 0) for place in places]
+    return cuts, np.exp(-np.array(nats)), np.array([*values, 0, 0])
 
 
 def test_weigh_splits(seed):
-    rng, bins = np.random.default_rng(seed), layout([4, 6])
-    gains, prior = rng.random(14) * 30, bins.spread(rng.random(10), 0)
-    cell = bins.offsets, bins.is_categorical, np.zeros(2, bool), prior, np.ones(14, bool)
-    blind, columns, *_ = weigh_splits(gains, *cell, np.array([0.3, 0.7]), 0.0, 3.0)
-    assert columns == pytest.approx([0.3, 0.7]) == np.add.reduceat(blind, bins.offsets[:2])
-    assert blind[:4] / prior[:4] == pytest.approx(blind[0] / prior[0])
-
-    top = np.delete(gains, bins.offsets[1:] - 1).max()
-    tilted = blind * np.exp(min(1, 3 / np.sqrt(top)) * gains)
-    mixed = weigh_splits(gains, *cell, np.array([0.3, 0.7]), 0.8, 3.0)[0]
+    bins, gains = two_columns(seed)
+    _, blind, values = cut_weights(bins, gains, 0.0)
+    assert [blind[:4].sum() + blind[-2], blind.sum()] == pytest.approx([0.3, 1])
+    tilted = blind * np.exp(min(1, 3 / np.sqrt(values.max())) * values)
+    mixed = cut_weights(bins, gains, 0.8)[1]
     assert mixed == pytest.approx(0.2 * blind + 0.8 * tilted / tilted.sum())
+
+
+def test_best_splits(seed):
+    (bins, prior_gains), (_, gains) = two_columns(seed), two_columns(seed + 10)
+    cuts, weights, _ = cut_weights(bins, prior_gains, 0.8)
+    expected = (cut_weights(bins, gains, 0.0)[2] + 0.7 * np.log(weights))[:-2]
+    scores, places = best_splits(
+        *(gains.starts, gains.bins, gains.values, bins.offsets, bins.is_categorical, np.arange(14)),
+        *(prior_gains.starts, prior_gains.bins, cuts.factors, cuts.table, bins.weight_below),
+        *(cuts.reach, 0.7, 0.0, np.inf),
+    )
+    assert scores == pytest.approx([expected[:4].max(), expected[4:].max()])
+    assert places.tolist() == [expected[:4].argmax(), 6 + expected[4:].argmax()]
 
 
 def test_prune(seed):

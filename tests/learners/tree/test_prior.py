@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from itertools import product
+from dataclasses import replace
+from itertools import pairwise, product
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from sklearn_isca._data.rounding import round_cuts
 from sklearn_isca._data.sampling import draw_rows, draw_seeds
 from sklearn_isca._learners.label_prior import label_nats, sibling_rebate
 from sklearn_isca._learners.tree.prior import TreePrior
-from sklearn_isca._models.splits import CategorySet, Cut, IsMissing
+from sklearn_isca._models.splits import CategorySet, Cut, IsMissing, WeightedSum
 
 MOST_NAMES = 4
 
@@ -33,20 +34,26 @@ def messy_rows(n_rows, seed, n_classes=2):
     return X, y.to_numpy()
 
 
-def code_of(X, y, **settings):
-    return TreePrior(
-        build_code_book(read_table(X), np.unique(y, return_inverse=True)[1], **settings)
-    )
+def slanted_rows(n_rows, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, 4))
+    y = X @ [1, -1, 0.5, 0] + 0.3 * rng.normal(size=n_rows) > 0
+    X[::11, 2] = np.nan
+    return X, y.astype(int)
 
 
-def every_split(code, cell):
+def prior_of(X, y, **settings):
+    book = build_code_book(read_table(X), np.unique(y, return_inverse=True)[1])
+    return TreePrior(book, **settings)
+
+
+def every_split(prior, cell, offer):
     """Each split, with a key that is the same for splits that make the same two cells."""
-    bins, (low, high) = code.book.bins, code.book.slots
-    for column, (first, stop) in enumerate(zip(bins.offsets, bins.offsets[1:], strict=False)):
-        alive, n_cuts = cell.alive[first:stop], bins.n_cuts[column]
-        for missing_left in False, True:
-            route = missing_left and alive[-1]
+    bins, (low, high) = prior.book.bins, prior.book.rounding_bands
+    for missing_left in False, True:
+        for column, (first, stop) in enumerate(pairwise(bins.offsets.tolist())):
             if not bins.is_categorical[column]:
+                route = missing_left and offer.cuts.reach[2, column] > 0
                 for at in range(first, stop - 2):
                     split = Cut(column, bins.edges[at], missing_left, (low[at], high[at]))
                     yield (column, at, route), split
@@ -54,7 +61,9 @@ def every_split(code, cell):
                 # One named cut stands for all: its pointer's weights sum to 1.
                 yield (column, "named", route), Cut(column, 1.25, missing_left)
                 continue
-            for left, names in product(product([False, True], repeat=n_cuts), range(MOST_NAMES)):
+            alive = cell.alive.get(column, np.ones(stop - first, dtype=bool))
+            sets = product([False, True], repeat=bins.n_cuts[column])
+            for left, names in product(sets, range(MOST_NAMES)):
                 members = (
                     *np.flatnonzero(np.logical_and(left, alive[:-2])).tolist(),
                     *range(99, 99 + names),
@@ -62,13 +71,18 @@ def every_split(code, cell):
                 sides = np.array([*left, False, missing_left])[alive]
                 sides = sides if alive[-2] or not len(sides) else sides ^ sides[0]
                 yield (column, tuple(sides), names), CategorySet(column, members, missing_left)
+        if offer.sums is not None:
+            bins_of_sums = offer.sums.sums.bins
+            for at in np.flatnonzero(bins_of_sums.is_cut):
+                split = offer.sums.split(bins_of_sums.column[at], at, missing_left)
+                yield split, split
 
 
-def split_weights(code, cell):
-    weights, children = defaultdict(list), []
-    for key, split in every_split(code, cell):
-        price, *cells = code.divide(cell, code.weigh(cell), split)
-        weights[key].append(math.exp(-sum(price[:3])))
+def split_weights(prior, cell):
+    weights, children, offer = defaultdict(list), [], prior.offer(cell)
+    for key, split in every_split(prior, cell, offer):
+        cost, *cells = prior.divide(cell, offer, split)
+        weights[key].append(math.exp(-cost.nats))
         if weights[key][-1] > 0:
             children += cells
     return [max(copies) for copies in weights.values()], children
@@ -76,14 +90,25 @@ def split_weights(code, cell):
 
 @pytest.mark.parametrize(("n_rows", "n_classes"), [(1, 2), (4, 2), (40, 2), (300, 3)])
 def test_the_splits_of_a_cell_weigh_at_most_one(n_rows, n_classes):
-    code, rng = code_of(*messy_rows(n_rows, n_rows, n_classes)), np.random.default_rng(0)
-    assert sum(split_weights(code, code.root())[0]) > 0.5
+    prior, rng = prior_of(*messy_rows(n_rows, n_rows, n_classes)), np.random.default_rng(0)
+    assert sum(split_weights(prior, prior.root())[0]) > 0.5
     for _ in range(6):
-        cell = code.root()
+        cell = prior.root()
         for _ in range(4):
-            weights, children = split_weights(code, cell)
+            weights, children = split_weights(prior, cell)
             assert sum(weights) <= 1 + 1e-9
             cell = children[rng.integers(len(children))]
+
+
+@pytest.mark.parametrize("informed", [True, False])
+def test_splits_and_weighted_sums_together_weigh_at_most_one(informed):
+    prior = prior_of(*slanted_rows(80, 0), max_terms=math.inf, informed=informed)
+    cell = prior.root()
+    assert len(prior.offer(cell).sums.sums.weights) > 1
+    for _ in range(3):
+        weights, children = split_weights(prior, cell)
+        assert 0.8 < sum(weights) <= 1 + 1e-9
+        cell = children[-len(children) // 5]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -91,9 +116,9 @@ def test_cuts_between_nearly_equal_values_weigh_at_most_one(seed):
     rng = np.random.default_rng(seed)
     differences = np.subtract(*rng.integers(0, 40, (2, 200)) / 10)  # 0.3 and 0.2999999999999998
     for values in differences, 1e16 + 2.0 * rng.integers(0, 60, 200):
-        code = code_of(values[:, None], values > np.median(values))
-        assert (np.diff(code.book.slots[0][:-1]) > 0).all()
-        assert sum(split_weights(code, code.root())[0]) <= 1 + 1e-9
+        prior = prior_of(values[:, None], values > np.median(values))
+        assert (np.diff(prior.book.rounding_bands[0][:-1]) > 0).all()
+        assert sum(split_weights(prior, prior.root())[0]) <= 1 + 1e-9
 
 
 def test_a_row_that_rounding_takes_past_a_cut_is_in_doubt():
@@ -136,32 +161,60 @@ def fits_on_the_same_reference_rows(n_fits, n_rows=240, n_reference=24, **settin
         yield GreedyTreeISCA(reference_size=n_reference, **settings).fit(X, y)
 
 
-def price_from_reference_rows_alone(tree, code):
-    cells, labels, total = {0: code.root()}, {}, code.book.new_class_nats(0)
-    for node in range(len(tree.splits)):
-        cell, split = cells[node], tree.splits[node]
-        odds = code.split_log_odds(cell)
-        total += np.logaddexp(0, odds if split is None else -odds)
-        if split is None:
-            labels[node] = label_nats(cell.class_rows[None], 2, cell.expected[None])
-            total += labels[node][0, tree.label[node]]
-        else:
-            price, *below = code.divide(cell, code.weigh(cell), split)
-            total += sum(price[:3]) + price.names * math.log(240)
-            cells.update(zip(tree.children[node].tolist(), below, strict=True))
-    for left, right in tree.children.tolist():
-        if left in labels and right in labels:
-            assert tree.label[left] != tree.label[right]
-            total += sibling_rebate(labels[left], labels[right])[0]
-    return total
-
-
 @pytest.mark.parametrize("penalty", [0.0, 1.0])
 def test_the_price_of_a_fitted_tree_follows_from_the_reference_rows(penalty):
-    code = code_of(*messy_rows(24, 0))
+    prior = prior_of(*messy_rows(24, 0))
     for model in fits_on_the_same_reference_rows(12, penalty=penalty):
-        expected = price_from_reference_rows_alone(model._model_, code)
-        assert model.certificate_.complexity == pytest.approx(expected)
+        own = prior.ledger(model._model_)
+        nats = own.shape + own.columns + own.cuts + own.routes + own.labels
+        pointers = len(own.named) * math.log(240)
+        assert model.certificate_.complexity == pytest.approx(nats + pointers)
+
+
+def test_counted_rows_move_no_weight_of_a_sum():
+    reference, roots = draw_rows(600, 180, draw_seeds(0)[0]), set()
+    kept_X, kept_y = slanted_rows(180, 0)
+    prior = prior_of(kept_X, kept_y, max_terms=2)
+    for seed in range(1, 5):
+        X, y = slanted_rows(600, seed)
+        X[:, 0] *= 1 + seed / 10
+        X[reference], y[reference] = kept_X, kept_y
+        tree = GreedyTreeISCA(max_terms=2, reference_size=180).fit(X, y)._model_
+        assert isinstance(tree.splits[0], WeightedSum)
+        roots.add(tree.splits[0].feature)
+        assert math.isfinite(prior.ledger(tree).columns)
+    assert len(roots) == 1
+
+
+@pytest.mark.parametrize("max_terms", [1, 3])
+def test_a_split_that_the_reference_rows_do_not_offer_has_no_weight(max_terms):
+    X, y = slanted_rows(600, 0)
+    reference = draw_rows(600, 180, draw_seeds(0)[0])
+    prior = prior_of(X[reference], y[reference], max_terms=max_terms)
+    tree = GreedyTreeISCA(max_terms=max_terms, reference_size=180).fit(X, y)._model_
+    root = tree.splits[0]
+    edits = [replace(root, threshold=root.threshold + 1e-9)]
+    if max_terms > 1:
+        edits.append(replace(root, weights=(root.weights[0] + 1e-9, *root.weights[1:])))
+    for edited in edits:
+        with pytest.raises(ValueError, match="do not offer the split of node 0"):
+            prior.ledger(replace(tree, splits=(edited, *tree.splits[1:])))
+
+
+def test_the_rules_that_fits_return_weigh_at_most_one():
+    prior, weights = prior_of(*messy_rows(24, 0)), defaultdict(set)
+    for model in fits_on_the_same_reference_rows(40, penalty=0.1, max_depth=2):
+        tree, paths = model._model_, {0: ()}
+        own = prior.ledger(tree)
+        for node, split in tree.inner_splits.items():
+            for side, child in enumerate(tree.children[node].tolist()):
+                paths[child] = (*paths[node], split, side)
+        for leaf in np.flatnonzero(tree.is_leaf):
+            nats = own.path_nats[leaf] + own.path_pointers[leaf] * math.log(240)
+            weights[paths[leaf], tree.label[leaf]].add(round(math.exp(-nats), 12))
+    assert len(weights) > 20
+    assert all(len(copies) == 1 for copies in weights.values())
+    assert 0.01 < sum(map(max, weights.values())) <= 1
 
 
 def test_the_trees_that_fits_return_weigh_at_most_one():

@@ -1,0 +1,160 @@
+"""Choose the split of a node: the one whose gain best repays its nats."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._arrays import Bools, Floats, Ints
+from ..._data import Grid
+from ..._data.histograms import Histogram
+from ..._data.row_store import Routing
+from ..._kernels.cell_weights import best_splits
+from ..._kernels.gains import NO_SPLIT
+from ..._models.splits import CategorySet, Cut, IsMissing, Split, WeightedSum
+from .cut_prior import CutWeights
+from .ledger_prior import SplitCost
+from .prior import Cell, Offer, TreePrior
+from .scoring import Gains, Scorer
+
+_BEST_OPENINGS = 3  # columns whose best split look-ahead tries, beside each column's coarsest cut
+
+
+class Place(NamedTuple):
+    """A split among the grid's bins or, with ``in_sums``, among those of the cell's sums."""
+
+    column: int
+    flat_bin: int
+    in_sums: bool = False
+
+
+class Choice(NamedTuple):
+    score: float
+    place: Place
+    split: Split
+    routing: Routing
+    left_rows: Ints  # by class
+    cost: SplitCost
+    cells: Sequence[Cell]
+
+
+@dataclass
+class Splitter:
+    """The splits of one node."""
+
+    prior: TreePrior
+    grid: Grid
+    scorer: Scorer
+    cell: Cell
+    offer: Offer
+    class_rows: Ints
+    histogram: Histogram
+    sum_histogram: Histogram | None
+
+    def __post_init__(self) -> None:
+        self._gains = self.scorer.gains(self.histogram, self.class_rows)
+        if self.offer.sums is not None and self.sum_histogram is not None:
+            scorer = replace(self.scorer, bins=self.offer.sums.sums.bins, n_listed=None)
+            self._sum_gains = scorer.gains(self.sum_histogram, self.class_rows)
+
+    def best(self) -> Choice | None:
+        choices = map(self.describe, [*self._best_places(1), *self._best_sum()])
+        return max(filter(None, choices), key=lambda choice: choice.score, default=None)
+
+    def openings(self) -> list[Place]:
+        """The splits that look-ahead starts from. A pattern may hide any gain of its own."""
+        bins, below = self.prior.book.bins, self.prior.book.bins.weight_below
+        places = [*self._best_places(_BEST_OPENINGS), *self._best_sum()]
+        in_grid = np.flatnonzero(self.grid.book_bin >= 0)
+        for column, (low, high, _) in enumerate(self.offer.cuts.reach.T.tolist()):
+            if bins.is_categorical[column]:
+                places.append(Place(column, int(in_grid[low])))
+            elif low < high:
+                coarsest = low + int(np.diff(below[low : high + 1]).argmax())
+                places.append(Place(column, int(in_grid[coarsest])))
+        return places
+
+    def describe(self, place: Place) -> Choice | None:
+        """Turn a place into a split in the user's values, unless it does not divide the rows."""
+        column, at, in_sums = place
+        menu = self.offer.sums if in_sums else None
+        gains, bins = (self._sum_gains, menu.sums.bins) if menu else (self._gains, self.grid.bins)
+        histogram = self.sum_histogram if menu else self.histogram
+        assert histogram is not None
+        run, (first, stop) = gains.run_of(column, at), bins.offsets[column : column + 2].tolist()
+        if (gain := float(gains.values[run])) == NO_SPLIT:
+            return None
+        held, classes, counts = histogram.between(first, stop)
+        if bins.is_categorical[column]:
+            split, goes_left = self._category_set(column, gains.sides[first:stop].copy(), held)
+        else:
+            missing_left = bool(gains.missing_left[run])
+            split = menu.split(column, at, missing_left) if menu else self._cut(place, missing_left)
+            # Where no row has a missing value, their route is free.
+            if held[-1] != stop - first - 1 and isinstance(split, (Cut, WeightedSum)):
+                split = replace(split, missing_left=self.prior.usual_route(self.cell, split))
+            goes_left = np.zeros(stop - first, dtype=bool)
+            goes_left[: at - first + 1], goes_left[-1] = True, split.missing_left
+        left_rows = np.bincount(classes, counts * goes_left[held], len(self.class_rows))
+
+        cost, *cells = self.prior.divide(self.cell, self.offer, split)
+        nats = cost.column  # the gain of a set is net of the rest
+        if not bins.is_categorical[column]:
+            nats += cost.cut + len(cost.named) * self.scorer.name_nats
+        if not math.isfinite(cost.nats):
+            return None
+        score = gain - self.scorer.gain_per_nat * (nats + cost.optimism)
+        routing = Routing(column, goes_left, menu.sums if menu else None)
+        return Choice(score, place, split, routing, left_rows.astype(np.int64), cost, cells)
+
+    def _best_places(self, count: int) -> list[Place]:
+        margin = 0.0 if count == 1 else math.inf
+        scores, bins = self._scores(self._gains, self.grid, self.offer.cuts, margin)
+        order = [scores.argmax()] if count == 1 else np.argsort(-scores, kind="stable")[:count]
+        return [Place(int(c), int(bins[c])) for c in order if scores[c] > NO_SPLIT]
+
+    def _best_sum(self) -> list[Place]:
+        menu = self.offer.sums
+        if menu is None:
+            return []
+        grid = Grid.of(self.grid.encoder, menu.sums.bins)
+        scores, bins = self._scores(self._sum_gains, grid, menu.cuts, math.inf)
+        best = int((scores - self.scorer.gain_per_nat * menu.optimism).argmax())
+        return [Place(best, int(bins[best]), True)] if scores[best] > NO_SPLIT else []
+
+    def _scores(
+        self, gains: Gains, grid: Grid, cuts: CutWeights, margin: float
+    ) -> tuple[Floats, Ints]:
+        return best_splits(
+            *(gains.starts, gains.bins, gains.values),
+            *(grid.bins.offsets, grid.bins.is_categorical, grid.book_bin),
+            *(cuts.gains.starts, cuts.gains.bins, cuts.factors, cuts.table),
+            *(cuts.bins.weight_below, cuts.reach),
+            *(self.scorer.gain_per_nat, self.scorer.name_nats, margin),
+        )
+
+    def _cut(self, place: Place, missing_left: bool) -> Split:
+        threshold, band = float(self.grid.bins.edges[place.flat_bin]), None
+        if place.flat_bin == self.grid.bins.offsets[place.column + 1] - 2:
+            return IsMissing(place.column)
+        if (book_bin := self.grid.book_bin[place.flat_bin]) >= 0:
+            low, high = self.prior.book.rounding_bands
+            band = float(low[book_bin]), float(high[book_bin])
+        return Cut(place.column, threshold, missing_left, band)
+
+    def _category_set(self, column: int, goes_left: Bools, held: Ints) -> tuple[Split, Bools]:
+        """Categories without a row here take the side that costs least."""
+        listed, is_free = self.prior.book.bins.n_cuts[column], np.ones(len(goes_left), dtype=bool)
+        is_free[held] = False
+        is_free[listed:-1] = is_free[listed:-1].all()  # unlisted categories move as one
+        in_book = np.append(goes_left[:listed], goes_left[-2:])
+        goes_left[is_free] = self.prior.usual_side(self.cell, self.offer, column, in_book)
+        if goes_left[-2]:  # new categories go right
+            goes_left = ~goes_left
+        goes_left[:listed] &= self.prior.reachable(self.cell, column)
+        members = tuple(np.flatnonzero(goes_left[:-2]).tolist())
+        return CategorySet(column, members, bool(goes_left[-1])), goes_left
