@@ -2,7 +2,6 @@
 
 from .code_book import CodeBook, build_code_book
 from .encoder import NEW_CATEGORY, Encoder
-from .grid import Grid, build_grid
 from .input_warning import InputWarning, warn_of_input
 from .labels import read_labels
 from .table import Table, read_table
@@ -11,11 +10,9 @@ __all__ = [
     "NEW_CATEGORY",
     "CodeBook",
     "Encoder",
-    "Grid",
     "InputWarning",
     "Table",
     "build_code_book",
-    "build_grid",
     "read_labels",
     "read_table",
     "warn_of_input",

@@ -63,8 +63,6 @@ class CodeBook:
         """Whether each column has a missing value among the reference rows."""
         return self._cuts.has_missing
 
-    slots, has_gaps = rounding_bands, property(lambda self: self.has_missing)  # the old names
-
     @cached_property
     def cut_weights(self) -> Floats:
         """The weight of each bin's cut. They sum to 1 in a numeric column, and are 0 elsewhere."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._data import Grid
+from ..._data.grid import Grid
 from ..._data.histograms import Histogram
 from ..._data.row_store import BinnedRows, Rows
 from ..._models.splits import Split

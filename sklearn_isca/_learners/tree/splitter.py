@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
-from ..._data import Grid
+from ..._data.grid import Grid
 from ..._data.histograms import Histogram
 from ..._data.row_store import Routing
 from ..._kernels.cell_weights import best_splits

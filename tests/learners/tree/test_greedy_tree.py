@@ -68,7 +68,7 @@ def test_reference_sizes():
     for settings, counted in [
         ({}, 3500),
         ({"bound": "full"}, 4500),
-        ({"criterion": "error"}, 4500),
+        ({"criterion": "error", "bound": "partial"}, 4500),
         ({"reference_size": 0.5}, 2500),
         ({"reference_size": 7}, 4993),
         ({"bound": "holdout", "holdout_size": 0.2}, 1000),
@@ -128,6 +128,7 @@ def test_lookahead_finds_an_xor_among_twenty_columns(kind):
         {"max_bins": None},
         {"min_samples_leaf": 2},
         {"lookahead": 2},
+        {"max_terms": 2},
         {"class_weight": "balanced"},
     ],
 )
