@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import _parameters as rules
 from .._arrays import Floats, Ints
-from .._inspection.canvas import LONGEST_NAME, class_colours, pyplot
-from .._inspection.histogram_table import bit_importances, draw_table, format_table
+from .._inspection.histogram_table import bit_importances, draw_table, format_table, table_rules
+from .._inspection.rules import Rule, RuleList
 from .._inspection.wording import Wording
 from .._kernels.impurity import CRITERIA
 from .._learners.new_classes import name_new_classes
@@ -22,11 +22,10 @@ from .._learners.table.search import search_table, shortlist_tables
 from .._learners.training import Candidate, TrainingData
 from .._models.decision_table import MAX_BITS, DecisionTable
 from .._published.greedy import published_histogram_bound
-from .base import Plan, TableClassifier
-from .base.sql_export import SqlExportMixin
+from .base import Plan, RuleClassifier
 
 
-class ProjectionHistogramISCA(SqlExportMixin, TableClassifier):
+class ProjectionHistogramISCA(RuleClassifier):
     """A decision table that comes with a limit on its true error rate.
 
     It asks every row the same few yes-or-no questions, its *bits*, and has a label for each
@@ -98,22 +97,21 @@ class ProjectionHistogramISCA(SqlExportMixin, TableClassifier):
     --------
     >>> from sklearn_isca import ProjectionHistogramISCA
     >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]] * 50, ["off", "on", "on", "off"] * 50
-    >>> print(ProjectionHistogramISCA(reference_size=0).fit(X, y).export_text())
+    >>> table = ProjectionHistogramISCA(reference_size=0).fit(X, y)
+    >>> print(table.export_text())  # doctest: +ELLIPSIS
     b1: x[0] <= 0.5
     b2: x[1] <= 0.5
     <BLANKLINE>
     b1   b2   class  training rows
-    yes  yes  off    50 of 50 rows
-    yes  no   on     50 of 50 rows
-    no   yes  on     50 of 50 rows
-    no   no   off    50 of 50 rows
-    <BLANKLINE>
-    A missing value meets only the conditions that say "missing".
-    <BLANKLINE>
+    yes  yes  off    50 of 50 rows; rule 1: error at most 0.1...
+    yes  no   on     50 of 50 rows; rule 2: error at most 0.1...
+    no   yes  on     50 of 50 rows; rule 3: error at most 0.1...
+    no   no   off    50 of 50 rows; rule 4: error at most 0.1...
+    ...
     """
 
     _rules: ClassVar[dict[str, rules.Rule]] = {
-        **TableClassifier._rules,
+        **RuleClassifier._rules,
         "bound": rules.one_of("auto", "full", "partial", "holdout"),
         "criterion": rules.one_of(*CRITERIA),
         "max_bits": rules.integer(0, MAX_BITS) | rules.NONE,
@@ -277,11 +275,12 @@ class ProjectionHistogramISCA(SqlExportMixin, TableClassifier):
         Returns
         -------
         str
-            A line for each cell with training rows, with how many of them have its class. A
-            last line of stars stands for every other cell.
+            A line for each cell with training rows, with how many of them have its class, a
+            limit on its true error rate, and its number. A last line of stars stands for every
+            other cell.
         """
-        wording = self._wording()
-        return format_table(self._model_, wording, list(self.classes_[self._class_places_]))
+        rule_list = self._rule_list()
+        return format_table(self._model_, rule_list)
 
     def plot(self, ax: Any = None, *, max_leaves: int = 64) -> Any:
         """Draw the table, with a bar of training rows beside each cell. This needs matplotlib.
@@ -298,14 +297,10 @@ class ProjectionHistogramISCA(SqlExportMixin, TableClassifier):
         matplotlib Axes
             The drawing.
         """
-        rules.integer(1).check("max_leaves", max_leaves)
-        wording, places = self._wording(LONGEST_NAME), self._class_places_
-        pyplot()
-        colours = class_colours(len(places))[places]
-        return draw_table(
-            self._model_, wording, list(self.classes_[places]), colours, ax, max_leaves
-        )
+        return self._draw(ax, max_leaves)
 
-    def _wording(self, width: int | None = None) -> Wording:
-        check_is_fitted(self)
-        return Wording(self._model_.encoder, getattr(self, "feature_names_in_", None), width)
+    def _draw_rules(self, rules: RuleList, colours: Floats, ax: Any, max_leaves: int) -> Any:
+        return draw_table(self._model_, rules, colours, ax, max_leaves)
+
+    def _find_rules(self, wording: Wording) -> Sequence[Rule]:
+        return table_rules(self._model_)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .._arrays import Floats
+from .._models.conditions import Condition
 from .._models.decision_table import DecisionTable
 from .canvas import INK, PLAIN, axes_or_new, class_legend, tinted
-from .rules import support
+from .rules import Rule, RuleList
 from .structure import gini
 from .wording import Wording
 
@@ -25,50 +28,61 @@ def _questions(
     return [wording.side(split, left, most_categories) for split, left in sides]
 
 
-def _lines(model: DecisionTable, labels: list[str]) -> list[list[str]]:
-    """For each stored cell its answers, its class and its rows; and then the other cells."""
-    sizes = model.counts.sum(axis=1).tolist()
-    agreeing = model.counts[np.arange(len(sizes)), model.label[:-1]].tolist()
-    lines = [
-        [*answers, labels[label], support(right, size)]
-        for answers, label, right, size in zip(
-            np.where(model.answers, "yes", "no").tolist(),
-            model.label,
-            agreeing,
-            sizes,
-            strict=False,
-        )
+@dataclass(frozen=True)
+class _CellConditions:
+    """One for each column. They are worked out when read, since a table may have many cells."""
+
+    model: DecisionTable
+    key: int
+
+    def __iter__(self) -> Iterator[Condition]:
+        known: dict[int, Condition] = {}
+        for place, split in enumerate(self.model.splits, 1):
+            side = split.side(left=not self.key >> len(self.model.splits) - place & 1)
+            known[split.column] = known.get(split.column, side) & side
+        return iter(known.values())
+
+
+def table_rules(model: DecisionTable) -> list[Rule]:
+    """One for each stored cell, and then one for all other cells if there are any."""
+    keys, labels = model.keys.tolist(), model.label.tolist()
+    rules = [
+        Rule.constant(_CellConditions(model, key), [cell], labels[cell], model.counts[cell])
+        for cell, key in enumerate(keys)
     ]
-    if model.n_leaves > len(lines):
-        lines.append([*["*"] * len(model.splits), labels[model.label[-1]], "any other cell"])
-    return lines
+    if model.n_leaves > len(keys):
+        rules.append(Rule.constant(None, [len(keys)], labels[-1], np.zeros(model.n_classes, int)))
+    return rules
 
 
-def format_table(model: DecisionTable, wording: Wording, classes: list[Any]) -> str:
+def _class_and_remark(rules: RuleList, cell: int) -> tuple[str, str]:
+    rule = rules.rules[cell]
+    support = "any other cell" if rule.conditions is None else rules.support(rule)
+    return rules.outcome(rule), f"{support}; {rules.tag(cell + 1)}"
+
+
+def format_table(model: DecisionTable, rules: RuleList) -> str:
     names = [f"b{number}" for number in range(1, len(model.splits) + 1)]
-    bits = [
-        f"{name}: {words}" for name, words in zip(names, _questions(model, wording), strict=True)
-    ]
+    questions = zip(names, _questions(model, rules.wording), strict=True)
+    answers = [*np.where(model.answers, "yes", "no").tolist(), ["*"] * len(names)]
     table = [
         [*names, "class", "training rows"],
-        *_lines(model, list(map(wording.literal, classes))),
+        *([*answers[cell], *_class_and_remark(rules, cell)] for cell in range(model.n_leaves)),
     ]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in table]
-    parts = bits, lines, wording.notes(model.columns.tolist())
+    parts = list(map(": ".join, questions)), lines, rules.notes(model.columns.tolist())
     return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
 
 
-def draw_table(
-    model: DecisionTable, wording: Wording, classes: list[Any], colours: Floats, ax: Any, most: int
-) -> Any:
+def draw_table(model: DecisionTable, rules: RuleList, colours: Floats, ax: Any, most: int) -> Any:
     """A line for each leaf: a filled square for yes, and a bar of its training rows by class."""
-    lines, n_bits = _lines(model, list(map(wording.literal, classes))), len(model.splits)
+    wording, classes, n_bits = rules.wording, rules.classes, len(model.splits)
     sizes = model.counts.sum(axis=1)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:most])
     bits = _questions(model, wording, _MOST_CATEGORIES_DRAWN)
     heading = 0.05 * max(map(len, bits), default=0)
-    ax = axes_or_new(ax, (5.5 + 0.3 * n_bits, 1.2 + heading + _INCHES_A_LINE * (len(shown) + 2)))
+    ax = axes_or_new(ax, (7.5 + 0.3 * n_bits, 1.2 + heading + _INCHES_A_LINE * (len(shown) + 2)))
 
     y, x = np.indices((len(shown), n_bits)).reshape(2, -1)
     fills = np.where(model.answers[shown].ravel(), INK, "white").tolist()
@@ -79,11 +93,11 @@ def draw_table(
     lefts = n_bits + widths.cumsum(axis=1) - widths
     ax.barh(y, widths[y, label], 0.7, lefts[y, label], color=tinted(colours[label], 0.8))
 
-    remarks = [f"{lines[cell][-2]}  [{lines[cell][-1]}]" for cell in shown]
+    remarks = ["{}  [{}]".format(*_class_and_remark(rules, cell)) for cell in shown]
     if len(shown) < len(sizes):
         remarks.append(f"... {len(sizes) - len(shown):,} smaller cells")
-    if len(lines) > len(sizes):
-        remarks.append(f"{lines[-1][-2]}  [{lines[-1][-1]}]")
+    if model.n_leaves > len(sizes):
+        remarks.append("{}  [{}]".format(*_class_and_remark(rules, len(sizes))))
     ax.set(xlim=(-0.6, n_bits + span + 0.2), ylim=(len(remarks) - 0.4, -0.6), frame_on=False)
     ax.tick_params(length=0, labelsize=8, labeltop=True, labelbottom=False)
     ax.set_xticks(range(n_bits), bits, rotation=40, ha="left", rotation_mode="anchor", **PLAIN)

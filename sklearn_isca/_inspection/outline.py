@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
-
-from .._models.conditions import Condition
+from .._arrays import Array
+from .._models.conditions import Condition, Sum
 from .._models.tree import Tree
 from .wording import Wording
 
-Path = dict[int, Condition]  # all that is known of each column, in the order of first mention
+Path = dict[int | Sum, Condition]  # what is known of each feature, in the order of first mention
 
 
 class Outline:
     """Skips a split that no value can pass on one side, and folds a subtree with one label.
 
-    ``labels`` are the user's, in the model's order. Nodes keep the tree's numbers.
+    ``classes`` are the user's, in the model's order. Nodes keep the tree's numbers.
     """
 
-    def __init__(self, tree: Tree, wording: Wording, labels: Sequence[Any]) -> None:
-        self.tree, self.wording, self.classes = tree, wording, labels
-        self.labels = [wording.literal(label) for label in labels]
-        self.formulas = leaf_formulas(tree, wording, self.labels)
+    def __init__(self, tree: Tree, wording: Wording, classes: Array) -> None:
+        self.tree, self.wording = tree, wording
+        self.formulas = tree.formulas(wording.name, lambda label: wording.literal(classes[label]))
         self.children: dict[int, tuple[int, int]] = {}
         self.paths: dict[int, Path] = {}
         self.label: dict[int, int] = {}  # of the leaves that have no formula
+        self.cells: dict[int, list[int]] = {}  # the tree's leaves that each leaf stands for
         self.root = self._skip_idle_splits()
         self._fold()
 
@@ -61,7 +59,7 @@ class Outline:
         return node
 
     def _sides(self, node: int, path: Path) -> list[tuple[int, Condition]]:
-        """The children that some value reaches, each with what is then known of the column."""
+        """The children that some value reaches, each with what is then known of the feature."""
         split = self.tree.splits[node]
         if split is None:
             return []
@@ -76,16 +74,9 @@ class Outline:
                 left, right = (self.label.get(child) for child in self.children[node])
                 if left is not None and left == right:
                     self.label[node] = left
-                    del self.children[node]
-            elif node not in self.formulas:
-                self.label[node] = int(self.tree.label[node])
-
-
-def leaf_formulas(tree: Tree, wording: Wording, labels: Sequence[str]) -> dict[int, str]:
-    """The words for each leaf that is not constant. A subclass of ``Tree`` may have such leaves."""
-    formula = getattr(tree, "leaf_formula", None)
-    if formula is None:
-        return {}
-    leaves = tree.is_leaf.nonzero()[0].tolist()
-    found = {node: formula(node, wording.name, labels.__getitem__) for node in leaves}
-    return {node: words for node, words in found.items() if words is not None}
+                    first, second = map(self.cells.pop, self.children.pop(node))
+                    self.cells[node] = first + second
+            else:
+                self.cells[node] = [node]
+                if node not in self.formulas:
+                    self.label[node] = int(self.tree.label[node])

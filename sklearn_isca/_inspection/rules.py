@@ -1,106 +1,166 @@
-"""A model as a list of rules. Every possible row meets exactly one of them."""
+"""A model as a numbered list of rules. Every possible row meets exactly one of them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
-from .._models.conditions import Condition
-from .outline import Outline, Path
-from .wording import Wording
+import numpy as np
+
+from .._arrays import Array, Floats, Ints
+from .._models.conditions import Condition, Sum
+from ..bounds._page import confidence, rounded_up
+from .wording import Wording, plain
+
+_MOST_WEIGHTS_LISTED = 12
+_OTHERWISE = "no other rule applies"
 
 
 class Rule(NamedTuple):
-    conditions: Sequence[Condition]
-    outcome: str
-    remark: str = ""
+    conditions: Iterable[Condition] | None  # None for the rows that meet no other rule
+    leaves: tuple[int, ...]  # as `apply` numbers them
+    outcome: int | str  # one of the model's classes, or a formula
+    counts: Ints  # its training rows, by class
+    right: Ints  # those of them that it predicts correctly
+
+    @classmethod
+    def constant(
+        cls, conditions: Iterable[Condition] | None, leaves: Iterable[int], label: int, counts: Ints
+    ) -> Rule:
+        right = np.where(np.arange(len(counts)) == label, counts, 0)
+        return cls(conditions, tuple(sorted(leaves)), label, counts, right)
 
 
-class _Region(NamedTuple):
-    path: Path
-    label: int
-    rows: int
-    agreeing: int
+@dataclass(frozen=True)
+class RuleList:
+    """The one source of the numbers in the text, the pictures and the data. They start at 1."""
 
+    rules: Sequence[Rule]
+    wording: Wording
+    classes: Array  # the user's labels, in the model's order
+    class_weights: Floats
+    limits: Floats | None  # on each rule's error; None if the theorem or an old file has none
+    delta: float
 
-def format_rules(wording: Wording, rules: Iterable[Rule], *, show_missing: bool = True) -> str:
-    """A paragraph for each rule, with a condition on each line, and then the notes."""
-    if not show_missing:
-        rules = _for_complete_rows(rules)
-    paragraphs: list[str] = []
-    words: dict[Condition, str] = {}  # the rules of a deep tree share most of their conditions
-    for conditions, outcome, remark in rules:
-        words.update({c: wording.condition(c) for c in conditions if c not in words})
-        premise = "\nand  ".join(words[condition] for condition in conditions)
-        conclusion = outcome.replace("\n", "\n     ") + (f"  [{remark}]" if remark else "")
-        paragraphs.append(
-            f"if   {premise}\nthen {conclusion}" if premise else f"always {conclusion}"
-        )
-    if notes := wording.notes((condition.feature for condition in words), show_missing):
-        paragraphs.append("\n".join(notes))
-    return "\n\n".join(paragraphs) + "\n"
+    @cached_property
+    def numbers(self) -> dict[int, int]:
+        """The rule of each leaf."""
+        return {leaf: n for n, rule in enumerate(self.rules, 1) for leaf in rule.leaves}
 
+    @cached_property
+    def is_weighted(self) -> bool:
+        return bool(np.ptp(self.class_weights) > 1e-9 * self.class_weights.max())
 
-def _for_complete_rows(rules: Iterable[Rule]) -> list[Rule]:
-    return [
-        Rule([replace(c, missing=False) for c in conditions if not c.has_all_values], *rest)
-        for conditions, *rest in rules
-        if all(condition.has_values for condition in conditions)
-    ]
+    def limit(self, number: int) -> float | None:
+        return None if self.limits is None else float(self.limits[number - 1])
 
+    def records(self) -> list[dict[str, Any]]:
+        words = cache(self.wording.condition)  # a deep tree's rules share most conditions
+        return [
+            {
+                "rule": number,
+                "leaves": list(leaves),
+                "conditions": [_OTHERWISE] if conditions is None else list(map(words, conditions)),
+                "prediction": outcome if isinstance(outcome, str) else plain(self.classes[outcome]),
+                "rows": int(counts.sum()),
+                "errors": int(counts.sum() - right.sum()),
+                "error_bound": self.limit(number),
+            }
+            for number, (conditions, leaves, outcome, counts, right) in enumerate(self.rules, 1)
+        ]
 
-def tree_rules(outline: Outline) -> list[Rule]:
-    """The rules of each class together, those with most rows first."""
-    rules, regions = [], []
-    for leaf in outline.leaves():
-        path, counts = outline.paths[leaf], outline.tree.counts[leaf]
-        if leaf in outline.formulas:
-            rules.append(Rule(list(path.values()), outline.formulas[leaf], rows(counts.sum())))
-        else:
-            label = outline.label[leaf]
-            regions.append(_Region(path, label, int(counts.sum()), int(counts[label])))
-    for path, label, size, agreeing in sorted(_joined(regions), key=lambda r: (r.label, -r.rows)):
-        rules.append(Rule(list(path.values()), outline.labels[label], support(agreeing, size)))
-    return rules
+    def text(self, *, show_missing: bool = True) -> str:
+        rules = dict(enumerate(self.rules, 1))
+        if not show_missing:
+            rules = _for_complete_rows(rules)
+        features = {c.feature for rule in rules.values() for c in rule.conditions or ()}
+        notes = "\n".join(self.notes(features, show_missing=show_missing))
+        return "\n\n".join(filter(None, [*self._paragraphs(rules), notes])) + "\n"
+
+    def explain(self, leaves: Ints) -> Array:
+        """The paragraph of each row's rule."""
+        leaves, places = np.unique(leaves, return_inverse=True)
+        if not all(leaf in self.numbers for leaf in leaves.tolist()):
+            raise ValueError(
+                "Some row meets no rule, because a column that held only True and False in fit "
+                "holds other numbers now. Convert it with column.astype(bool)."
+            )
+        numbers = [self.numbers[leaf] for leaf in leaves.tolist()]
+        rules = {number: self.rules[number - 1] for number in numbers}
+        paragraphs = dict(zip(rules, self._paragraphs(rules), strict=True))
+        return np.array([paragraphs[number] for number in numbers], dtype=object)[places]
+
+    def outcome(self, rule: Rule) -> str:
+        is_formula = isinstance(rule.outcome, str)
+        return str(rule.outcome) if is_formula else self.wording.literal(self.classes[rule.outcome])
+
+    def support(self, rule: Rule) -> str:
+        """How many of its training rows a rule gets right."""
+        n_rows, weight = rule.counts.sum(), rule.counts @ self.class_weights
+        words = f"{rule.right.sum():,} of {rows(n_rows)}" if n_rows else "no rows"
+        if self.is_weighted and weight > 0:
+            words += f", {rule.right @ self.class_weights / weight:.0%} by weight"
+        return words
+
+    def tag(self, number: int) -> str:
+        """A rule's number and its limit."""
+        if (limit := self.limit(number)) is None:
+            return f"rule {number}"
+        words = f"error at most {rounded_up(limit)}" if limit < 1 else "no limit on the error"
+        return f"rule {number}: {words}"
+
+    def remark(self, number: int) -> str:
+        return f"{self.support(self.rules[number - 1])}; {self.tag(number)}"
+
+    def notes(self, features: Iterable[int | Sum], *, show_missing: bool = True) -> list[str]:
+        """What a reader must know about rules on these features."""
+        notes = self.wording.notes(features, show_missing)
+        if self.limits is not None:
+            notes.append(
+                f"With probability at least {confidence(self.delta)}, every rule's true error "
+                "rate is within its limit."
+            )
+        if self.is_weighted:
+            notes += [
+                f"The classes were weighted ({self._weights()}).",
+                "Rules follow the weighted rows, so a rule can predict a class that most of its "
+                "rows do not have.",
+                *["The limits ignore the weights."] * (self.limits is not None),
+            ]
+        return notes
+
+    def _weights(self) -> str:
+        weights = self.class_weights / self.class_weights[self.class_weights > 0].min()
+        listed = [
+            f"{self.wording.literal(label)}: {weight:.4g}"
+            for label, weight in zip(self.classes[:_MOST_WEIGHTS_LISTED], weights, strict=False)
+        ]
+        return ", ".join(listed + ["..."] * (len(weights) > len(listed)))
+
+    def _paragraphs(self, rules: dict[int, Rule]) -> list[str]:
+        """A condition on each line, and then the outcome."""
+        paragraphs, words = [], cache(self.wording.condition)
+        for number, rule in rules.items():
+            lines = [_OTHERWISE] if rule.conditions is None else map(words, rule.conditions)
+            premise = "\nand  ".join(lines)
+            conclusion = self.outcome(rule).replace("\n", "\n     ") + f"  [{self.remark(number)}]"
+            paragraphs.append(
+                f"if   {premise}\nthen {conclusion}" if premise else f"always {conclusion}"
+            )
+        return paragraphs
 
 
 def rows(count: int) -> str:
     return f"{count:,} row" + "s" * (int(count) != 1)
 
 
-def support(agreeing: int, count: int) -> str:
-    return f"{agreeing:,} of {rows(count)}" if count else "no rows"
-
-
-def _joined(regions: list[_Region]) -> list[_Region]:
-    """Join two regions of one class wherever they differ in one column, and meet there."""
-    kept: dict[int, _Region] = {}
-    alike: dict[tuple[int, int, int], list[int]] = {}  # by all but one column's condition
-    for number, region in enumerate(regions):
-        while True:
-            hashes = {column: hash(condition) for column, condition in region.path.items()}
-            total = sum(hashes.values())
-            keys = [(region.label, column, total - own) for column, own in hashes.items()]
-            partners = ((other, key[1]) for key in keys for other in alike.get(key, ()))
-            for other, column in partners:
-                if other in kept and (union := _union(kept[other], region, column)):
-                    region = union
-                    del kept[other]
-                    break
-            else:
-                break
-        kept[number] = region
-        for key in keys:
-            alike.setdefault(key, []).append(number)
-    return list(kept.values())
-
-
-def _union(first: _Region, second: _Region, column: int) -> _Region | None:
-    either = first.path[column].joined(second.path[column])
-    if either is None or {**first.path, column: either} != {**second.path, column: either}:
-        return None
-    path = {**first.path, column: either}
-    if either == Condition(column):
-        del path[column]
-    return _Region(path, first.label, first.rows + second.rows, first.agreeing + second.agreeing)
+def _for_complete_rows(rules: dict[int, Rule]) -> dict[int, Rule]:
+    kept = {}
+    for number, rule in rules.items():
+        conditions = list(rule.conditions or ())
+        if all(condition.has_values for condition in conditions):
+            shown = [replace(c, missing=False) for c in conditions if not c.has_all_values]
+            kept[number] = rule._replace(conditions=shown)
+    return kept

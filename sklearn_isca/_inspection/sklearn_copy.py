@@ -13,12 +13,11 @@ import numpy as np
 from scipy import sparse
 
 from .._arrays import Array, Floats, Ints
-from .._models.conditions import Condition
+from .._models.conditions import Condition, Sum
 from .._models.splits import CategorySet
 from .._models.tree import Tree
 from .canvas import LONGEST_NAME
 from .float32 import Float32Survey, float32_thresholds
-from .outline import leaf_formulas
 from .sklearn_encoder import encode_for_sklearn
 from .structure import gini
 from .wording import Wording
@@ -34,7 +33,7 @@ def copy_tree(
     from sklearn.pipeline import Pipeline
 
     wording = Wording(tree.encoder, names, LONGEST_NAME)
-    _refuse_or_warn(tree, survey, wording, len(classes))
+    _refuse_or_warn(tree, survey, wording)
     encoder, feature = encode_for_sklearn(tree, wording, names)
     n_features = tree.encoder.n_columns if encoder is None else len(encoder.get_feature_names_out())
     copy = _blank_classifier(n_features, classes)
@@ -54,16 +53,22 @@ def copy_tree(
     return copy
 
 
-def _refuse_or_warn(tree: Tree, survey: Float32Survey, wording: Wording, n_classes: int) -> None:
+def _refuse_or_warn(tree: Tree, survey: Float32Survey, wording: Wording) -> None:
     def listed(columns: Any) -> str:
         return ", ".join(map(wording.name, np.unique(columns).tolist()[:10]))
 
-    if leaf_formulas(tree, wording, [""] * n_classes):
+    if tree.formulas(str, str):
         raise ValueError(
             "A DecisionTreeClassifier predicts one class in each leaf, and some leaves of this "
             "tree hold a formula. Fit it with leaf_degree=0."
         )
     splits = tree.inner_splits.values()
+    if summed := [c for s in splits if isinstance(s.feature, Sum) for c in s.used_columns]:
+        raise ValueError(
+            f"A DecisionTreeClassifier tests one column in each split, and this tree tests "
+            f"weighted sums of {listed(summed)}. Fit it with max_terms=1. To keep the sums, use "
+            "export_sql() to deploy it, and shap.Explainer(model.predict_proba, X) to explain it."
+        )
     if cut_clocks := [c for s in splits for c in s.used_columns if c in wording.clock_columns]:
         raise ValueError(
             f"scikit-learn's trees cannot read times or durations, and this tree cuts "

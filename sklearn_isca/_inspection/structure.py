@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy import sparse
 
 from .._arrays import Floats, Ints
+from .._data import Table
+from .._models.conditions import Sum
 from .._models.tree import Tree
+
+_LARGEST = 1e290  # so that a sum of distances stays finite
 
 
 def gini(weights: Floats) -> Floats:
@@ -16,16 +22,34 @@ def gini(weights: Floats) -> Floats:
     return np.asarray((shares * (1 - shares)).sum(axis=1))
 
 
-def gini_importances(tree: Tree) -> Floats:
+def spreads_in_sums(tree: Tree, table: Table) -> dict[int, float]:
+    """For each column of a weighted sum, the mean distance of its values from their median."""
+    sums = [split for split in tree.inner_splits.values() if isinstance(split.feature, Sum)]
+    spreads = {}
+    for column in sorted({column for split in sums for column in split.used_columns}):
+        values = tree.encoder.encode(table, np.array([column]))
+        values = values[np.abs(values) < _LARGEST]
+        spreads[column] = float(np.abs(values - np.median(values)).mean()) if len(values) else 0.0
+    return spreads
+
+
+def gini_importances(tree: Tree, spreads: Mapping[int, float]) -> Floats:
+    """A sum's columns share its gain by how far each moves it, which no change of unit alters."""
     weights = tree.counts * tree.class_weights
     impurity = gini(weights) * weights.sum(axis=1)
-    inner = np.flatnonzero(~tree.is_leaf)
-    falls = impurity[inner] - impurity[tree.children[inner]].sum(axis=1)
-    falls[falls < 1e-12 * impurity[0]] = 0  # rounding
-    totals = np.bincount(
-        [s.feature for s in tree.inner_splits.values()], falls, minlength=tree.encoder.n_columns
-    )
+    totals = np.zeros(tree.encoder.n_columns)
+    for node, split in tree.inner_splits.items():
+        fall = impurity[node] - impurity[tree.children[node]].sum()
+        if fall >= 1e-12 * impurity[0]:  # more than rounding
+            np.add.at(totals, list(split.used_columns), fall * _shares(split.feature, spreads))
     return totals / (totals.sum() or 1.0)
+
+
+def _shares(feature: int | Sum, spreads: Mapping[int, float]) -> Floats:
+    if not isinstance(feature, Sum):
+        return np.ones(1)
+    sizes = np.abs(feature.weights) * [spreads.get(column, 0.0) for column in feature.columns]
+    return sizes / sizes.sum() if sizes.any() else np.full(len(sizes), 1 / len(sizes))
 
 
 def paths_to(tree: Tree, leaves: Ints) -> sparse.csr_matrix:

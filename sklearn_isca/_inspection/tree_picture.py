@@ -14,18 +14,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arrays import Floats
-from .._models.conditions import Condition
+from .._models.conditions import Condition, Sum
 from .canvas import INK, PLAIN, axes_or_new, caption, text_width, tinted
 from .outline import Outline
-from .rules import rows, support
+from .rules import RuleList, rows
+from .tree_rules import leaf_rule
 
 _FONT = 10.0
+_SMALL = 8.5
 _LINE = 12.5  # the height of a line of text
 _PAD = 7.0
 _THICKEST = 7.0  # the branch that all rows take
 _WRAP = 40  # characters
 _WRAP_BEFORE_CUT = 22
 _MOST_CATEGORIES = 4
+_MOST_TERMS = 6
 _LARGEST_FIGURE = 60.0  # inches
 _GREY = np.full(3, 0.75)
 _BRANCH = "#B4BCC6"
@@ -40,24 +43,28 @@ class _Branch(NamedTuple):
     end: float
     y: float
     thickness: float
-    takes_gaps: bool = False
+    takes_missing: bool = False
 
 
 class _Tip(NamedTuple):
     words: str
-    remark: str
     colour: Floats
+    support: str
+    tag: str = ""  # the number and the limit of its rule
 
 
-def draw_tree(outline: Outline, colours: Floats, ax: Any, max_leaves: int) -> Any:
+def draw_tree(outline: Outline, rules: RuleList, colours: Floats, ax: Any, max_leaves: int) -> Any:
     """``colours`` has a row for each of the model's classes."""
     forks = _opened_forks(outline, max_leaves)
     branches = _lay_out(outline, forks)
-    tips = {node: _tip(outline, node, colours) for node in branches if node not in forks}
+    tips = {node: _tip(outline, rules, node, colours) for node in branches if node not in forks}
     remark_at = {n: branches[n].end + text_width(tips[n].words, _FONT) + 2.2 * _PAD for n in tips}
-    width = max(remark_at[n] + text_width(tips[n].remark, 0.9 * _FONT) for n in tips) + _PAD
+    width = _PAD + max(
+        remark_at[node] + text_width(f"{tip.support}\n{tip.tag}", _SMALL)
+        for node, tip in tips.items()
+    )
     height = max(branch.y for branch in branches.values()) + _LINE
-    marks = [(branch.start, branch.y) for branch in branches.values() if branch.takes_gaps]
+    marks = [(branch.start, branch.y) for branch in branches.values() if branch.takes_missing]
     if marks:
         key_y, height = height + _LINE, height + 2 * _LINE
         width = max(width, text_width(_KEY, _FONT) + 3 * _PAD)
@@ -79,11 +86,14 @@ def draw_tree(outline: Outline, colours: Floats, ax: Any, max_leaves: int) -> An
         box = {"boxstyle": "round,pad=0.35", "fc": tinted(tip.colour, 0.5), "ec": tip.colour}
         end, y = branches[node].end, branches[node].y
         write(end + _PAD / 2, y, tip.words, va="center", color="black", bbox={**box, "lw": scale})
-        write(remark_at[node], y, tip.remark, 0.9 * _FONT, va="center", color="0.4")
+        remark = {"size": _SMALL, "color": "0.35"}
+        write(remark_at[node], y, tip.support, va="bottom" if tip.tag else "center", **remark)
+        if tip.tag:
+            write(remark_at[node], y + 1, tip.tag, va="top", **remark)
     if marks:
         ring = {"ms": 5 * scale, "mew": scale, "mfc": "white", "mec": INK}
         ax.plot(*zip(*marks, (2 * _PAD, key_y), strict=True), "o", **ring)
-        write(3 * _PAD, key_y, _KEY, 0.9 * _FONT, va="center", color="0.4")
+        write(3 * _PAD, key_y, _KEY, _SMALL, va="center", color="0.35")
     return ax
 
 
@@ -123,7 +133,7 @@ def _lay_out(outline: Outline, forks: dict[int, tuple[int, int]]) -> dict[int, _
             wanted = max(wanted, headroom(branches[node]))
             if node not in forks:
                 branches[node] = branches[node]._replace(y=y + wanted)
-                y, wanted = y + wanted + 1.3 * _PAD, 0.0
+                y, wanted = y + wanted + _LINE, 0.0
     for node, (left, right) in reversed(forks.items()):
         branches[node] = branches[node]._replace(y=(branches[left].y + branches[right].y) / 2)
     return branches
@@ -132,6 +142,13 @@ def _lay_out(outline: Outline, forks: dict[int, tuple[int, int]]) -> dict[int, _
 def _words(outline: Outline, condition: Condition) -> str:
     """In lines of about equal length. A ring on the branch stands for "or missing"."""
     shown = replace(condition, missing=False) if condition.has_values else condition
+    if isinstance(shown.feature, Sum):
+        lines = [""]
+        for term in outline.wording.terms(shown.feature, _MOST_TERMS):
+            if lines[-1] and len(lines[-1] + term) >= _WRAP:
+                lines.append("")
+            lines[-1] = f"{lines[-1]} {term}".lstrip()
+        return outline.wording.said_of("\n".join(lines), shown)
     words = outline.wording.condition(shown, _MOST_CATEGORIES)
     if len(words) > _WRAP_BEFORE_CUT and not condition.codes:
         return re.sub(r" ((?:<=|>) [^<>]*)$", r"\n\1", words)
@@ -139,15 +156,16 @@ def _words(outline: Outline, condition: Condition) -> str:
     return textwrap.fill(words, width, break_long_words=False, break_on_hyphens=False)
 
 
-def _tip(outline: Outline, node: int, colours: Floats) -> _Tip:
-    counts = outline.tree.counts[node]
+def _tip(outline: Outline, rules: RuleList, node: int, colours: Floats) -> _Tip:
+    """A leaf has its own counts, and the limit of the rule that it is part of."""
     if node in outline.children:
-        return _Tip(f"{len(outline.leaves(node)):,} more leaves", rows(counts.sum()), _GREY)
-    if node in outline.formulas:
-        return _Tip("by a formula", rows(counts.sum()), _GREY)
-    label = outline.label[node]
-    remark = support(counts[label], counts.sum())
-    return _Tip(caption(outline.classes[label]), remark, colours[label])
+        size = outline.tree.counts[node].sum()
+        return _Tip(f"{len(outline.leaves(node)):,} more leaves", _GREY, rows(size))
+    own = leaf_rule(outline, node)
+    remarks = rules.support(own), rules.tag(rules.numbers[own.leaves[0]])
+    if isinstance(own.outcome, str):
+        return _Tip("by a formula", _GREY, *remarks)
+    return _Tip(caption(rules.classes[own.outcome]), colours[own.outcome], *remarks)
 
 
 def _frame(ax: Any, width: float, height: float) -> float:

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from .._data import Encoder
-from .._models.conditions import Condition
+from .._models.conditions import Condition, Sum
 from .._models.splits import Split
 
 _WORD = r"\w[\w\-./%&+]*"
@@ -44,6 +44,18 @@ class Wording:
     def name(self, column: int) -> str:
         return f"x[{column}]" if self._names is None else self.literal(self._names[column])
 
+    def terms(self, total: Sum, most: int | None = None) -> list[str]:
+        """Joined by spaces and worked out from left to right, they give the very same float."""
+        terms = []
+        for column, weight in list(zip(*total, strict=True))[:most]:
+            factor = "" if abs(weight) == 1 else f"{literal(abs(weight))} * "
+            unit = " [s]" if column in self.clock_columns else ""
+            terms.append(f"{'-' if weight < 0 else '+'} {factor}{self.name(column)}{unit}")
+        terms[0] = ("-" if total.weights[0] < 0 else "") + terms[0][2:]
+        if n_more := len(total.columns) - len(terms):
+            terms.append(f"+ ... {n_more:,} more")
+        return terms
+
     def literal(self, value: Any) -> str:
         return literal(value) if self._width is None else shortened(literal(value), self._width)
 
@@ -53,7 +65,13 @@ class Wording:
 
     def condition(self, condition: Condition, most_categories: int | None = None) -> str:
         """``most_categories`` shortens long lists, for pictures."""
-        name, condition = self.name(condition.feature), self.simplified(condition)
+        feature = condition.feature
+        name = " ".join(self.terms(feature)) if isinstance(feature, Sum) else self.name(feature)
+        return self.said_of(name, condition, most_categories)
+
+    def said_of(self, name: str, condition: Condition, most_categories: int | None = None) -> str:
+        """The condition, with ``name`` for its feature."""
+        condition = self.simplified(condition)
         if not condition.has_values:
             return f"{name} is missing" if condition.missing else f"{name} is nothing"
         if condition.has_all_values:
@@ -66,7 +84,7 @@ class Wording:
 
     def simplified(self, condition: Condition) -> Condition:
         """The same condition, with any cut of a boolean column at 0.5."""
-        if self.encoder.units.get(condition.feature) != "bool":
+        if self._unit(condition.feature) != "bool":
             return condition
         above = -math.inf if condition.above is None else condition.above
         has_false, has_true = (above < value <= condition.up_to for value in (0, 1))
@@ -74,11 +92,11 @@ class Wording:
             condition, above=None if has_false else 0.5, up_to=math.inf if has_true else 0.5
         )
 
-    def value(self, column: int, value: float) -> str:
-        """A cut of a numeric column, in its unit. It reads back as the same float."""
-        if column in self.clock_columns and abs(value) < _LONGEST_CLOCK:
+    def value(self, feature: int | Sum, value: float) -> str:
+        """A cut of a numeric feature, in its unit. It reads back as the same float."""
+        if feature in self.clock_columns and abs(value) < _LONGEST_CLOCK:
             seconds = Decimal(repr(float(value)))
-            return _time(seconds) if self.encoder.units[column] == "time" else _duration(seconds)
+            return _time(seconds) if self._unit(feature) == "time" else _duration(seconds)
         return literal(value)
 
     def category(self, column: int, code: int) -> str:
@@ -86,19 +104,33 @@ class Wording:
         is_seconds = column in self.clock_columns and isinstance(level, float)
         return self.value(column, level) if is_seconds else self.literal(level)
 
-    def notes(self, columns: Iterable[int], show_missing: bool = True) -> list[str]:
-        """What a reader must know about conditions on these columns."""
-        columns = set(columns)
+    def notes(self, features: Iterable[int | Sum], show_missing: bool = True) -> list[str]:
+        """What a reader must know about conditions on these features."""
+        features = list(features)
+        summed = {column for own in features if isinstance(own, Sum) for column in own.columns}
+        columns = summed.union(own for own in features if not isinstance(own, Sum))
         notes = ['A missing value meets only the conditions that say "missing".'] if columns else []
         if not show_missing:
-            notes = ["These rules are for rows without missing values."]
+            notes = [
+                "These rules are for rows without missing values; their figures cover all rows."
+            ]
+        elif summed:
+            notes.append("A sum is missing if any of its columns is.")
+        if any(self._unit(column) == "bool" for column in summed):
+            notes.append("In a sum, True is 1 and False is 0.")
+        if not summed.isdisjoint(self.clock_columns):
+            notes.append("[s] means in seconds; for a time, in seconds since 1970-01-01.")
         if not columns.isdisjoint(self.encoder.categories):
             notes.append('A new category meets only those that say "is not" or "not in".')
         if any(self.encoder.units.get(column) == "time" for column in columns):
             notes.append("Times that have a zone are compared in UTC.")
         return notes
 
+    def _unit(self, feature: int | Sum) -> str | None:
+        return None if isinstance(feature, Sum) else self.encoder.units.get(feature)
+
     def _membership(self, condition: Condition, most: int | None) -> str:
+        assert not isinstance(condition.feature, Sum)
         levels = (self.category(condition.feature, code) for code in condition.codes)
         listed = sorted(levels, key=_natural_order)
         if len(listed) == 1:
@@ -108,20 +140,24 @@ class Wording:
         return f"{'not in' if condition.negated else 'in'} {{{', '.join(listed)}}}"
 
     def _interval(self, name: str, condition: Condition) -> str:
-        column, above, up_to = condition.feature, condition.above, condition.up_to
-        if self.encoder.units.get(column) == "bool":
+        feature, above, up_to = condition.feature, condition.above, condition.up_to
+        if self._unit(feature) == "bool":
             return f"{name} is {above is not None}"
         if above is None:
-            return f"{name} <= {self.value(column, up_to)}"
+            return f"{name} <= {self.value(feature, up_to)}"
         if up_to == math.inf:
-            return f"{name} > {self.value(column, above)}"
-        return f"{self.value(column, above)} < {name} <= {self.value(column, up_to)}"
+            return f"{name} > {self.value(feature, above)}"
+        return f"{self.value(feature, above)} < {name} <= {self.value(feature, up_to)}"
+
+
+def plain(value: Any) -> Any:
+    """A NumPy scalar as Python's own, but for times, which would become integers."""
+    return value.item() if isinstance(value, np.generic) and value.dtype.kind not in "Mm" else value
 
 
 def literal(value: Any) -> str:
     """A name, category or label on one line. Text is quoted where it could be misread."""
-    if isinstance(value, np.generic) and value.dtype.kind not in "Mm":
-        value = value.item()
+    value = plain(value)
     if isinstance(value, float):
         return repr(value + 0.0).removesuffix(".0")
     if isinstance(value, (int, Decimal, dt.date, dt.time, np.datetime64)):

@@ -14,7 +14,7 @@ from .._data import Table
 from .._threads import ONE_THREAD, Threads
 from .checks import require, require_arrays, require_indexes
 from .model import Outcomes
-from .tree import Tree, shares_that_favour
+from .tree import Formula, Tree, shares_that_favour
 
 
 def monomials(n_variables: int, degree: int) -> Iterator[tuple[int, ...]]:
@@ -56,7 +56,7 @@ class Polynomial:
             total += coefficient * term
         return (total > 0).astype(np.int64)
 
-    def formula(self, name: Callable[[int], str], label: Callable[[int], str]) -> str:
+    def formula(self, name: Callable[[int], str], label: Callable[[int], str]) -> Formula:
         parts = []
         every_term = monomials(len(self.columns), self.degree)
         for coefficient, factors in zip(self.coefficients.tolist(), every_term, strict=True):
@@ -69,7 +69,8 @@ class Polynomial:
         for place, (column, centre, radius) in enumerate(boxes):
             moved = f"{name(column)} {'-' if centre >= 0 else '+'} {abs(centre)!r}"
             lines.append(f"u{place + 1} = ({moved}) / {radius!r}, clipped to [-1, 1]; 0 if missing")
-        return "\n".join(lines)
+        is_right = np.arange(self.counts.shape[1]) == self.labels[:, None]
+        return Formula("\n".join(lines), self.counts.sum(axis=0, where=is_right))
 
     def check(self) -> None:
         n_columns, n_classes = len(self.columns), self.counts.shape[1]
@@ -111,16 +112,16 @@ class PolynomialTree(Tree):
             shares[rows] = shares_that_favour(weights, polynomial.labels)[sides]
         return shares
 
-    def leaf_formula(
-        self, node: int, name: Callable[[int], str], label: Callable[[int], str]
-    ) -> str | None:
-        polynomial = self.polynomials.get(node)
-        return None if polynomial is None else polynomial.formula(name, label)
+    def formulas(
+        self, name: Callable[[int], str], label: Callable[[int], str]
+    ) -> dict[int, Formula]:
+        return {leaf: own.formula(name, label) for leaf, own in self.polynomials.items()}
 
     def check(self) -> None:
         super().check()
         for leaf, polynomial in self.polynomials.items():
             require(self.splits[leaf] is None, "a polynomial is not at a leaf")
+            require_arrays(polynomial, counts=("i", (2, self.n_classes)))
             require_indexes(polynomial.columns, self.encoder.n_columns, "a column")
 
     def _visit(self, table: Table, leaves: Ints) -> Iterator[tuple[Polynomial, Ints, Ints]]:

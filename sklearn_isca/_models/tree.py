@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -32,6 +32,13 @@ class _KernelArrays(NamedTuple):
     term_offsets: Ints
     term_columns: Ints
     term_weights: Floats
+
+
+class Formula(NamedTuple):
+    """What a leaf predicts if that is not one class."""
+
+    words: str
+    right: Ints  # the leaf's training rows that it predicts correctly, by class
 
 
 @dataclass(frozen=True)
@@ -124,6 +131,12 @@ class Tree(Model):
     def predict_proba(self, table: Table) -> Floats:
         finest = self.refined or self
         return finest.probabilities[finest.apply(table)]
+
+    def formulas(
+        self, name: Callable[[int], str], label: Callable[[int], str]
+    ) -> dict[int, Formula]:
+        """By leaf. ``name`` and ``label`` give the words for a column and for a class."""
+        return {}
 
     def without_probabilities(self) -> Self:
         return replace(self, proba=None, refined=None)

@@ -50,4 +50,5 @@ def deep_tree():
     model._model_ = Tree.assemble(
         model._model_.encoder, splits, children, labels, counts, np.ones(2)
     )
+    model._cell_tally_ = None
     return model

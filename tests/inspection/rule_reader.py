@@ -8,6 +8,7 @@ import pandas as pd
 
 QUOTED = r"'(?:[^'\\]|\\.)*'|\"(?:[^\"\\]|\\.)*\""
 WORDS = rf"(?:{QUOTED}|[^'\",{{}}]+?)"
+FEATURE = rf"(?:{QUOTED}|[^'\",{{}}])+?"  # a column, or a weighted sum
 
 
 def read_literal(text):
@@ -27,24 +28,38 @@ def read_cut(text, column):
 
 
 def meets(condition, X):
+    def add_up(words):
+        total = 0.0
+        term = rf"(^-?| [+-] )(?:([\d.e+-]+) \* )?({QUOTED}|.+?)( \[s\])?(?= [+-] |$)"
+        for sign, weight, name, _ in re.findall(term, words):
+            column = column_of(name)
+            if column.dtype.kind in "Mm":
+                start = pd.Timestamp(0) if column.dtype.kind == "M" else pd.Timedelta(0)
+                column = (column - start).dt.total_seconds()
+            product = float(weight or 1) * column.astype(float)
+            total = total - product if "-" in sign else total + product
+        return total
+
     def column_of(name):
+        if re.search(r"^-| [*+-] ", re.sub(QUOTED, "q", name)):
+            return add_up(name)
         place = re.fullmatch(r"x\[(\d+)\]", name)
         return X.iloc[:, int(place[1])] if place else X[read_literal(name)]
 
     def match(pattern):
         return re.fullmatch(pattern, condition.removesuffix(" or missing"))
 
-    if found := match(rf"({WORDS}) is (not )?missing"):
+    if found := match(rf"({FEATURE}) is (not )?missing"):
         return column_of(found[1]).isna().to_numpy() != bool(found[2])
     if found := match(rf"({WORDS}) (not )?in \{{(.*)\}}") or match(rf"({WORDS}) is (not )?(.*)"):
         column = column_of(found[1])
         levels = list(map(read_literal, re.findall(rf"({WORDS})(?:, |$)", found[3])))
         holds = column.astype(object).isin(levels) != bool(found[2])
-    elif found := match(rf"([^'\"]+) < ({WORDS}) <= ([^'\"]+)"):
+    elif found := match(rf"([^'\"]+) < ({FEATURE}) <= ([^'\"]+)"):
         column = column_of(found[2])
         holds = (column > read_cut(found[1], column)) & (column <= read_cut(found[3], column))
     else:
-        found = match(rf"({WORDS}) (<=|>) ([^'\"]+)")
+        found = match(rf"({FEATURE}) (<=|>) ([^'\"]+)")
         column = column_of(found[1])
         holds = (column <= read_cut(found[3], column)) == (found[2] == "<=")
     return np.where(

@@ -113,7 +113,12 @@ def test_leaves_of_one_class_are_merged():
 
 
 def test_a_constant_model():
-    assert GreedyTreeISCA().fit([[0]] * 5, ["a"] * 5).export_text() == "always a  [5 of 5 rows]\n"
+    assert (
+        GreedyTreeISCA()
+        .fit([[0]] * 5, ["a"] * 5)
+        .export_text()
+        .startswith("always a  [5 of 5 rows; rule 1: ")
+    )
 
 
 @pytest.mark.parametrize(

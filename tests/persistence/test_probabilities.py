@@ -33,6 +33,7 @@ def stump(**more):
     model = GreedyTreeISCA().fit(X, [0, 0, 0, 1] * 50)
     nodes = FINER.children[:3], FINER.label[:3], FINER.counts[:3]
     model._model_ = Tree.assemble(ENCODER, [ROOT, None, None], *nodes, np.ones(2), **more)
+    model._cell_tally_ = None
     return model
 
 

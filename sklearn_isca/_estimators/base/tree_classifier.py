@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -10,26 +12,27 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..._arrays import Floats, Ints
 from ..._data import Table
-from ..._inspection.canvas import LONGEST_NAME, class_colours, pyplot
 from ..._inspection.float32 import compare_on, survey_float32
 from ..._inspection.outline import Outline
-from ..._inspection.rules import format_rules, tree_rules
+from ..._inspection.rules import Rule, RuleList
 from ..._inspection.sklearn_copy import copy_tree
-from ..._inspection.structure import gini_importances, paths_to
+from ..._inspection.structure import gini_importances, paths_to, spreads_in_sums
 from ..._inspection.tree_picture import draw_tree
+from ..._inspection.tree_rules import tree_rules
 from ..._inspection.wording import Wording
 from ..._learners.training import TrainingData
 from ..._models.tree import Tree
-from ..._parameters import BOOLEAN, integer
-from .sql_export import SqlExportMixin
-from .table_classifier import TableClassifier
+from ..._parameters import BOOLEAN
+from .rule_classifier import RuleClassifier
 
 
-class TreeClassifier(SqlExportMixin, TableClassifier):
+class TreeClassifier(RuleClassifier):
     _model_: Tree
+    _spreads_: Mapping[int, float] = MappingProxyType({})  # files of format 1 have none
 
     def _after_fit(self, table: Table, searched: TrainingData) -> None:
         self._float32_survey_ = survey_float32(self._model_.refined or self._model_, table)
+        self._spreads_ = spreads_in_sums(self._model_, searched.book.table)
 
     def predict_proba(self, X: Any) -> Floats:
         """Estimate the class probabilities from the training rows in each row's leaf.
@@ -136,7 +139,8 @@ class TreeClassifier(SqlExportMixin, TableClassifier):
     def feature_importances_(self) -> Floats:
         """Each column's share of the fall in Gini impurity over all splits.
 
-        It is measured on the rows that the search saw, and the bound says nothing about it.
+        It is measured on the rows that the search saw, and the bound says nothing about it. The
+        columns of a weighted sum share its fall in proportion to their weight times their spread.
 
         Returns
         -------
@@ -144,34 +148,36 @@ class TreeClassifier(SqlExportMixin, TableClassifier):
             They sum to 1, or are all 0 if no split lowers the impurity.
         """
         check_is_fitted(self)
-        return gini_importances(self._model_)
+        return gini_importances(self._model_, self._spreads_)
 
     def export_text(self, *, show_missing: bool = True) -> str:
         """Write the classifier as rules, of which every possible row meets exactly one.
 
-        A rule names each column once, and neighbouring leaves of one class become one rule.
-        Cuts are exact, and the rules show where gaps and new categories go.
+        A rule has one condition for each column or weighted sum, and neighbouring leaves of one
+        class become one rule. Thresholds and weights are exact, and the rules show where missing
+        values and new categories go.
 
         Parameters
         ----------
         show_missing : bool, default=True
-            With ``False`` the rules are shorter, and hold only for rows without gaps. Their
-            counts still include the training rows with gaps.
+            With ``False`` the rules are shorter, and hold only for rows without missing values.
+            They keep their numbers, and their counts and limits still cover all rows.
 
         Returns
         -------
         str
-            The rules, each with how many of its training rows have its class.
+            The rules, each with how many of its training rows it gets right, a limit on its true
+            error rate, and its number. :meth:`export_rules` has the same as data.
         """
         BOOLEAN.check("show_missing", show_missing)
-        outline = self._outline()
-        return format_rules(outline.wording, tree_rules(outline), show_missing=show_missing)
+        return self._rule_list().text(show_missing=show_missing)
 
     def plot(self, ax: Any = None, *, max_leaves: int = 128) -> Any:
         """Draw the tree from left to right, with a condition on each branch.
 
         A ring marks the branch that missing values take. A subtree that predicts one class is
-        drawn as one leaf. This needs matplotlib.
+        drawn as one leaf. Each leaf has the number and the error limit of its rule in
+        :meth:`export_text`. This needs matplotlib.
 
         Parameters
         ----------
@@ -186,11 +192,7 @@ class TreeClassifier(SqlExportMixin, TableClassifier):
         matplotlib Axes
             The drawing.
         """
-        integer(1).check("max_leaves", max_leaves)
-        outline = self._outline(LONGEST_NAME)
-        pyplot()
-        colours = class_colours(len(self.classes_))[self._class_places_]
-        return draw_tree(outline, colours, ax, max_leaves)
+        return self._draw(ax, max_leaves)
 
     def to_sklearn(self, X: Any = None) -> Any:
         """Copy the tree into scikit-learn's own classes, for ``plot_tree``, shap or skl2onnx.
@@ -214,7 +216,7 @@ class TreeClassifier(SqlExportMixin, TableClassifier):
         ------
         ValueError
             If no such tree can predict the same: float32 merges values that this one tells
-            apart, it cuts a column of times, or its leaves are not constant.
+            apart, it cuts a column of times or a weighted sum, or its leaves are not constant.
 
         Warns
         -----
@@ -234,7 +236,11 @@ class TreeClassifier(SqlExportMixin, TableClassifier):
             self._class_places_,
         )
 
-    def _outline(self, width: int | None = None) -> Outline:
-        check_is_fitted(self)
-        wording = Wording(self._model_.encoder, getattr(self, "feature_names_in_", None), width)
-        return Outline(self._model_, wording, list(self.classes_[self._class_places_]))
+    def _draw_rules(self, rules: RuleList, colours: Floats, ax: Any, max_leaves: int) -> Any:
+        return draw_tree(self._outline(rules.wording), rules, colours, ax, max_leaves)
+
+    def _find_rules(self, wording: Wording) -> Sequence[Rule]:
+        return tree_rules(self._outline(wording))
+
+    def _outline(self, wording: Wording) -> Outline:
+        return Outline(self._model_, wording, self.classes_[self._class_places_])

@@ -1,0 +1,71 @@
+"""A tree's rules. Leaves of one class become one rule wherever one condition can say it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .._models.conditions import Condition, Sum
+from .outline import Outline, Path
+from .rules import Rule
+
+
+class _Region(NamedTuple):
+    path: Path
+    label: int
+    nodes: list[int]  # leaves of the outline
+
+
+def tree_rules(outline: Outline) -> list[Rule]:
+    """Formulas first. Then the rules of each class together, those with most rows first."""
+    leaves, constant = outline.leaves(), []
+    regions = [
+        _Region(outline.paths[n], outline.label[n], [n]) for n in leaves if n in outline.label
+    ]
+    for path, label, nodes in _joined(regions):
+        cells = [cell for node in nodes for cell in outline.cells[node]]
+        counts = outline.tree.counts[nodes].sum(axis=0)
+        constant.append(Rule.constant(path.values(), cells, label, counts))
+    constant.sort(key=lambda rule: (rule.outcome, -rule.counts.sum()))
+    return [leaf_rule(outline, node) for node in leaves if node in outline.formulas] + constant
+
+
+def leaf_rule(outline: Outline, node: int) -> Rule:
+    """One leaf of the outline by itself."""
+    conditions, counts = outline.paths[node].values(), outline.tree.counts[node]
+    if node in outline.formulas:
+        words, right = outline.formulas[node]
+        return Rule(conditions, (node,), words, counts, right)
+    return Rule.constant(conditions, outline.cells[node], outline.label[node], counts)
+
+
+def _joined(regions: list[_Region]) -> list[_Region]:
+    """Join two regions of one class wherever they differ in one feature, and meet there."""
+    kept: dict[int, _Region] = {}
+    alike: dict[tuple[int, int | Sum, int], list[int]] = {}  # by all but one feature's condition
+    for number, region in enumerate(regions):
+        while True:
+            hashes = {feature: hash(condition) for feature, condition in region.path.items()}
+            total = sum(hashes.values())
+            keys = [(region.label, feature, total - own) for feature, own in hashes.items()]
+            partners = ((other, key[1]) for key in keys for other in alike.get(key, ()))
+            for other, feature in partners:
+                if other in kept and (union := _union(kept[other], region, feature)):
+                    region = union
+                    del kept[other]
+                    break
+            else:
+                break
+        kept[number] = region
+        for key in keys:
+            alike.setdefault(key, []).append(number)
+    return list(kept.values())
+
+
+def _union(first: _Region, second: _Region, feature: int | Sum) -> _Region | None:
+    either = first.path[feature].joined(second.path[feature])
+    if either is None or {**first.path, feature: either} != {**second.path, feature: either}:
+        return None
+    path = {**first.path, feature: either}
+    if either == Condition(feature):
+        del path[feature]
+    return _Region(path, first.label, first.nodes + second.nodes)
