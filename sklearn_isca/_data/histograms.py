@@ -124,29 +124,29 @@ class SparseBins(BinnedTable):
         super().__init__(bins, labels, n_classes)
         matrix = stored_values(table)
         flat = bin_stored(matrix.data, matrix.indices.astype(np.int64), bins.offsets, bins.edges)
-        self._by_row = sparse.csr_array((flat, matrix.indices, matrix.indptr), matrix.shape)
-        self._by_column = self._by_row.tocsc()
+        self.by_row = sparse.csr_array((flat, matrix.indices, matrix.indptr), matrix.shape)
+        self._by_column = self.by_row.tocsc()
         columns = np.arange(table.n_columns)
-        self._zero_bins = bin_stored(np.zeros(len(columns)), columns, bins.offsets, bins.edges)
+        self.zero_bins = bin_stored(np.zeros(len(columns)), columns, bins.offsets, bins.edges)
 
     def work(self, n_rows: int) -> float:
-        return float(16 * self._by_row.nnz * n_rows / len(self.labels))  # they must be sorted
+        return float(16 * self.by_row.nnz * n_rows / len(self.labels))  # they must be sorted
 
     def count(self, rows: Ints) -> Histogram:
-        part, labels, width = self._by_row[rows], self.labels.take(rows), self.n_classes
+        part, labels, width = self.by_row[rows], self.labels.take(rows), self.n_classes
         classes, places, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         places = np.repeat(places, np.diff(part.indptr))
         keys, counts = np.unique(part.data * width + classes.take(places), return_counts=True)
         shape = part.shape[1], len(classes)
         cells = part.indices.astype(np.int64) * len(classes) + places
         zeros = sizes - np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
-        zero_keys = self._zero_bins[:, None] * width + classes
+        zero_keys = self.zero_bins[:, None] * width + classes
         return Histogram(keys, counts, width) + Histogram(zero_keys.ravel(), zeros.ravel(), width)
 
     def column(self, column: int, n_rows: int = 0) -> Ints:
         matrix, first = self._by_column, self.bins.offsets[column]
         own = slice(*matrix.indptr[column : column + 2])
-        values = np.full(matrix.shape[0], self._zero_bins[column] - first)
+        values = np.full(matrix.shape[0], self.zero_bins[column] - first)
         values[matrix.indices[own]] = matrix.data[own] - first
         return values
 
