@@ -65,7 +65,8 @@ class Route(NamedTuple):
     independent: tuple[str, ...] = ()
     naive: Callable[[Any], float] | None = None
     is_sound: bool = True
-    copies: int = 1  # of each row
+    copies: tuple[int, int] = (1, 1)  # of each row, by its label
+    passes_groups: bool = False  # that say which rows are copies
 
 
 def _modes(kind, *settings):
@@ -133,8 +134,14 @@ ROUTES = {name: Route(model) for name, model in MODES.items()} | {
         is_sound=False,
     ),
     "every row copied 4 times": Route(
-        _TREE, ("noise",), naive=lambda tree: tree.generalization_bound_, is_sound=False, copies=4
+        _TREE,
+        ("noise",),
+        naive=lambda tree: tree.generalization_bound_,
+        is_sound=False,
+        copies=(4, 4),
     ),
+    "copies as groups, hold-out": Route(_TREE, copies=(1, 6), passes_groups=True),
+    "copies as groups, default": Route(isca.GreedyTreeISCA(), copies=(1, 6), passes_groups=True),
     "partial tree fitted at delta=0.5": Route(
         isca.GreedyTreeISCA(bound="partial", criterion="error", delta=0.5), _SIGNAL
     ),
@@ -180,7 +187,8 @@ def run_once(route, problem, seed):
     model = clone(route.model)
     if "random_state" in model.get_params(deep=False):
         model.set_params(random_state=seed)
-    model.fit(np.repeat(X, route.copies, axis=0), np.repeat(y, route.copies))
+    rows = np.repeat(np.arange(len(y)), np.take(route.copies, y))
+    model.fit(X[rows], y[rows], **({"groups": rows} if route.passes_groups else {}))
     error, miss_rates = problem.true_errors(model)
     margins = {}
     if route.is_sound:

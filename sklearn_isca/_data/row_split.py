@@ -84,9 +84,9 @@ class RowDraw:
         n_rows = len(labels)
         groups = read_groups(self.groups, n_rows)
         standing = draw_representatives(groups, sampling.draw_seeds(self.seed)[0])
-        reference_seed, search_seed, records = self._seeds(
-            LabelOrder.of(labels[standing], n_classes)
-        )
+        # First rows, and not drawn ones, so that all the seeds of a search share one test.
+        order = LabelOrder.of(labels[np.unique(groups, return_index=True)[1]], n_classes)
+        reference_seed, search_seed, records = self._seeds(order)
         try:
             size = size_of(len(standing))
         except ValueError as error:

@@ -34,7 +34,9 @@ OTHER_VALUES = {
     "max_bits": [1],
     "objective": ["linear"],
     "density_bound": [2],
+    "max_cuts": [2],
     "max_cells": [100],
+    "reference_size": [30],
     "n_jobs": [2],
     "verbose": [1],
 }
@@ -180,7 +182,7 @@ def calls_free(name):
         ({}, "_plan", rows_read_penalty, "counted rows"),
         ({"bound": "holdout"}, "_shortlist", list_reads_penalty, "listed models"),
         ({"bound": "full"}, "_search", price_reads_penalty, "price of"),
-        ({}, "_free_parameters", calls_free("criterion"), "counted rows"),
+        ({}, "_free_parameters", calls_free("reference_size"), "counted rows"),
         ({"bound": "holdout"}, "_free_parameters", calls_free("max_depth"), "listed models"),
         (
             {"bound": "partial", "criterion": "error"},
@@ -206,8 +208,8 @@ def test_a_run_that_reads_the_penalty_is_caught(fit, monkeypatch):
 def test_a_scaler_changes_nothing_or_is_refused(model):
     scaled = make_pipeline(StandardScaler(), clone(model)).fit(*SAMPLES[0])
     is_proved = scaled[-1].certificate_.method in ("full", "holdout") and hasattr(model, "plot")
-    is_averaged = getattr(model, "algorithm", None) == "averaged"
-    if getattr(model, "leaf_degree", 0) or not (is_proved or is_averaged):
+    ignores_scale = getattr(model, "algorithm", None) in ("averaged", "edited")
+    if getattr(model, "leaf_degree", 0) or not (is_proved or ignores_scale):
         with pytest.raises(ValueError, match="scales that 'standardscaler' learnt"):
             get_certificate(scaled)
         return

@@ -52,7 +52,8 @@ def test_a_vouched_step_after_a_scaler_is_refused(data):
 def test_steps_are_named_by_path_or_by_a_name_that_is_theirs_alone(data):
     twin = Pipeline([("own", Doubler())])
     pipeline = behind(FeatureUnion([("a", twin), ("b", clone(twin))])).fit(*data)
-    assert len(get_certificate(pipeline, independent=["front__a__own", "b"]).assumptions) == 5
+    assumptions = get_certificate(pipeline, independent=["front__a__own", "b"]).assumptions
+    assert sum(text.startswith("The step") for text in assumptions) == 2
     with pytest.raises(ValueError, match="'front__b__own'"):
         get_certificate(pipeline, independent=["a"])
     with pytest.raises(ValueError, match="fits the steps"):
@@ -88,7 +89,7 @@ def test_a_frozen_part_within_a_wrapper_must_be_vouched_for(data):
 @pytest.mark.parametrize("wrapper", [HoldoutCertifier, SearchCorrectClassifier])
 def test_a_wrapper_remembers_that_a_part_was_frozen(wrapper, data):
     model = wrapper(FrozenEstimator(LogisticRegression().fit(*data))).fit(*data)
-    assert "frozen in 'estimator' learnt nothing" in model.certificate_.assumptions[-1]
+    assert "frozen in 'estimator' learnt nothing" in " ".join(model.certificate_.assumptions)
     with pytest.raises(ValueError, match="is frozen"):
         get_certificate(model.set_params(estimator=LogisticRegression()))
 

@@ -1,0 +1,58 @@
+"""How often the default seed gives a false bound on tables that are sorted by label.
+
+The columns are constant, so a sorted sample is fixed by its number of ones. Each rate is a sum
+over that number, and no simulation.
+"""
+
+import argparse
+from unittest.mock import patch
+
+import numpy as np
+from scipy import stats
+from sklearn.base import clone
+
+from sklearn_isca import GreedyTreeISCA
+from sklearn_isca._data.row_order import LabelOrder
+
+MODELS = {"hold-out": GreedyTreeISCA(bound="holdout"), "default": GreedyTreeISCA()}
+WORST_SIZES = {"hold-out": 955, "default": 2121}  # of fixed positions, with 30% ones
+_NEGLIGIBLE = 1e-3  # the chance of the samples that are left out
+
+
+def failure_rate(model, n_rows, share=0.3):
+    """``share`` is the chance of label 1."""
+    first, last = stats.binom.interval(1 - _NEGLIGIBLE, n_rows, share)
+    counts, X, fails = np.arange(int(first), int(last) + 1), np.zeros((n_rows, 1)), []
+    for n_ones in counts:
+        fitted = clone(model).fit(X, (np.arange(n_rows) >= n_rows - n_ones).astype(int))
+        true_error = 1 - share if fitted.predict(X[:1])[0] else share
+        fails.append(fitted.generalization_bound_ < true_error)
+    return float(np.average(fails, weights=stats.binom.pmf(counts, n_rows, share)))
+
+
+def fixed_positions():
+    """The planted fault: the order of the rows is never noticed."""
+    return patch.object(LabelOrder, "is_informative", lambda self: False)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, default=100, help="how many, from 100 to 3,000 rows")
+    parser.add_argument("--share", type=float, default=0.3, help="the chance of label 1")
+    options = parser.parse_args()
+    sizes = np.linspace(100, 3000, options.sizes).round().astype(int)
+    for name, model in MODELS.items():
+        rates = np.array([failure_rate(model, size, options.share) for size in sizes])
+        print(
+            f"{name}: mean {rates.mean():.1%}, under 10% at {(rates < 0.1).sum()} of {len(sizes)} "
+            f"sizes, at most {rates.max():.1%} ({sizes[rates.argmax()]} rows)"
+        )
+        size = WORST_SIZES[name]
+        with fixed_positions():
+            unmixed = failure_rate(model, size, options.share)
+        mixed = failure_rate(model, size, options.share)
+        print(f"  {size} rows: {mixed:.1%}, and {unmixed:.1%} with fixed positions", flush=True)
+
+
+if __name__ == "__main__":
+    main()
