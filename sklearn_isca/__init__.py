@@ -12,6 +12,9 @@ from ._inspection.bound_curve_display import BoundCurveDisplay
 from ._inspection.ledger_display import LedgerDisplay
 from ._inspection.partition_display import PartitionDisplay
 from ._workflows import bound_scorer, compare_with_cart, get_certificate
+from ._workflows.metric_bounds import MetricBounds
+from ._workflows.metrics import audit, bound_metrics
+from ._workflows.monitor import ErrorMonitor
 from ._workflows.planning import rows_needed
 from ._workflows.published_bound import published_bound
 from ._workflows.walk import _BoundScorer
@@ -25,13 +28,17 @@ __all__ = [
     "BoundedPerceptron",
     "Certificate",
     "DyadicDecisionTreeClassifier",
+    "ErrorMonitor",
     "GreedyTreeISCA",
     "HoldoutCertifier",
     "InputWarning",
     "LedgerDisplay",
+    "MetricBounds",
     "PartitionDisplay",
     "ProjectionHistogramISCA",
     "SearchCorrectClassifier",
+    "audit",
+    "bound_metrics",
     "bound_scorer",
     "compare_with_cart",
     "get_certificate",

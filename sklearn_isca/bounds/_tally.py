@@ -81,6 +81,9 @@ class Tally:
         keys, places = np.unique(keys, return_inverse=True)
         return Tally._from_keys(keys, both.sum_by(places, len(keys)), shape)
 
+    def where(self, selected: Bools) -> Tally:
+        return Tally(**{name: values[selected] for name, values in vars(self).items()})
+
     @property
     def wrong(self) -> Bools:
         return np.asarray(self.true != self.predicted)
