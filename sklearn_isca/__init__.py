@@ -1,6 +1,7 @@
 """scikit-learn classifiers that come with a proved limit on their true error rate."""
 
 from ._data import InputWarning
+from ._estimators.certified_threshold import CertifiedThresholdClassifier
 from ._estimators.dyadic_tree import DyadicDecisionTreeClassifier
 from ._estimators.greedy_tree import GreedyTreeISCA
 from ._estimators.holdout_certifier import HoldoutCertifier
@@ -8,6 +9,7 @@ from ._estimators.nearest_neighbor import BoundedNearestNeighbor
 from ._estimators.perceptron import BoundedPerceptron
 from ._estimators.projection_histogram import ProjectionHistogramISCA
 from ._estimators.search_correct import SearchCorrectClassifier
+from ._estimators.selective import SelectiveClassifier
 from ._inspection.bound_curve_display import BoundCurveDisplay
 from ._inspection.ledger_display import LedgerDisplay
 from ._inspection.partition_display import PartitionDisplay
@@ -27,6 +29,7 @@ __all__ = [
     "BoundedNearestNeighbor",
     "BoundedPerceptron",
     "Certificate",
+    "CertifiedThresholdClassifier",
     "DyadicDecisionTreeClassifier",
     "ErrorMonitor",
     "GreedyTreeISCA",
@@ -37,6 +40,7 @@ __all__ = [
     "PartitionDisplay",
     "ProjectionHistogramISCA",
     "SearchCorrectClassifier",
+    "SelectiveClassifier",
     "audit",
     "bound_metrics",
     "bound_scorer",

@@ -1,7 +1,7 @@
-"""Read float32 values as the decimals that they stand for, for a model fitted on float64.
+"""Read each column of floats at the precision that it had in ``fit``.
 
 float32 holds 1.7 as 1.70000005, which is on the other side of a threshold at 1.7 and is not the
-category 1.7.
+category 1.7. So float32 is widened to the decimal that it stands for, and float64 is rounded.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._arrays import Array, Bools, Floats
+from .._arrays import Array, Bools
 from .._kernels.rows import widen_as_decimals
 from .columns import Column, NumberColumn
 from .table import Table
@@ -26,34 +26,45 @@ def float32_columns(table: Table) -> Bools:
     return np.array([column.is_float32 for column in table.columns])
 
 
-def widen(table: Table, was_float32: Bools) -> Table:
-    """Widen the float32 columns that had another type in ``fit``."""
+def match_precision(table: Table, was_float32: Bools) -> Table:
     matrix = table.matrix
     if matrix is None:
-        if not any(column.is_float32 for column in table.columns):
+        pairs = list(zip(table.columns, was_float32.tolist(), strict=True))
+        if all(column.is_float32 == was for column, was in pairs):
             return table
-        pairs = zip(table.columns, was_float32.tolist(), strict=True)
-        columns = (_widen_column(c) if c.is_float32 and not was else c for c, was in pairs)
+        columns = (c if c.is_float32 == was else _convert_column(c) for c, was in pairs)
         return replace(table, columns=tuple(columns))
-    if matrix.dtype != np.float32 or was_float32.all():
+    is_float32 = matrix.dtype.char == "f"
+    n_kept = np.count_nonzero(was_float32)
+    if matrix.dtype.char not in "fd" or n_kept == is_float32 * table.n_columns:
         return table
+    values = matrix.data if table.is_sparse else matrix
+    converted = _convert(values)
+    if 0 < n_kept < table.n_columns:
+        is_kept = was_float32 == is_float32
+        converted = np.where(
+            is_kept[matrix.indices] if table.is_sparse else is_kept, values, converted
+        )
     if table.is_sparse:
-        values = np.where(was_float32[matrix.indices], matrix.data, _widen(matrix.data))
-        widened = type(matrix)((values, matrix.indices, matrix.indptr), matrix.shape)
-    else:
-        widened = _widen(matrix)
-        widened[:, was_float32] = matrix[:, was_float32]
-    return replace(table, matrix=widened)
+        converted = type(matrix)((converted, matrix.indices, matrix.indptr), matrix.shape)
+    return replace(table, matrix=converted)
 
 
-def _widen_column(column: Column) -> Column:
+def _convert_column(column: Column) -> Column:
     if isinstance(column, NumberColumn):
-        return NumberColumn(_widen(column.values))
-    levels = _widen(np.array(column.levels, dtype=np.float32)).tolist()
-    return replace(column, levels=levels, is_float32=False)
+        is_float = column.values.dtype.char in "fd" and column.unit == "number"
+        return replace(column, values=_convert(column.values)) if is_float else column
+    if set(map(type, column.levels)) != {float}:
+        return column
+    levels = np.array(column.levels, dtype=np.float32 if column.is_float32 else np.float64)
+    return replace(column, levels=_convert(levels).tolist())
 
 
-def _widen(values: Array) -> Floats:
+def _convert(values: Array) -> Array:
+    """From float64 to float32, or the other way."""
+    if values.dtype != np.float32:
+        with np.errstate(over="ignore"):
+            return values.astype(np.float32)
     flat, widened = np.ascontiguousarray(values).reshape(-1), np.empty(values.shape)
     flat.flags.writeable = False  # of this view only, so that the kernel is compiled once
     widen_as_decimals(flat, _SCALES, widened.reshape(-1))

@@ -16,7 +16,7 @@ from .._arrays import Bools
 from . import kinds
 from .columns import CodedColumn, Column, NumberColumn, category_key
 from .encoder import Encoder
-from .float32 import float32_columns, widen
+from .float32 import float32_columns, match_precision
 from .input_warning import warn_of_input
 from .table import Table, read_any_table
 
@@ -39,11 +39,11 @@ _MENDS = {
 
 @dataclass(frozen=True)
 class Schema:
-    """The default checks nothing, and serves models that were saved without a schema.
+    """The default checks nothing, and serves wrappers whose input is no table.
 
     ``kinds`` lists the kinds of value in each column that held anything but numbers, and
     ``n_categories`` counts the distinct values of those that had few. ``has_variants`` lists
-    those where two categories differed only in spelling.
+    those where two categories differed only in spelling. No kinds, or ``None``, mean unknown.
     """
 
     n_columns: int = 0
@@ -51,7 +51,7 @@ class Schema:
     kinds: dict[int, tuple[str, ...]] = field(default_factory=dict)
     n_categories: dict[int, int] = field(default_factory=dict)
     has_variants: tuple[int, ...] = ()
-    is_float32: Bools = field(default_factory=lambda: np.zeros(0, dtype=bool))
+    is_float32: Bools | None = None
 
     @classmethod
     def of(cls, table: Table) -> Schema:
@@ -79,9 +79,21 @@ class Schema:
             is_float32=float32_columns(table),
         )
 
+    @classmethod
+    def of_saved(cls, n_columns: int, names: Any, encoder: Encoder | None) -> Schema:
+        """The little that a model knows if it was saved without a schema."""
+        found: dict[int, tuple[str, ...]] = dict.fromkeys(range(n_columns), ())
+        if encoder is not None:
+            found = {index: (kinds.OF_UNIT[unit],) for index, unit in encoder.units.items()}
+            for index, levels in encoder.categories.items():
+                is_text = set(map(type, levels)) == {str}
+                found[index] = tuple(sorted(kinds.TEXT)) if is_text else ()
+        return cls(n_columns, None if names is None else tuple(names), found)
+
     def check(self) -> None:
         """Refuse a loaded schema that contradicts itself."""
-        if np.shape(self.is_float32) != (self.n_columns,) or self.is_float32.dtype != bool:
+        mask = self.is_float32
+        if mask is not None and (np.shape(mask) != (self.n_columns,) or mask.dtype != bool):
             raise ValueError("its list of column types has the wrong type or shape.")
 
     def conform(self, table: Table, encoder: Encoder) -> Table:
@@ -89,7 +101,8 @@ class Schema:
         if table.n_columns != self.n_columns:
             return table
         self._check_names(table.names)
-        table = widen(table, self.is_float32)
+        if self.is_float32 is not None:
+            table = match_precision(table, self.is_float32)
         self._compare(table, encoder)
         return table
 
@@ -218,9 +231,9 @@ def _as_given(value: Any, kind: str) -> Any:
 
 
 def _other_kind(expected: tuple[str, ...], kind: str, example: Any) -> str:
-    before = sorted(
-        {"text" if k in kinds.WORDS and kind not in kinds.WORDS else k for k in expected}
-    )
+    # Kinds of text are told apart only where the new values are text of a like kind.
+    as_text = () if kind in kinds.WORDS else kinds.WORDS if kind in kinds.TEXT else kinds.TEXT
+    before = sorted({"text" if k in as_text else k for k in expected})
     call = _CONVERSIONS.get(expected[0]) or _MENDS.get(kind)
     if call is None:
         call = "column.map(...)" if kind in kinds.TEXT else "column.astype(str) or column.map(...)"

@@ -25,12 +25,7 @@ _AS_CATEGORIES = 'If they are categories, say so with column.astype("category").
 
 
 def check_training(
-    table: Table,
-    classes: Array,
-    labels: Ints,
-    *,
-    categorical: Bools | None = None,
-    grouped: bool = False,
+    table: Table, classes: Array, labels: Ints, categorical: Bools | None, groups: Any
 ) -> Schema:
     """Check the rows of an estimator that reads them through a code book."""
     for index, column in enumerate(table.columns):
@@ -42,20 +37,18 @@ def check_training(
             if fault := fault or _two_spellings(column) or _identifier(column, is_declared):
                 warn_of_input(f"Column {table.describe(index)} {fault}")
     _check_labels(classes)
-    if not grouped:
+    if groups is None:
         warn_of_copies(table, labels)
     return Schema.of(table)
 
 
-def check_wrapped_training(
-    X: Any, classes: Array, labels: Ints, *, grouped: bool = False
-) -> Schema:
+def check_wrapped_training(X: Any, classes: Array, labels: Ints, groups: Any) -> Schema:
     """Check the rows of a wrapper. The wrapped estimator may read anything, so this only warns."""
     _check_labels(classes)
     table = read_any_table(X)
     if table is None:
         return Schema()
-    if not grouped:
+    if groups is None:
         warn_of_copies(table, labels)
     if isinstance(X, (list, tuple)) and isinstance(X[0], str):  # documents, not a column
         return Schema()

@@ -105,7 +105,7 @@ class HoldoutCertifier(WrapperClassifier):
                 "choose_stage=True needs an estimator with staged_predict, and "
                 f"{type(last_step(self.estimator)).__name__} has none."
             )
-        X, labels = self._read_training(X, y)
+        X, labels = self._read_training(X, y, draw)
         split = self._hold_rows_out(labels, draw, self.holdout_size)
         held = np.flatnonzero(split.counted)
         fitted = self._fit_clone(X, labels, split.reference, split.search_seed, params)

@@ -113,7 +113,7 @@ class SearchCorrectClassifier(WrapperClassifier):
         self.verbose = verbose
 
     def _fit(self, X: Any, y: Any, draw: RowDraw, params: Any = None) -> None:
-        all_rows, all_labels = self._read_training(X, y)
+        all_rows, all_labels = self._read_training(X, y, draw)
         split = draw.split(all_labels, len(self.classes_), self._n_reference)
         # The theorem lets the learner see one row of each counted group, and no other.
         usable, reference = split.usable_rows()

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
+from .._data.schema import Schema
 from .._models.splits import CategorySet, Cut, IsMissing, Split
 
 Fields = dict[str, Any]
@@ -41,6 +42,23 @@ def _rename_gaps(fields: Fields) -> None:
     fields["flags_missing"] = fields.pop("gaps")
 
 
+def _add_schema(fields: Fields) -> None:
+    if "certificate_" in fields:
+        encoder = fields["_model_"].encoder if "_model_" in fields else None
+        n_columns, names = fields.get("n_features_in_", 0), fields.get("feature_names_in_")
+        fields["_schema_"] = Schema.of_saved(n_columns, names, encoder)
+
+
+_ESTIMATORS_OF_FORMAT_1 = (
+    "BoundedNearestNeighbor",
+    "BoundedPerceptron",
+    "DyadicDecisionTreeClassifier",
+    "GreedyTreeISCA",
+    "HoldoutCertifier",
+    "ProjectionHistogramISCA",
+    "SearchCorrectClassifier",
+)
+
 # Entry i leads from format i + 1 to format i + 2. A key is the stored name of a part, or the
 # public name of an estimator. Its step edits the fields or attributes, which are unpacked.
 UPGRADES: tuple[dict[str, Step], ...] = (
@@ -49,6 +67,7 @@ UPGRADES: tuple[dict[str, Step], ...] = (
         "polynomial_tree": _type_the_splits,
         "histogram": _type_the_splits,
         "features": _rename_gaps,
+        **dict.fromkeys(_ESTIMATORS_OF_FORMAT_1, _add_schema),
     },
 )
 FORMAT_VERSION = 1 + len(UPGRADES)

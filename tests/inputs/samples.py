@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 
 LABELS = np.repeat([0, 1], 200)
 
@@ -9,6 +10,10 @@ def twice(first, second):
 
 def column(first, second, dtype=None):
     return np.array(twice(first, second), dtype=dtype)[:, None]
+
+
+def two(first, second, dtype=None):
+    return pd.DataFrame({"a": pd.Series(twice(first, second), dtype=dtype)})
 
 
 def blobs(n_rows=400, seed=0):

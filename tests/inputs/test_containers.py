@@ -14,14 +14,10 @@ from scipy import sparse
 from sklearn_isca import GreedyTreeISCA
 from sklearn_isca._data import read_table
 
-from .samples import LABELS, assert_told_apart, blobs, column, twice
+from .samples import LABELS, assert_told_apart, blobs, column, twice, two
 
 NOON = dt.datetime(2024, 1, 3, 12)
 SECOND = dt.timedelta(seconds=1)
-
-
-def in_pandas(first, second, dtype=None):
-    return pd.DataFrame({"a": pd.Series(twice(first, second), dtype=dtype)})
 
 
 def in_polars(first, second, dtype=None):
@@ -39,30 +35,30 @@ CONTAINERS = {
     "big-endian": column(1, 2, ">f8"),
     "uint64": column(1, 2**64 - 1, np.uint64),
     "masked": np.ma.masked_array(column(1, 1), mask=column(False, True)),
-    "object": in_pandas("u", "v", object),
-    "mixed object": in_pandas("1", 1, object),
-    "empty text and missing": in_pandas("", None, object),
-    "text that spells nan": in_pandas("nan", np.nan, object),
-    "string": in_pandas("u", pd.NA, "string"),
-    "category": in_pandas("u", "v", pd.CategoricalDtype(["unused", "v", "u"])),
-    "numeric category": in_pandas(3, None, "category"),
+    "object": two("u", "v", object),
+    "mixed object": two("1", 1, object),
+    "empty text and missing": two("", None, object),
+    "text that spells nan": two("nan", np.nan, object),
+    "string": two("u", pd.NA, "string"),
+    "category": two("u", "v", pd.CategoricalDtype(["unused", "v", "u"])),
+    "numeric category": two(3, None, "category"),
     "intervals": pd.DataFrame({"a": pd.cut(twice(1, 9), 2)}),
-    "bool": in_pandas(False, True),
-    "boolean": in_pandas(False, pd.NA, "boolean"),
-    "Int64": in_pandas(5, pd.NA, "Int64"),
-    "Float32": in_pandas(0.5, pd.NA, "Float32"),
-    "sparse column": in_pandas(0.0, 1.0, "Sparse[float]"),
-    "decimals": in_pandas(Decimal("0.1"), Decimal("0.2")),
-    "times": in_pandas(NOON, NOON + SECOND),
-    "time and missing": in_pandas(NOON, pd.NaT),
-    "zoned times": in_pandas(NOON, NOON + SECOND, "datetime64[ns, UTC]"),
-    "dates": in_pandas(NOON.date(), dt.date(2024, 1, 4)),
-    "times of day": in_pandas(dt.time(1), dt.time(2)),
-    "durations": in_pandas(SECOND, 2 * SECOND),
-    "periods": in_pandas("2024-01", "2024-02", "period[M]"),
-    "Arrow string": in_pandas("u", None, pd.ArrowDtype(pa.string())),
-    "Arrow integer": in_pandas(5, None, pd.ArrowDtype(pa.int64())),
-    "Arrow bool": in_pandas(True, None, pd.ArrowDtype(pa.bool_())),
+    "bool": two(False, True),
+    "boolean": two(False, pd.NA, "boolean"),
+    "Int64": two(5, pd.NA, "Int64"),
+    "Float32": two(0.5, pd.NA, "Float32"),
+    "sparse column": two(0.0, 1.0, "Sparse[float]"),
+    "decimals": two(Decimal("0.1"), Decimal("0.2")),
+    "times": two(NOON, NOON + SECOND),
+    "time and missing": two(NOON, pd.NaT),
+    "zoned times": two(NOON, NOON + SECOND, "datetime64[ns, UTC]"),
+    "dates": two(NOON.date(), dt.date(2024, 1, 4)),
+    "times of day": two(dt.time(1), dt.time(2)),
+    "durations": two(SECOND, 2 * SECOND),
+    "periods": two("2024-01", "2024-02", "period[M]"),
+    "Arrow string": two("u", None, pd.ArrowDtype(pa.string())),
+    "Arrow integer": two(5, None, pd.ArrowDtype(pa.int64())),
+    "Arrow bool": two(True, None, pd.ArrowDtype(pa.bool_())),
     "Arrow table": pa.table({"a": pa.array(twice("u", "v")).dictionary_encode()}),
     "numbered columns": pd.DataFrame({7: twice("u", "v"), 3: 1.0}),
     "polars string": in_polars("u", None),
@@ -87,14 +83,14 @@ def test_used_as_it_is(make_default, name):
 
 
 def test_every_kind_of_missing_value_is_the_same(make):
-    model = make().fit(in_pandas("u", None, object), LABELS)
+    model = make().fit(two("u", None, object), LABELS)
     later = pd.DataFrame({"a": pd.Series(["u", None, np.nan, pd.NA, pd.NaT], dtype=object)})
     assert model.predict(later).tolist() == [0, 1, 1, 1, 1]
 
 
 def test_a_category_is_known_by_its_value_in_any_container(make_on_tables):
-    model = make_on_tables().fit(in_pandas("u", "v", "category"), LABELS)
-    for later in in_pandas("u", "v", pd.CategoricalDtype(["v", "u"])), in_polars("u", "v"):
+    model = make_on_tables().fit(two("u", "v", "category"), LABELS)
+    for later in two("u", "v", pd.CategoricalDtype(["v", "u"])), in_polars("u", "v"):
         assert (model.predict(later) == LABELS).all()
 
 
@@ -134,9 +130,9 @@ def test_layouts_give_the_same_model_and_are_left_unchanged(make, tmp_path):
 
 
 def test_a_frame_is_left_unchanged(make):
-    X = in_pandas(5, pd.NA, "Int64")
+    X = two(5, pd.NA, "Int64")
     make().fit(X, LABELS).predict(X)
-    pd.testing.assert_frame_equal(X, in_pandas(5, pd.NA, "Int64"))
+    pd.testing.assert_frame_equal(X, two(5, pd.NA, "Int64"))
 
 
 @pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_array, sparse.coo_array])

@@ -67,8 +67,8 @@ def test_bad_labels_are_named(make_default, y, cause):
     ],
     ids=["one class", "one row", "two rows", "constant columns", "opposite labels"],
 )
-def test_nothing_to_learn_gives_a_constant_model(make, X, y, least_bound):
-    model = make().fit(X, y)
+def test_nothing_to_learn_gives_a_constant_model(make_multiclass, X, y, least_bound):
+    model = make_multiclass().fit(X, y)
     assert len(set(model.predict(np.vstack([X, X + 5, X - 5])))) == 1
     assert least_bound < model.generalization_bound_ <= 1
     assert model.certificate_.verify()
@@ -82,9 +82,9 @@ def test_rows_sorted_by_label_do_as_well(make):
     assert ordered.generalization_bound_ < shuffled.generalization_bound_ + 0.04
 
 
-def test_a_class_of_one_row_keeps_its_place(make):
+def test_a_class_of_one_row_keeps_its_place(make_multiclass):
     X, y = blobs()
-    model = make().fit(X, np.append(y[:-1], -1))
+    model = make_multiclass().fit(X, np.append(y[:-1], -1))
     assert model.classes_.tolist() == [-1, 0, 1]
     assert model.score(X, y) > 0.85
     if hasattr(model, "predict_proba"):

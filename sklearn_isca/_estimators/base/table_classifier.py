@@ -15,9 +15,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..._arrays import Array, Bools, Floats, Ints
 from ..._data import Table, build_code_book, read_labels, read_table
 from ..._data.fingerprints import sampled_rows
-from ..._data.moved_columns import refuse_moved_columns
 from ..._data.row_split import RowDraw, RowSplit
 from ..._data.sampling import auto_reference_size, holdout_rows, reference_rows
+from ..._data.training_checks import check_training
 from ..._learners.stopping import choose
 from ..._learners.training import Candidate, TrainingData, weigh_classes
 from ..._models.model import Model
@@ -121,6 +121,8 @@ class TableClassifier(CertifiedClassifier):
         validate_data(self, X, skip_check_array=True)
         self.n_features_in_ = table.n_columns
         self.classes_, labels = read_labels(y, table.n_rows)
+        declared = categorical_mask(getattr(self, "categorical_features", None), table)
+        self._schema_ = check_training(table, self.classes_, labels, declared, draw.groups)
         split = draw.split(labels, len(self.classes_), self._n_reference)
         rows_fingerprint = self._fingerprint_rows(table, labels) + split.groups_digest
         labels = self._renumber_classes(labels, labels[split.reference])
@@ -317,14 +319,12 @@ class TableClassifier(CertifiedClassifier):
         """Check that the estimator is fitted, and that ``X`` has its columns."""
         if "certificate_" not in vars(self):
             check_is_fitted(self)
-        table = read_table(X)
+        table = self._schema_.conform(read_table(X), self._model_.encoder)
         names = getattr(self, "feature_names_in_", None)
         if names is None and table.names is None and table.n_columns == self.n_features_in_:
             return table
-        if names is not None and table.names is not None:
-            if tuple(names) == table.names:
-                return table
-            refuse_moved_columns(names, table.names)
+        if names is not None and tuple(names) == table.names:
+            return table
         validate_data(self, X, skip_check_array=True, reset=False)
         return table
 

@@ -18,9 +18,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..._arrays import Array, Bools, Floats, Ints
 from ..._data import read_labels
 from ..._data.fingerprints import sampled_rows
-from ..._data.moved_columns import refuse_moved_columns
 from ..._data.row_split import RowDraw, RowSplit
 from ..._data.sampling import draw_rows, holdout_rows
+from ..._data.training_checks import check_wrapped_training
 from ..._parameters import Rule
 from ...bounds import Certificate, Record
 from ...bounds._tally import Tally
@@ -31,7 +31,6 @@ from .wrapped_input import (
     count_rows,
     has_columns,
     indexable,
-    is_arrow,
     route_fit_parameters,
     take_fit_parameters,
     take_rows,
@@ -138,7 +137,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         return router.add(estimator=self.estimator, method_mapping=mapping)
 
-    def _read_training(self, X: Any, y: Any) -> tuple[Any, Ints]:
+    def _read_training(self, X: Any, y: Any, draw: RowDraw) -> tuple[Any, Ints]:
         """Set ``classes_``. Return ``X`` for ``take_rows``, and each label's place in it."""
         if get_tags(self.estimator).input_tags.pairwise:
             raise ValueError(
@@ -153,6 +152,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         if has_columns(X):
             validate_data(self, X, skip_check_array=True)
         self.classes_, labels = read_labels(y, n_rows)
+        self._schema_ = check_wrapped_training(X, self.classes_, labels, draw.groups)
         return X, labels
 
     def _hold_rows_out(self, labels: Ints, draw: RowDraw, holdout_size: Any) -> RowSplit:
@@ -257,9 +257,10 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         # A foreign model has no stored form of ours, so its predictions identify it.
         model_fingerprint = hashlib.sha256(predicted.astype("<i2").tobytes()).hexdigest()
         rows_fingerprint = self._fingerprint_rows(X, labels) + split.groups_digest
+        named = () if self._named_rows_ is None else split.counted.cumsum()[self._named_rows_] - 1
         return self._certify(
             [*ledger, *split.records],
-            Tally.from_rows(labels[split.counted], predicted),
+            Tally.from_rows(labels[split.counted], predicted, named=named),
             assumptions,
             subject=describe_fit(
                 self, len(labels), split.seed, model_fingerprint, rows_fingerprint
@@ -268,10 +269,8 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "certificate_")
+        self._schema_.check_wrapped(X)
         if has_columns(X):
-            names = getattr(X, "column_names", None) if is_arrow(X) else getattr(X, "columns", None)
-            if names is not None:
-                refuse_moved_columns(getattr(self, "feature_names_in_", ()), list(names))
             validate_data(self, X, skip_check_array=True, reset=False)
         return X
 
