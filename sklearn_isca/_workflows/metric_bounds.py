@@ -126,7 +126,7 @@ class MetricBounds(Mapping[Any, float]):
 
         columns = ["metric", "subgroup", "estimate", "side", "limit", "rows", "remark"]
         rows = [
-            {**s, "subgroup": _name(s), "estimate": _estimate(s), "remark": _remark(s)}
+            {**s, "subgroup": subgroup_name(s), "estimate": _estimate(s), "remark": remark_on(s)}
             for s in self._statements
         ]
         return pd.DataFrame(rows, columns=columns)
@@ -160,7 +160,11 @@ class MetricBounds(Mapping[Any, float]):
         has_subgroups = any(statement["subgroup"] for statement in self._statements)
         intervals = [
             Interval(
-                s["metric"], _name(s) * has_subgroups, _estimate(s), s["limit"], _limit_text(s)
+                s["metric"],
+                subgroup_name(s) * has_subgroups,
+                _estimate(s),
+                s["limit"],
+                _limit_text(s),
             )
             for s in self._statements
         ]
@@ -168,14 +172,17 @@ class MetricBounds(Mapping[Any, float]):
         cost = None if self.baseline is None else self.baseline["cost"]
         return plot_intervals(intervals, title, cost, ax)
 
-    def _blocks(self, *, with_assumptions: bool = True) -> list[Block]:
-        metrics = dict.fromkeys(statement["metric"] for statement in self._statements)
-        meanings = [f"{name}: {_MEANINGS[name].format(repr(self.pos_label))}." for name in metrics]
+    def _meanings(self) -> dict[str, str]:
+        metrics = (statement["metric"] for statement in self._statements)
+        return {name: _MEANINGS[name].format(repr(self.pos_label)) for name in metrics}
+
+    def _blocks(self) -> list[Block]:
+        meanings = [f"{name}: {meaning}." for name, meaning in self._meanings().items()]
         blocks: list[Block] = [Sentences(self._claim(), leads=True), self._table()]
         if remarks := [*self._beside_constant(), *self._verdict()]:
             blocks.append(Sentences(remarks))
         blocks.append(Bullets("What is measured", meanings))
-        return [*blocks, Bullets("Assumptions", self.assumptions)] if with_assumptions else blocks
+        return [*blocks, Bullets("Assumptions", self.assumptions)]
 
     def _claim(self) -> list[str]:
         holds = "this limit holds" if len(self) == 1 else "all of these limits hold together"
@@ -193,11 +200,11 @@ class MetricBounds(Mapping[Any, float]):
         rows = [
             [
                 s["metric"],
-                _name(s),
+                subgroup_name(s),
                 "none" if s["estimate"] is None else f"{s['estimate']:.4f}",
                 _limit_text(s),
                 f"{s['rows']:,}",
-                _remark(s),
+                remark_on(s),
             ]
             for s in self._statements
         ]
@@ -245,7 +252,7 @@ def _estimate(statement: Statement) -> float:
     return float("nan") if statement["estimate"] is None else statement["estimate"]
 
 
-def _name(statement: Statement) -> str:
+def subgroup_name(statement: Statement) -> str:
     values = ["(missing)" if value is None else str(value) for value in statement["subgroup"]]
     return ", ".join(values) if values else "(all rows)"
 
@@ -256,7 +263,7 @@ def _limit_text(statement: Statement) -> str:
     return f"at least {rounded_down(statement['limit'])}"
 
 
-def _remark(statement: Statement) -> str:
+def remark_on(statement: Statement) -> str:
     if not statement["is_trivial"]:
         return ""
     is_worst = statement["estimate"] == statement["limit"] and statement["rows"] >= 30

@@ -57,7 +57,7 @@ class Table:
         rows = [self.header, *self.rows[:_MOST_ROWS]]
         if (hidden := len(self.rows) - _MOST_ROWS) > 0:
             rows.append([f"and {hidden:,} more", *[""] * (len(self.sides) - 1)])
-        return [list(map(_printable, row)) for row in (*rows, self.footer) if row]
+        return [list(map(printable, row)) for row in (*rows, self.footer) if row]
 
     def text(self) -> list[str]:
         rows = self._shown()
@@ -111,13 +111,13 @@ def confidence(delta: float) -> str:
     return f"{exact.fma(Decimal(repr(delta)), -100, 100).normalize(exact):f}%"
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Users' text must not start a line of its own or steer the terminal."""
     return text if text.isprintable() else repr(text)
 
 
 def _html(text: str) -> str:
-    return escape(_printable(text))
+    return escape(printable(text))
 
 
 def _html_title(title: str) -> str:
@@ -126,4 +126,4 @@ def _html_title(title: str) -> str:
 
 def _wrap(text: str, bullet: str = "") -> str:
     indent = " " * len(bullet)
-    return textwrap.fill(_printable(text), _WIDTH, initial_indent=bullet, subsequent_indent=indent)
+    return textwrap.fill(printable(text), _WIDTH, initial_indent=bullet, subsequent_indent=indent)
