@@ -74,7 +74,7 @@ class BoundedNearestNeighbor(CorrectedClassifier):
     certificate_ : Certificate
         The bound, its assumptions, and the counts behind it.
     class_bounds_ : ndarray of shape (n_classes,) or None
-        A limit on each class's miss rate. ``None`` unless ``bound="holdout"``.
+        A limit on each class's miss rate. ``None`` under the compression bound.
     prototype_indices_ : ndarray of shape (n_prototypes,)
         The prototypes' row numbers in the training data. The earlier one wins a tie.
     prototype_labels_ : ndarray of shape (n_prototypes,)
@@ -184,8 +184,8 @@ class BoundedNearestNeighbor(CorrectedClassifier):
             length=_CHECKPOINTS,
             has_start=n_first > 0,
         )
-        steps = ((step, learner.mistakes()) for step in loop.run(learner, checkpoints))
-        return Run(steps, len(checkpoints), survives_rescaling=learner.ignores_units)
+        steps = learner.steps(checkpoints)
+        return Run(steps, len(checkpoints), n_first > 0, survives_rescaling=learner.ignores_units)
 
     def _plain_learner(self, training: TrainingData) -> tuple[loop.Learner, int]:
         most = self._most_prototypes()

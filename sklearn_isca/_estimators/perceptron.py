@@ -73,7 +73,7 @@ class BoundedPerceptron(SqlExportMixin, CorrectedClassifier):
     certificate_ : Certificate
         The bound, its assumptions, and the counts behind it.
     class_bounds_ : ndarray of shape (n_classes,) or None
-        A limit on each class's miss rate. ``None`` unless ``bound="holdout"``.
+        A limit on each class's miss rate. ``None`` under the compression bound.
     coef_ : ndarray of shape (1, n_features) or (n_classes, n_features)
         The weights, in the units of the columns; one row for two classes. 0 for a column of
         categories.
@@ -191,7 +191,10 @@ class BoundedPerceptron(SqlExportMixin, CorrectedClassifier):
         self.converged_, self.n_updates_tried_ = not wrong[-1].any(), learner.n_updates
         extra = int(learner.is_averaged)
         marked = zip(steps, wrong, strict=True)
-        return Run(marked, len(checkpoints) + extra, 1 + extra, learner.ignores_units)
+        has_learnt_start = learner.is_averaged and training.book.n_rows > 0
+        return Run(
+            marked, len(checkpoints) + extra, has_learnt_start, 1 + extra, learner.ignores_units
+        )
 
     def _plain_learner(self, training: TrainingData) -> tuple[loop.Learner, int]:
         learner = Perceptron(training, is_plain=True, fit_intercept=bool(self.fit_intercept))

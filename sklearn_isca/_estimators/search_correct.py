@@ -136,7 +136,13 @@ class SearchCorrectClassifier(WrapperClassifier):
         checkpoints = loop.plan_checkpoints(
             int(min(most, n_rows)), ratio=2, length=_CHECKPOINTS, has_start=len(reference) > 0
         )
-        selector = loop.CheckpointSelector(counted, "compression", len(checkpoints), self.delta)
+        selector = loop.CheckpointSelector(
+            counted,
+            "compression",
+            len(checkpoints),
+            self.delta,
+            has_learnt_start=len(reference) > 0,
+        )
         step, _ = selector.keep_best(
             learner.steps(checkpoints), float(self.penalty), self._reporter()
         )

@@ -12,7 +12,7 @@ import numpy as np
 from .._arrays import Bools, Floats, Ints
 from .._data import CodeBook, Table
 from .._data.row_store import MemoryStore, RowStore
-from .._models.model import Model
+from .._models.model import Model, Outcomes
 from .._threads import ONE_THREAD, Threads
 from ..bounds import Appraiser, NamedRows, Record
 from ..bounds._tally import Tally
@@ -55,7 +55,8 @@ class TrainingData:
 
     def tally(self, candidate: Candidate) -> Tally:
         """What the candidate's model does with the counted rows."""
-        predicted, doubtful, cells = candidate.model.outcomes(self.table, self.threads)
+        outcomes = candidate.outcomes or candidate.model.outcomes(self.table, self.threads)
+        predicted, doubtful, cells = outcomes
         return Tally.from_rows(
             self.labels,
             predicted,
@@ -105,6 +106,7 @@ class Candidate:
     assumptions: Sequence[str] = ()  # beyond the standard ones
     survives_rescaling: bool = False
     cell_nats: Floats | None = None
+    outcomes: Outcomes | None = None  # the model's on the search's rows, if it has them at hand
 
 
 def weigh_classes(class_weight: Any, classes: list[Any], counts: Ints) -> Floats:

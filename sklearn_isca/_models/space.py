@@ -14,10 +14,12 @@ from .._kernels.neighbors import approach_by_rows, approach_by_tiles
 from .checks import require, require_arrays
 from .features import Features, Vectors, canonical, flatten
 from .hyperplanes import linear_scores
+from .screening import approach_euclidean
 
 METRICS = ("learned", "euclidean", "manhattan", "cosine")
 
 _FEWEST_ROWS_FOR_TILES = 16
+_FEWEST_TO_SCREEN = 128  # rows, and prototypes
 _WORK_AT_ONCE = 2**30  # differences in one call of a kernel, so that Ctrl-C is heard
 
 
@@ -40,6 +42,10 @@ class Space:
     @property
     def is_squared(self) -> bool:
         return self.metric != "manhattan"
+
+    @property
+    def is_dense_euclidean(self) -> bool:
+        return self.is_squared and not self.is_sparse
 
     def check(self) -> None:
         require_arrays(self, axes=("f", (len(self.axes), self.features.width + 1)))
@@ -70,6 +76,9 @@ class Space:
     ) -> None:
         """Bring each row's nearest prototype up to date with those from ``first`` on."""
         n_rows, n_prototypes = rows.shape[0], prototypes.shape[0]
+        if self.is_dense_euclidean and min(n_rows, n_prototypes - first) >= _FEWEST_TO_SCREEN:
+            approach_euclidean(rows, prototypes, first, distances[:, None], winners[:, None])
+            return
         step = max(_WORK_AT_ONCE * n_prototypes // (n_rows * prototypes.size + 1), 1)
         for low in range(first, n_prototypes, step):
             settings = np.arange(low, min(low + step, n_prototypes)), self.is_squared

@@ -13,6 +13,7 @@ from typing import ClassVar
 
 from scipy import special
 
+from ._fields import added_in
 from ._records import Counts, Line, Outcome, Record, Theorem
 from ._tails import upper_limit
 
@@ -75,7 +76,7 @@ def _apply_compression(records: Sequence[Compression], counts: Counts) -> Outcom
     check_one_run(records)
     run = records[0]
     size = run.used + run._others(counts)[1]
-    nats = math.log(run.checkpoints)
+    nats = run._step_nats()
     if run.picks == 0:  # the starting classifier, which no counted row has touched
         bound = upper_limit(size, counts.rows, counts.log_delta - nats, counts.inequality)
     else:
@@ -109,8 +110,11 @@ class Compression(Corrections, kind="compression"):
     used_errors : int
         How many of those rows the classifier gets wrong.
     checkpoints : int, default=1
-        How many steps could have been kept. They are listed beforehand and share ``delta``
-        equally. If a step without picks is kept, the start must be on that list.
+        How many steps could have been kept. They are listed beforehand. If a step without picks
+        is kept, the start must be on that list.
+    start_share : float, optional
+        The share of ``delta`` that was set aside beforehand for the start. The other steps share
+        the rest equally. By default all steps get the same.
 
     Examples
     --------
@@ -121,9 +125,21 @@ class Compression(Corrections, kind="compression"):
     """
 
     checkpoints: int = 1
+    start_share: float | None = added_in(2, None)
 
     theorem: ClassVar[Theorem] = COMPRESSION
 
     def _check(self) -> None:
         super()._check()
         self._require(self.checkpoints >= 1, "checkpoints must be at least 1")
+        if self.start_share is not None:
+            self._require(0 < self.start_share < 1, "start_share must be between 0 and 1")
+            self._require(self.checkpoints >= 2, "start_share needs a step besides the start")
+
+    def _step_nats(self) -> float:
+        """Minus the logarithm of the kept step's share of ``delta``."""
+        if self.start_share is None:
+            return math.log(self.checkpoints)
+        if self.picks == 0:
+            return -math.log(self.start_share)
+        return math.log(self.checkpoints - 1) - math.log1p(-self.start_share)

@@ -10,7 +10,8 @@ from typing import ClassVar
 from scipy import special
 
 from ._compression import Corrections, check_one_run
-from ._records import Counts, Line, Outcome, Theorem
+from ._fields import added_in
+from ._records import Counts, Line, Outcome, SetAside, Theorem
 from ._tails import upper_limit
 
 _LONGEST_STREAM = 2**53  # positions stay exact as floats
@@ -59,6 +60,8 @@ class WaitingTime(Corrections, kind="waiting_time"):
         How many of those rows the classifier gets wrong.
     position : int
         Where in the stream the last pick was, counted from 1 over all passes; 0 without picks.
+    tallies_omit_used : bool, default=False
+        Whether the class tallies leave out the used rows. Only then do they give ``class_bounds``.
 
     Examples
     --------
@@ -69,6 +72,7 @@ class WaitingTime(Corrections, kind="waiting_time"):
     """
 
     position: int
+    tallies_omit_used: bool = added_in(2, False)
 
     theorem: ClassVar[Theorem] = WAITING_TIME
 
@@ -76,3 +80,9 @@ class WaitingTime(Corrections, kind="waiting_time"):
         super()._check()
         latest = _LONGEST_STREAM if self.picks else 0
         self._require(self.picks <= self.position <= latest, "position must be the last pick's")
+
+    def _weighs_whole_model(self) -> bool:
+        return self.tallies_omit_used
+
+    def _set_aside(self) -> SetAside:
+        return SetAside(self.used, self.used_errors) if self.tallies_omit_used else SetAside()

@@ -24,6 +24,7 @@ class Run(NamedTuple):
 
     steps: Iterable[tuple[loop.Step, Bools]]
     n_checkpoints: int
+    has_learnt_start: bool
     n_sequences: int = 1
     survives_rescaling: bool = False
 
@@ -56,10 +57,21 @@ class CorrectedClassifier(TableClassifier):
             self.delta,
             self.inequality,
             run.n_sequences,
+            run.has_learnt_start,
         )
         step, wrong = selector.keep_best(run.steps, float(self.penalty), training.report)
-        ledger = selector.ledger(step, wrong[selector.used(step)])
-        return [Candidate(step.model, ledger, survives_rescaling=run.survives_rescaling)]
+        used = selector.used(step)
+        ledger = selector.ledger(step, wrong[used])
+        named = used.tolist() if theorem == "waiting_time" else []
+        return [
+            Candidate(
+                step.model,
+                ledger,
+                named,
+                survives_rescaling=run.survives_rescaling,
+                outcomes=step.outcomes,
+            )
+        ]
 
     def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
         run = self._run(training)

@@ -14,9 +14,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ..._arrays import Bools, Ints
+from ..._models.model import Outcomes
 from ...bounds import Alternatives, Compression, Record, WaitingTime, certify
 
 _FEWEST_PICKS = 3  # a checkpoint with fewer is dropped, unless it is the last
+_START_SHARE = 0.5  # of delta, for a start that was learnt from the reference rows
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Step(NamedTuple):
     model: Any
     picked: Ints
     position: int
+    outcomes: Outcomes | None = None  # on all rows, where they are expensive to work out again
 
 
 def plan_checkpoints(most_picks: int, *, ratio: int, length: int, has_start: bool) -> list[int]:
@@ -98,7 +101,7 @@ class CheckpointSelector:
     """Chooses where to stop and which step to keep, from the errors on the counted rows.
 
     The list of steps was fixed beforehand: ``n_checkpoints`` in all, from ``n_sequences``
-    sequences of classifiers, such as a perceptron and its average.
+    sequences of classifiers with one start, such as a perceptron and its average.
     """
 
     counted: Bools
@@ -107,6 +110,7 @@ class CheckpointSelector:
     delta: float
     inequality: str = "binomial"
     n_sequences: int = 1
+    has_learnt_start: bool = False
 
     def used(self, step: Step) -> Ints:
         rows = np.unique(step.picked)
@@ -115,9 +119,10 @@ class CheckpointSelector:
     def ledger(self, step: Step, wrong_among_used: Bools) -> list[Record]:
         tallies = len(step.picked), len(wrong_among_used), int(wrong_among_used.sum())
         if self.theorem == "compression":
-            return [Compression("corrections", *tallies, self.n_checkpoints)]
-        record = WaitingTime("corrections", *tallies, step.position)
-        if self.n_sequences == 1:
+            share = _START_SHARE if self.has_learnt_start and self.n_checkpoints > 1 else None
+            return [Compression("corrections", *tallies, self.n_checkpoints, share)]
+        record = WaitingTime("corrections", *tallies, step.position, tallies_omit_used=True)
+        if self.n_sequences == 1 or len(step.picked) == 0:
             return [record]
         return [record, Alternatives("sequences of classifiers", self.n_sequences)]
 

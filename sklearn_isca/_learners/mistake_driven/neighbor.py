@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,11 +11,12 @@ from ..._arrays import Bools, Ints
 from ..._data import Table
 from ..._kernels.neighbors import condense
 from ..._models.features import Vectors, stack
+from ..._models.model import Outcomes
 from ..._models.prototypes import Prototypes
 from ..._models.space import Space
 from ..training import TrainingData
 from .logistic import subsample
-from .loop import run
+from .loop import Step, run
 from .neighbor_start import edit, learn_axes
 from .scaling import learn_scaling
 from .vectors import Chunks
@@ -38,7 +40,7 @@ class Neighbor:
         self.ignores_units = ignores_units
         self.chunks = Chunks(training, space)
         self.stream = self.chunks.stream
-        self._report = training.report
+        self._labels, self._report = training.labels, training.report
         vectors = space.of(training.table.take(start))
         self._model = Prototypes(space, vectors, training.labels[start].astype(np.int64), start)
         sizes = [len(self.stream.rows(chunk)) for chunk in range(self.stream.n_chunks)]
@@ -65,13 +67,14 @@ class Neighbor:
     def classifier(self) -> Prototypes:
         return self._model
 
-    def mistakes(self) -> Bools:
-        """Which rows the present classifier gets wrong."""
-        wrong = np.empty(len(self.stream.order), dtype=bool)
-        for chunk in range(self.stream.n_chunks):
-            vectors, _, labels = self.chunks[chunk]
-            wrong[self.stream.rows(chunk)] = self._predict(chunk, vectors) != labels
-        return wrong
+    def steps(self, checkpoints: Sequence[int]) -> Iterator[tuple[Step, Bools]]:
+        """The step at each checkpoint, with its mistakes."""
+        for step in run(self, checkpoints):
+            predicted = np.empty_like(self._labels)
+            for chunk in range(self.stream.n_chunks):
+                vectors = self.chunks[chunk].vectors
+                predicted[self.stream.rows(chunk)] = self._predict(chunk, vectors)
+            yield step._replace(outcomes=Outcomes(predicted)), predicted != self._labels
 
     def _predict(self, chunk: int, vectors: Vectors) -> Ints:
         model, winners = self._model, self._winners[chunk]

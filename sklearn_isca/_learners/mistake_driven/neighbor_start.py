@@ -11,6 +11,7 @@ from ..._data import CodeBook
 from ..._limits import MAX_WEIGHTS
 from ..._models.features import Vectors
 from ..._models.hyperplanes import linear_scores
+from ..._models.screening import approach_euclidean
 from ..._models.space import Space
 from . import logistic
 
@@ -19,6 +20,7 @@ _STRETCHES = (0.0, 0.3, 1.0, 3.0)  # the scores' spread, in units of that of all
 _MOST_TRIAL_ROWS = 1000
 _MOST_AXES = 32  # one for each class; with more, no metric is learnt
 _QUERIES_AT_ONCE = 500
+_WIDEST_TREE = 8  # with more coordinates, a k-d tree is slower than comparing all pairs
 
 
 def learn_axes(space: Space, book: CodeBook) -> Space:
@@ -78,12 +80,16 @@ def _neighbors(space: Space, vectors: Vectors, rows: Ints) -> Ints:
     from sklearn.neighbors import NearestNeighbors
 
     count = min(_VOTERS[-1] + 1, vectors.shape[0])
-    algorithm = "kd_tree" if space.width <= 8 else "brute"
-    power = 2 if space.is_squared or space.is_sparse else 1  # on sparse rows, 1 is far slower
-    search = NearestNeighbors(n_neighbors=count, algorithm=algorithm, p=power)
-    search.fit(vectors)
-    batches = np.split(rows, range(_QUERIES_AT_ONCE, len(rows), _QUERIES_AT_ONCE))
-    found = np.vstack([search.kneighbors(vectors[some], return_distance=False) for some in batches])
+    found = np.zeros((len(rows), count), dtype=np.int64)
+    if space.is_dense_euclidean and space.width > _WIDEST_TREE:
+        approach_euclidean(vectors[rows], vectors, 0, np.full(found.shape, np.inf), found)
+    else:
+        algorithm = "kd_tree" if space.width <= _WIDEST_TREE else "brute"
+        power = 2 if space.is_squared or space.is_sparse else 1  # on sparse rows, 1 is far slower
+        search = NearestNeighbors(n_neighbors=count, algorithm=algorithm, p=power).fit(vectors)
+        for first in range(0, len(rows), _QUERIES_AT_ONCE):
+            part = slice(first, first + _QUERIES_AT_ONCE)
+            found[part] = search.kneighbors(vectors[rows[part]], return_distance=False)
     itself_last = np.argsort(found == rows[:, None], axis=1, kind="stable")
     return np.take_along_axis(found, itself_last[:, :-1], axis=1)
 

@@ -12,6 +12,8 @@ from sklearn_isca import (
     SearchCorrectClassifier,
     get_certificate,
 )
+from sklearn_isca._data import sampling
+from sklearn_isca._data.row_order import LabelOrder
 
 from .problems import noisy, separable
 
@@ -63,9 +65,8 @@ def test_held_out_rows_choose_from_a_list_that_they_never_touch(estimator, monke
         return listed
 
     monkeypatch.setattr(type(estimator), "_shortlist", record)
-    monkeypatch.setattr(
-        "sklearn_isca._estimators.base.table_classifier.draw_rows", lambda _, n, __: np.arange(n)
-    )
+    monkeypatch.setattr(sampling, "draw_rows", lambda _, n, __: np.arange(n))
+    monkeypatch.setattr(LabelOrder, "is_informative", lambda _: False)  # it would change the seed
     model = clone(estimator).set_params(bound="holdout", holdout_size=200).fit(X, y)
     assert model.certificate_.method == "holdout"
     assert len(model.class_bounds_) == 2
@@ -78,3 +79,27 @@ def test_held_out_rows_choose_from_a_list_that_they_never_touch(estimator, monke
 def test_verbose_reports_each_step(estimator, capsys):
     clone(estimator).set_params(verbose=2).fit(*noisy(200))
     assert capsys.readouterr().out.count("picks: error") >= 3
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+def test_a_learnt_start_has_half_of_delta(estimator):
+    X, y = noisy(2000, noise=1)
+    model = clone(estimator).set_params(penalty=5, reference_size=0.5).fit(X, y)
+    assert model.n_updates_ == 0
+    assert model.certificate_.complexity == pytest.approx(np.log(2), abs=0.01)
+    assert model.set_params(reference_size=0).fit(X, y).certificate_.ledger[0].start_share is None
+
+
+@pytest.mark.parametrize("estimator", TABLE_READERS, ids=repr)
+def test_the_class_limits_of_waiting_times_leave_out_the_used_rows(estimator):
+    X, y = noisy(3000, n_classes=3, noise=0.1)
+    model = clone(estimator).set_params(bound="waiting_time", reference_size=0, penalty=0.5)
+    certificate = model.fit(X, y).certificate_
+    run, tallies = certificate.ledger[0], certificate.class_tallies
+    assert run.used > 0
+    assert sum(tally.rows for tally in tallies) == certificate.n_samples - run.used
+    assert sum(tally.errors for tally in tallies) == certificate.n_errors - run.used_errors
+    X, y = noisy(6000, n_classes=3, seed=1, noise=0.1)
+    misses = [np.mean(model.predict(X[y == label]) != label) for label in range(3)]
+    assert (misses < model.class_bounds_).all()
+    assert model.class_bounds_.max() < 0.8

@@ -43,7 +43,7 @@ def test_the_best_of_thirty_steps(monkeypatch):
     for seed in range(runs):
         model = BoundedPerceptron(algorithm="plain", penalty=1, reference_size=0)
         certificate = model.fit(*fair(5000, 10, seed)).certificate_
-        (run,) = certificate.ledger
+        run = certificate.ledger[0]
         assert run.checkpoints == 30
         size = certificate.n_errors + run.used - run.used_errors
         honest += certificate.bound < 0.5

@@ -27,7 +27,7 @@ def test_plain_is_the_published_perceptron():
             positions.append(position)
     np.testing.assert_allclose(model.coef_[0], 2 * weights)
     np.testing.assert_allclose(model.intercept_[0], -2 * offset)
-    (run,) = model.certificate_.ledger
+    run = model.certificate_.ledger[0]
     assert (run.picks, run.position) == (len(positions), positions[-1])
     reference = draw_rows(300, 300 - model.certificate_.n_samples, draw_seeds(0)[0])
     assert run.used == len(set(order[(np.array(positions) - 1) % 300]) - set(reference))

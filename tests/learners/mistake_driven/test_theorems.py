@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from itertools import combinations
 
 import mpmath
@@ -6,7 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sklearn_isca.bounds import Certificate, Choice, Compression, WaitingTime, certify, upper_limit
+from sklearn_isca.bounds import (
+    Certificate,
+    Choice,
+    ClassTally,
+    Compression,
+    WaitingTime,
+    certify,
+    upper_limit,
+)
 from sklearn_isca.bounds._compression import compression_limit
 
 
@@ -97,3 +106,49 @@ def test_ledgers(run):
     for rows, errors in ((7, 1), (100, 0), (10, 4)):
         with pytest.raises(ValueError, match="do not agree"):
             certify([run], n_samples=rows, n_errors=errors)
+
+
+def test_the_start_and_the_other_steps_share_delta():
+    def certified(picks):
+        run = Compression("corrections", picks, picks, 0, checkpoints=8, start_share=0.6)
+        return certify([run], n_samples=1000, n_errors=50)
+
+    start, later = certified(0), certified(15)
+    assert start.bound == pytest.approx(upper_limit(50, 1000, math.log(0.05 * 0.6)))
+    assert later.bound == pytest.approx(compression_limit(65, 1000, math.log(0.05 * 0.4 / 7)))
+    assert math.exp(-start.complexity) + 7 * math.exp(-later.complexity) == pytest.approx(1)
+    assert Certificate.from_dict(start.to_dict()) == start
+    for checkpoints, share in (8, 0.0), (8, 1.0), (1, 0.5):
+        with pytest.raises(ValueError, match="start_share"):
+            Compression("corrections", 0, 0, 0, checkpoints, share)
+
+
+def test_waiting_times_limit_each_class_only_without_the_used_rows():
+    def certified(first_class_rows, **flag):
+        run = WaitingTime("corrections", picks=4, used=3, used_errors=1, position=50, **flag)
+        tallies = [ClassTally("a", first_class_rows, 5), ClassTally("b", 100, 0)]
+        return certify([run], n_samples=200, n_errors=6, class_tallies=tallies)
+
+    log_level = math.log(0.05 / 2 / (5 * 6) * 4 / (50 * 51) / math.comb(49, 3))
+    limits = certified(97, tallies_omit_used=True).class_bounds
+    assert limits == pytest.approx(upper_limit([5, 0], [97, 100], log_level))
+    assert certified(99).class_bounds is None
+    with pytest.raises(ValueError, match="named and left out"):
+        certified(99, tallies_omit_used=True)
+
+
+@pytest.mark.parametrize(
+    ("run", "new_field"),
+    [
+        (Compression("c", 0, 0, 0, 5), "start_share"),
+        (WaitingTime("c", 9, 8, 1, 70), "tallies_omit_used"),
+    ],
+)
+def test_format_1_keeps_its_own_rules(run, new_field):
+    tallies = [ClassTally("a", 100, 3)]
+    stored = replace(
+        certify([run], n_samples=100, n_errors=3, class_tallies=tallies), format_version=1
+    ).to_dict()
+    assert new_field not in stored["ledger"][0]
+    assert stored["class_bounds"] is None
+    assert Certificate.from_dict(stored).verify()
