@@ -45,6 +45,13 @@ class Problem(NamedTuple):
         missed = (shares * [says_one, ~says_one]).mean(axis=1)
         return missed.sum(), missed / shares.mean(axis=1)
 
+    def rule_errors(self, model, rules):
+        """The error rate within each rule; 0 where no point meets it."""
+        wrong = np.where(model.predict(self.points) == 1, 1 - self.chances, self.chances)
+        leaves = model.apply(self.points)
+        inside = np.array([np.isin(leaves, rule["leaves"]) for rule in rules])
+        return inside @ wrong / np.maximum(inside.sum(axis=1), 1)
+
 
 _POINTS = np.random.default_rng(0).uniform(size=(1000, 300))
 _FAIR = np.full(len(_POINTS), 0.5)
@@ -196,6 +203,10 @@ def run_once(route, problem, seed):
         margins["bound"] = certificate.bound - error
         if certificate.class_bounds is not None:
             margins["classes"] = min(certificate.class_bounds - miss_rates[model.classes_])
+        rules = model.export_rules() if hasattr(model, "export_rules") else []
+        if rules and rules[0]["error_bound"] is not None and model.delta == DELTA:
+            limits = [rule["error_bound"] for rule in rules]
+            margins["rules"] = min(limits - problem.rule_errors(model, rules))
     if route.naive:
         margins["naive"] = route.naive(model) - error
     return {reading: float(margin) for reading, margin in margins.items()}

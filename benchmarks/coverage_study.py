@@ -9,6 +9,8 @@ import numpy as np
 from coverage_routes import DELTA, PROBLEMS, ROUTES, run_once
 from scipy import stats
 
+FURTHER = ("classes", "rules")  # the statements that a fit makes beside its bound
+
 
 def simulate(results, names, runs, seconds):
     """Add the runs that ``results`` lacks. Return whether there was time for all."""
@@ -36,20 +38,21 @@ def failure_rate(found):
 
 def print_table(results, names):
     width = max(map(len, names)) + len(", naive")
-    line = f"{{:{width}}} {{:10}} {{:>6}} {{:>6}} {{:>6}} {{:>7}}".format
-    print("", line("route", "problem", "runs", "fails", "slack", "classes"), sep="\n")
+    line = f"{{:{width}}} {{:10}} {{:>6}} {{:>6}} {{:>6}} {{:>7}} {{:>6}}".format
+    print("", line("route", "problem", "runs", "fails", "slack", *FURTHER), sep="\n")
     for name in names:
         for problem, runs in results[name].items():
             for reading, title in [("bound", name), ("naive", f"{name}, naive")]:
                 if len(found := margins(runs, reading)):
-                    classes = failure_rate(margins(runs, "classes") if reading == "bound" else [])
+                    sound = runs if reading == "bound" else []
+                    further = [failure_rate(margins(sound, other)) for other in FURTHER]
                     slack = f"{found.mean():.3f}"
-                    print(line(title, problem, len(found), failure_rate(found), slack, classes))
+                    print(line(title, problem, len(found), failure_rate(found), slack, *further))
 
 
 def is_refuted(runs):
     """A true bound fails this often in one study of a thousand."""
-    sound = margins(runs, "bound"), margins(runs, "classes")
+    sound = [margins(runs, reading) for reading in ("bound", *FURTHER)]
     return any((found < 0).sum() > stats.binom.ppf(0.999, len(found), DELTA) for found in sound)
 
 

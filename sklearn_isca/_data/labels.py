@@ -20,6 +20,10 @@ def read_labels(y: Any, n_rows: int) -> tuple[Array, Ints]:
     """Return ``np.unique(y)``, and the place in it of each row's label."""
     if y is None:
         raise ValueError("This classifier requires y to be passed, but the target y is None.")
+    if hasattr(y, "factorize") and not isinstance(y.dtype, np.dtype) and len(y) == n_rows > 0:
+        codes, levels = y.factorize(use_na_sentinel=False)  # spares pandas a string for each row
+        classes, places = read_labels(np.asarray(levels), len(levels))
+        return classes, places[codes]
     values = _as_vector(y)
     if len(values) != n_rows:
         raise ValueError(

@@ -212,7 +212,7 @@ def bounds_from_fit(
     log_level = certificate._account().log_level or math.log(certificate.delta)
     statements = _statements(counts, request.metrics, task, log_level)
     if request.metrics == ["error"] and not counts.subgroups:  # every theorem gives this one
-        statements[0].update(limit=certificate.bound, is_trivial=certificate.bound == 1)
+        statements[0].update({"limit": certificate.bound, "is_trivial": certificate.bound == 1})
         return _result(counts, task, statements, certificate.delta, certificate.assumptions)
     assumptions = [*certificate.assumptions, _BLIND_QUESTIONS]
     return _result(counts, task, statements, certificate.delta, assumptions)
@@ -278,7 +278,7 @@ def _one_row_of_each(groups: Any, predictions: Predictions) -> Bools:
     numbers = read_groups(groups, len(predictions.true))
     # A fixed seed would take the same visit of each patient from every sample.
     outcomes = np.append(predictions.true, predictions.wrong()).astype("<i2")
-    seed = int.from_bytes(hashlib.sha256(outcomes).digest())
+    seed = int.from_bytes(hashlib.sha256(outcomes.tobytes()).digest())
     counted = np.zeros(len(numbers), dtype=bool)
     counted[draw_representatives(numbers, seed)] = True
     return counted

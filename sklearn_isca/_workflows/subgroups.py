@@ -33,7 +33,7 @@ def read_subgroups(by: Any, X: Any, n_rows: int) -> tuple[list[Subgroup], Ints |
     places = np.zeros(n_rows, np.int64)
     for column in _columns(by, X, n_rows):
         values, codes = distinct_values(column, n_rows, "by")
-        check_subgroup_count(np.count_nonzero(np.bincount(codes)))
+        check_subgroup_count(len(np.flatnonzero(np.bincount(codes))))
         keys = places * len(values) + codes
         is_used = np.zeros(len(subgroups) * len(values), bool)
         is_used[keys] = True
@@ -46,7 +46,7 @@ def read_subgroups(by: Any, X: Any, n_rows: int) -> tuple[list[Subgroup], Ints |
 
 def check_subgroup_count(count: int) -> None:
     remedy = "Cut a numeric column into a few ranges, or use fewer columns."
-    refuse_past(int(count), MAX_SUBGROUPS, "subgroups in by", remedy)
+    refuse_past(count, MAX_SUBGROUPS, "subgroups in by", remedy)
 
 
 def in_order(subgroups: Sequence[Subgroup]) -> list[Subgroup]:

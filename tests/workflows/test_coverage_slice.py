@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.coverage_metrics import STUDIES, count_failures
 from benchmarks.coverage_routes import PROBLEMS, ROUTES, run_once
 from sklearn_isca import GreedyTreeISCA
 from tests.coverage import most_failures
@@ -36,8 +37,8 @@ def test_sound_routes_hold_alone_and_together():
     by_route = {name: simulate(name, range(4 * k, 4 * k + 4)) for k, name in enumerate(SOUND)}
     pooled = [run for runs in by_route.values() for run in runs]
     for name, runs in {**by_route, "all": pooled}.items():
-        assert failures(runs, "bound") <= most_failures(len(runs)), name
-        assert failures(runs, "classes") <= most_failures(len(runs)), name
+        for reading in "bound", "classes", "rules":
+            assert failures(runs, reading) <= most_failures(len(runs)), (name, reading)
     assert np.median([run["bound"] for run in pooled]) < 0.15  # a bound of 1 would never fail
 
 
@@ -45,3 +46,10 @@ def test_sound_routes_hold_alone_and_together():
 def test_the_naive_reading_fails_and_ours_does_not(name, n_runs):
     runs = simulate(name, range(n_runs))
     assert failures(runs, "naive") > most_failures(n_runs) >= failures(runs, "bound")
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_statement_holds_and_its_planted_fault_is_caught(name):
+    runs = 200 if name == "rates on new rows" else 40
+    sound, faulty = count_failures(name, runs)
+    assert sound <= most_failures(runs) < faulty
