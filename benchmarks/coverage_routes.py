@@ -1,5 +1,6 @@
 """Populations whose true error is known exactly, and every route to a bound."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -195,7 +196,8 @@ def run_once(route, problem, seed):
     if "random_state" in model.get_params(deep=False):
         model.set_params(random_state=seed)
     rows = np.repeat(np.arange(len(y)), np.take(route.copies, y))
-    model.fit(X[rows], y[rows], **({"groups": rows} if route.passes_groups else {}))
+    with warnings.catch_warnings(action="ignore", category=isca.InputWarning):  # of copies
+        model.fit(X[rows], y[rows], **({"groups": rows} if route.passes_groups else {}))
     error, miss_rates = problem.true_errors(model)
     margins = {}
     if route.is_sound:
