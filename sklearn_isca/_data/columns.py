@@ -57,6 +57,7 @@ class CodedColumn:
     levels: list[Any]
     declared: bool
     is_float32: bool = False
+    uses_pandas_na: bool = False  # its missing values are, or would be, pd.NA
 
     def take(self, rows: Ints) -> CodedColumn:
         """Keep only the levels of these rows, in order of appearance: no trace of other rows."""

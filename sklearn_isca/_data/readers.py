@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -34,13 +35,19 @@ def read_pandas(series: Any, name: str) -> Column:
         return read_array(series.to_numpy(), name)
     if isinstance(dtype, pd.StringDtype):
         codes, levels = series.array.factorize()
-        return CodedColumn(codes.astype(np.int32), levels.tolist(), declared=False)
+        return CodedColumn(
+            codes.astype(np.int32),
+            levels.tolist(),
+            declared=False,
+            uses_pandas_na=dtype.na_value is pd.NA,
+        )
     if isinstance(dtype, pd.CategoricalDtype):
         codes, levels = _tidy(series.array.codes.astype(np.int32), dtype.categories.tolist(), name)
         return CodedColumn(codes, levels, True, dtype.categories.dtype == np.float32)
     if isinstance(dtype, pd.ArrowDtype):
         table = sys.modules["pyarrow"].table([series], names=["column"])
-        return read_series(nw.from_native(table, eager_only=True)["column"], name)
+        column = read_series(nw.from_native(table, eager_only=True)["column"], name)
+        return replace(column, uses_pandas_na=True) if isinstance(column, CodedColumn) else column
     if isinstance(dtype, pd.DatetimeTZDtype):
         return read_array(series.dt.tz_convert(None).to_numpy(), name)
     if isinstance(dtype, pd.PeriodDtype):
@@ -88,7 +95,8 @@ def _factorize(values: list[Any], name: str, *, declared: bool = False) -> Coded
     levels = [value for value in distinct if not _is_missing(value)]
     distinct.update(zip(levels, range(len(levels)), strict=True))
     codes = np.fromiter(map(distinct.__getitem__, values), dtype=np.int32, count=len(values))
-    return CodedColumn(*_tidy(codes, levels, name), declared)
+    has_na = "pandas" in sys.modules and sys.modules["pandas"].NA in distinct
+    return CodedColumn(*_tidy(codes, levels, name), declared, uses_pandas_na=has_na)
 
 
 def _tidy(codes: Ints, levels: list[Any], name: str) -> tuple[Ints, list[Any]]:

@@ -108,7 +108,8 @@ class RuleList:
         """A rule's number and its limit."""
         if (limit := self.limit(number)) is None:
             return f"rule {number}"
-        words = f"error at most {rounded_up(limit)}" if limit < 1 else "no limit on the error"
+        shown = rounded_up(limit)
+        words = f"error at most {shown}" if float(shown) < 1 else "no limit on the error"
         return f"rule {number}: {words}"
 
     def remark(self, number: int) -> str:

@@ -7,6 +7,7 @@ a ``tree_``, whose layout it takes from a tree that scikit-learn has just fitted
 from __future__ import annotations
 
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -33,8 +34,9 @@ def copy_tree(
     from sklearn.pipeline import Pipeline
 
     wording = Wording(tree.encoder, names, LONGEST_NAME)
-    _refuse_or_warn(tree, survey, wording)
-    encoder, feature = encode_for_sklearn(tree, wording, names)
+    _refuse_what_differs(tree, survey, wording)
+    encoder, feature = encode_for_sklearn(tree, survey, wording, names)
+    _warn_of_odd_values(tree, survey, wording, reads_all=encoder is None)
     n_features = tree.encoder.n_columns if encoder is None else len(encoder.get_feature_names_out())
     copy = _blank_classifier(n_features, classes)
     new_tree, arguments, state = copy.tree_.__reduce__()
@@ -53,10 +55,12 @@ def copy_tree(
     return copy
 
 
-def _refuse_or_warn(tree: Tree, survey: Float32Survey, wording: Wording) -> None:
-    def listed(columns: Any) -> str:
-        return ", ".join(map(wording.name, np.unique(columns).tolist()[:10]))
+def _listed(wording: Wording, columns: Any) -> str:
+    return ", ".join(map(wording.name, np.unique(columns).tolist()[:10]))
 
+
+def _refuse_what_differs(tree: Tree, survey: Float32Survey, wording: Wording) -> None:
+    listed = partial(_listed, wording)
     if tree.formulas(str, str):
         raise ValueError(
             "A DecisionTreeClassifier predicts one class in each leaf, and some leaves of this "
@@ -84,10 +88,25 @@ def _refuse_or_warn(tree: Tree, survey: Float32Survey, wording: Wording) -> None
         if survey.n_differing > _TOLERATED_SHARE * survey.n_rows:
             raise ValueError(message)
         warnings.warn(message, stacklevel=4)
-    if gaps_left := [c for s in splits for c in s.used_columns if s.missing_left]:
+
+
+def _warn_of_odd_values(
+    tree: Tree, survey: Float32Survey, wording: Wording, reads_all: bool
+) -> None:
+    splits = [(split.used_columns[0], split) for split in tree.inner_splits.values()]
+    huge = [] if survey.huge_columns is None else survey.huge_columns.tolist()
+    if huge := huge if reads_all else [column for column, _ in splits if column in huge]:
         warnings.warn(
-            f"If you convert this copy with skl2onnx, gaps in {listed(gaps_left)} will take the "
-            "wrong branch there. The copy itself routes them as the original does.",
+            f"The copy cannot take rows with infinite values, or values too large for float32, and "
+            f"X has some in {_listed(wording, huge)}. Limit them first, with X.clip(-1e38, 1e38).",
+            stacklevel=4,
+        )
+    missing = survey.missing_columns
+    if sent_left := [c for c, s in splits if s.missing_left and (missing is None or c in missing)]:
+        warnings.warn(
+            f"If you convert this copy with skl2onnx, missing values of "
+            f"{_listed(wording, sent_left)} will take the wrong branch there. The copy itself "
+            "routes them as the original does.",
             stacklevel=4,
         )
 

@@ -14,17 +14,22 @@ import numpy as np
 from .._arrays import Array, Ints
 from .._models.splits import CategorySet
 from .._models.tree import Tree
+from .float32 import Float32Survey
 from .wording import Wording
 
-_Feature = tuple[int, tuple[int, ...], bool]  # a column; for a set, its codes and whether gaps join
+_Feature = tuple[int, tuple[int, ...], bool]  # a column; for a set, its codes and missing_left
 
 
-def encode_for_sklearn(tree: Tree, wording: Wording, names: Array | None) -> tuple[Any, Ints]:
+def encode_for_sklearn(
+    tree: Tree, survey: Float32Survey, wording: Wording, names: Array | None
+) -> tuple[Any, Ints]:
     """A fitted ``ColumnTransformer``, if one is needed, and the feature that each node reads."""
     from sklearn.compose import ColumnTransformer
 
-    encoder = tree.encoder
-    if not encoder.categories and not wording.clock_columns:
+    encoder, incomplete = tree.encoder, survey.missing_columns
+    # scikit-learn's trees take missing values in dense input only.
+    must_be_dense = survey.is_sparse and incomplete is not None and len(incomplete) > 0
+    if not (encoder.categories or wording.clock_columns or must_be_dense):
         return None, np.array([0 if split is None else split.feature for split in tree.splits])
     read = {node: _feature(tree, node) for node in np.flatnonzero(~tree.is_leaf).tolist()}
     features = sorted(set(read.values())) or [_any_feature(wording)]
@@ -37,12 +42,16 @@ def encode_for_sklearn(tree: Tree, wording: Wording, names: Array | None) -> tup
         if column in encoder.categories:
             split = CategorySet(column, members, missing)
             name = wording.side(split, left=True, most_categories=3)
-            step = _indicator(split, wording)
+            step = _indicator(split, wording, survey.is_sparse)
+        elif encoder.units.get(column) == "bool" and incomplete is not None:
+            step = step if column in incomplete else "passthrough"  # ONNX cannot scale booleans
         selected = [column if names is None else names[column]]
         parts.append((_step_name(name, taken), step, selected))
     transformer = ColumnTransformer(parts, verbose_feature_names_out="{transformer_name}")
     transformer.fit(example if names is None else _frame(example, names))
-    _list_pandas_gaps(transformer)
+    for (column, _, _), (_, step, _) in zip(features, transformer.transformers_, strict=False):
+        if survey.pandas_na_columns is None or column in survey.pandas_na_columns:
+            _list_pandas_na(step)
     return transformer, np.array(
         [places[read[n]] if n in read else 0 for n in range(len(tree.label))]
     )
@@ -64,14 +73,18 @@ def _any_feature(wording: Wording) -> _Feature:
 
 
 def _to_floats() -> Any:
-    """Unlike "passthrough", it turns the gaps of nullable and object columns into NaN."""
+    """Unlike "passthrough", it turns pd.NA and None into NaN, and integers into floats in ONNX.
+
+    Fitted on one row, it divides by 1.
+    """
     from sklearn.preprocessing import StandardScaler
 
-    return StandardScaler(with_mean=False, with_std=False)
+    return StandardScaler(with_mean=False)
 
 
-def _indicator(split: CategorySet, wording: Wording) -> Any:
+def _indicator(split: CategorySet, wording: Wording, is_sparse: bool) -> Any:
     """1 for what ``split`` sends left, and 0 for all else, new categories included."""
+    from sklearn.compose import ColumnTransformer
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import Binarizer, OrdinalEncoder
 
@@ -82,13 +95,14 @@ def _indicator(split: CategorySet, wording: Wording) -> Any:
             f"scikit-learn's encoders read categories that are all text or all numbers; those of "
             f"{wording.name(split.column)} are neither. Turn them into text, and fit again."
         )
-    steps: list[Any] = []
-    gaps: list[Any] = [np.nan]
+    to_dense = ColumnTransformer([("column", "passthrough", [0])], sparse_threshold=0)
+    steps: list[Any] = [to_dense] if is_sparse else []
+    missing: list[Any] = [np.nan]
     if levels and all(isinstance(v, (int, float)) and abs(v) <= 2**53 for v in levels):
-        steps, members = [_to_floats()], sorted(members)
-    else:  # the encoder takes each spelling of a gap for a category of its own
-        gaps = [None, np.nan]
-    listed = [*members, *gaps] if split.missing_left else members
+        steps, members = [*steps, _to_floats()], sorted(members)
+    else:  # the encoder takes each spelling of a missing value for a category of its own
+        missing = [None, np.nan]
+    listed = [*members, *missing] if split.missing_left else members
     codes = OrdinalEncoder(
         categories=[listed or [np.nan]],
         handle_unknown="use_encoded_value",
@@ -98,13 +112,14 @@ def _indicator(split: CategorySet, wording: Wording) -> Any:
     return make_pipeline(*steps, codes, Binarizer(threshold=-0.5))
 
 
-def _list_pandas_gaps(transformer: Any) -> None:
-    """``OrdinalEncoder`` cannot be fitted with ``pd.NA`` as a category, but can look it up."""
-    pd = sys.modules.get("pandas")
-    for step in transformer.named_transformers_.values():
-        codes = getattr(step, "named_steps", {}).get("ordinalencoder")
-        if pd and codes and None in codes.categories[0]:
-            codes.categories_[0] = np.insert(codes.categories_[0], -1, [pd.NA, pd.NaT])
+def _list_pandas_na(step: Any) -> None:
+    """``OrdinalEncoder`` cannot be fitted with ``pd.NA`` as a category, but can look it up.
+
+    It is listed only where it is needed, because skops cannot load it.
+    """
+    pd, codes = sys.modules.get("pandas"), getattr(step, "named_steps", {}).get("ordinalencoder")
+    if pd and codes and None in codes.categories[0]:
+        codes.categories_[0] = np.insert(codes.categories_[0], -1, [pd.NA])
 
 
 def _step_name(words: str, taken: set[str]) -> str:

@@ -96,6 +96,8 @@ class Wording:
         """A cut of a numeric feature, in its unit. It reads back as the same float."""
         if feature in self.clock_columns and abs(value) < _LONGEST_CLOCK:
             seconds = Decimal(repr(float(value)))
+            if self._unit(feature) == "time of day" and 0 <= value < 86_400:
+                return _time(seconds).partition(" ")[2]
             return _time(seconds) if self._unit(feature) == "time" else _duration(seconds)
         return literal(value)
 
@@ -119,7 +121,7 @@ class Wording:
         if any(self._unit(column) == "bool" for column in summed):
             notes.append("In a sum, True is 1 and False is 0.")
         if not summed.isdisjoint(self.clock_columns):
-            notes.append("[s] means in seconds; for a time, in seconds since 1970-01-01.")
+            notes.append("[s] means in seconds: since 1970 for a date, since midnight for a time.")
         if not columns.isdisjoint(self.encoder.categories):
             notes.append('A new category meets only those that say "is not" or "not in".')
         if any(self.encoder.units.get(column) == "time" for column in columns):

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 import sys
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,8 @@ class Packer:
             return {"is": kind.__name__, "shape": list(map(int, value.shape)), "items": arrays}
         if kind is Certificate:
             return {"is": "certificate", "fields": value.__getstate__()}
+        if isinstance(value, Enum):  # skops can store its class, but cannot load a member
+            return {"is": "enum", "items": self._pack_all([kind, value.value])}
         if form := self._pack_pandas(value):
             return form
         if part := describe_part(value):
@@ -115,6 +118,10 @@ class Unpacker:
                 import pandas as pd
 
                 return getattr(pd, form["is"])(*self.unpack(form["items"]))
+            case "enum":
+                kind, value = self.unpack(form["items"])
+                require(issubclass(kind, Enum), "it holds a member of a class that is no Enum")
+                return kind(value)
             case "certificate":
                 certificate = Certificate.__new__(Certificate)
                 certificate.__setstate__(form["fields"])

@@ -36,7 +36,7 @@ def texts(ax):
     return [text.get_text() for text in ax.texts]
 
 
-def test_a_small_tree_shows_its_conditions_labels_and_route_for_gaps():
+def test_a_small_tree_shows_its_conditions_labels_and_route_for_missing_values():
     X = pd.DataFrame({"dose": [1.0, 3.0, np.nan] * 100})
     ax = GreedyTreeISCA().fit(X, ["ill", "well", "ill"] * 100).plot()
     assert {"dose <= 2", "dose > 2", "ill", "well", "200 of 200 rows"} <= set(texts(ax))

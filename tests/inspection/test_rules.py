@@ -1,5 +1,6 @@
 """The printed rules are the classifier."""
 
+import datetime as dt
 import re
 
 import numpy as np
@@ -77,6 +78,7 @@ def test_values_on_and_beside_each_printed_cut():
     assert_array_equal(apply_rules(model.export_text(), grid)[0], model.predict(grid))
 
 
+@pytest.mark.filterwarnings("ignore:.*count as two categories")
 @pytest.mark.parametrize(
     ("first", "second", "words"),
     [
@@ -98,6 +100,10 @@ def test_wording_of_a_stump(first, second, words):
     model, X = stump(first, second)
     assert words in model.export_text()
     assert apply_rules(model.export_text(), X[:2])[0].tolist() == ["a", "b"]
+
+
+def test_a_time_of_day_reads_as_on_a_clock():
+    assert "x <= 09:30:00" in stump(dt.time(9), dt.time(10))[0].export_text()
 
 
 def test_a_rule_names_each_column_once(tree):

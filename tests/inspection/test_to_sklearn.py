@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_iris, load_wine
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier, export_text, plot_tree
 
 from sklearn_isca import DyadicDecisionTreeClassifier, GreedyTreeISCA
 
+from ..persistence.test_saving import through_skops
 from .tables import disc, mixed, with_new_categories
 
 pytestmark = pytest.mark.filterwarnings("ignore:If you convert")
@@ -58,7 +59,7 @@ def test_numeric_columns_give_a_plain_tree(wine_tree):
 
 
 @pytest.mark.parametrize("saved", [False, True])
-def test_categories_gaps_and_new_categories(tree_without_clocks, saved):
+def test_categories_missing_values_and_new_categories(tree_without_clocks, saved):
     model = pickle.loads(pickle.dumps(tree_without_clocks)) if saved else tree_without_clocks
     copy = model.to_sklearn()
     assert isinstance(copy, Pipeline)
@@ -66,11 +67,11 @@ def test_categories_gaps_and_new_categories(tree_without_clocks, saved):
     assert_allclose(copy.predict_proba(UNSEEN), model.predict_proba(UNSEEN))
 
 
-@pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
-@pytest.mark.parametrize("dtype", [object, "string", "category"])
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA])
+@pytest.mark.parametrize("dtype", [object, "string", "str", "category"])
 @pytest.mark.parametrize("labels", [[0, 1, 1, 1], [0, 1, 1, 0], [0, 0, 0, 1]])
-def test_every_spelling_of_a_gap(gap, dtype, labels):
-    X = pd.DataFrame({"x": pd.Series(["a", "b", "c", gap] * 60, dtype=dtype)})
+def test_every_spelling_of_a_missing_value(missing, dtype, labels):
+    X = pd.DataFrame({"x": pd.Series(["a", "b", "c", missing] * 60, dtype=dtype)})
     assert GreedyTreeISCA().fit(X, labels * 60).to_sklearn().predict(X[:4]).tolist() == labels
 
 
@@ -115,7 +116,7 @@ def test_a_value_on_the_cut(dtype):
     assert model.to_sklearn().predict(on_cut) == model.predict(on_cut)
 
 
-def test_a_split_on_gaps_alone():
+def test_a_split_on_missing_values_alone():
     model, X = stump(5, np.nan)
     assert model.to_sklearn().predict(X[:2]).tolist() == [0, 1]
 
@@ -211,6 +212,79 @@ def test_onnx_behind_the_encoder():
     assert_array_equal(labels, model.predict(X))
 
 
+@pytest.mark.parametrize("dtype", [bool, np.int64, np.float64, "category"])
+def test_onnx_with_text_beside_another_type(dtype):
+    skl2onnx = pytest.importorskip("skl2onnx", exc_type=ImportError)
+    runtime = pytest.importorskip("onnxruntime")
+    X = pd.DataFrame({"job": list("aabbcc") * 50, "flag": pd.Series([0, 1] * 150).astype(dtype)})
+    y = [0, 1, 2, 3, 0, 1] * 50
+    copy = GreedyTreeISCA().fit(X, y).to_sklearn()
+    assert copy.predict(X).tolist() == y
+    X = X.assign(flag=X["flag"].to_numpy())
+    session = runtime.InferenceSession(skl2onnx.to_onnx(copy, X[:1]).SerializeToString())
+    assert session.run(None, {name: X[[name]].to_numpy() for name in X})[0].tolist() == y
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("penalty", [0, 0.3])
+def test_shap_with_background_rows_that_lie_on_the_cuts(dtype, penalty):
+    shap = pytest.importorskip("shap")
+    X, y = load_iris(return_X_y=True)
+    X = X.astype(dtype)
+    for seed in range(10):
+        model = GreedyTreeISCA(penalty=penalty, random_state=seed).fit(X, y)
+        explainer = shap.TreeExplainer(model.to_sklearn(), X[:100])
+        totals = explainer.shap_values(X).sum(axis=1) + explainer.expected_value
+        assert_allclose(totals, model.predict_proba(X), atol=1e-5)
+
+
+@pytest.mark.parametrize("dtype", [object, "category"])
+@pytest.mark.parametrize("values", [(None, "a"), ("a", None), (np.nan, "a")])
+def test_a_copy_with_missing_categories_loads_from_skops(values, dtype):
+    X = pd.DataFrame({"x": pd.Series(values * 200, dtype=dtype)})
+    copy = through_skops(GreedyTreeISCA().fit(X, [0, 1] * 200).to_sklearn())
+    assert copy.predict(X[:2]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("container", [sparse.csr_matrix, sparse.csc_array])
+@pytest.mark.parametrize(("last", "categorical"), [(3, [0]), (np.nan, [0]), (np.nan, None)])
+def test_sparse_input_with_categories_or_missing_values(container, last, categorical):
+    X, y = container([[0, 1], [1, 0], [2, 0], [last, 1], [2, 5]] * 50), [0, 1, 0, 1, 2] * 50
+    copy = GreedyTreeISCA(categorical_features=categorical).fit(X, y).to_sklearn()
+    assert copy.predict(X).tolist() == y
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_matrix])
+@pytest.mark.parametrize("value", [np.inf, -np.inf, 1e300])
+def test_it_says_that_the_copy_cannot_take_infinite_values(container, value):
+    rows = np.array([[1, 0], [2, 0]] * 50 + [[1, value]])
+    model = GreedyTreeISCA().fit(container(rows), rows[:, 0] > 1)
+    with pytest.warns(UserWarning, match=r"cannot take rows with infinite values.*x\[1\]"):
+        copy = model.to_sklearn()
+    assert_array_equal(copy.predict(rows.clip(-1e38, 1e38)), rows[:, 0] > 1)
+
+
+def test_no_warning_about_onnx_without_missing_values():
+    X = np.array([[1.0], [1.0], [2.0]] * 100)
+    model = GreedyTreeISCA().fit(X, X[:, 0] > 1)
+    assert "<= 1.5 or missing" in model.export_text()
+    with warnings.catch_warnings(action="error"):
+        model.to_sklearn()
+    with pytest.warns(UserWarning, match="skl2onnx"):
+        model.to_sklearn([[np.nan]])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_float32_values_on_and_beside_the_cuts(dtype):
+    X, y = disc(600)
+    model = GreedyTreeISCA(penalty=0).fit(X.astype(dtype), y)
+    copy = model.to_sklearn()
+    cuts = copy.tree_.threshold.astype(np.float32)
+    values = np.concatenate([cuts, np.nextafter(cuts, 9), np.nextafter(cuts, -9)])
+    grid = np.stack(np.meshgrid(values, values), axis=-1).reshape(-1, 2)
+    assert_array_equal(copy.apply(grid), model.apply(grid))
+
+
 def test_onnx_with_values_on_and_beside_the_cuts():
     X, y = disc(600)
     copy = GreedyTreeISCA(penalty=0).fit(X, y).to_sklearn()
@@ -221,7 +295,7 @@ def test_onnx_with_values_on_and_beside_the_cuts():
 
 
 @pytest.mark.parametrize("labels", [[0, 1, 0], [0, 1, 1], [0, 0, 1]])
-def test_onnx_differs_on_gaps_only_after_a_warning(labels):
+def test_onnx_differs_on_missing_values_only_after_a_warning(labels):
     X = np.array([[1.0], [2.0], [np.nan]] * 100)
     model = GreedyTreeISCA().fit(X, labels * 100)
     with warnings.catch_warnings(record=True) as caught:

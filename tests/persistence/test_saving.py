@@ -3,6 +3,7 @@
 import copy
 import datetime as dt
 import decimal
+import enum
 import io
 import json
 import pickle
@@ -39,6 +40,10 @@ from .make_saved import draw, fit_models
 
 TREES_AND_TABLE = [GreedyTreeISCA(), DyadicDecisionTreeClassifier(max_depth=2)]
 TREES_AND_TABLE += [ProjectionHistogramISCA()]
+
+
+class Colour(enum.Enum):
+    RED, GREEN = 1, "g"
 
 
 class Renamed(GreedyTreeISCA):
@@ -130,6 +135,7 @@ def test_every_kind_of_column(tree, route):
         [dt.time(1), dt.time(2)],
         [b"a", b"\xff"],
         [10**30, -np.inf],
+        list(Colour),
     ],
     ids=lambda levels: type(levels[0]).__name__,
 )
@@ -204,6 +210,7 @@ def test_no_training_row_is_stored(estimator):
     assert len(arrays) < X.nbytes / 4
 
 
+@pytest.mark.filterwarnings("ignore:.*are copies")
 @pytest.mark.parametrize("estimator", TREES_AND_TABLE, ids=repr)
 def test_categories_that_no_rule_names_are_not_stored(estimator):
     patients = [f"Patient {k}" for k in range(20)] * 30

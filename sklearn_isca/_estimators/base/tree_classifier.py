@@ -203,8 +203,9 @@ class TreeClassifier(RuleClassifier):
         Parameters
         ----------
         X : array-like, sparse matrix or data frame, optional
-            Rows on which to look for such values. By default, the training rows: ``fit`` looks
-            at 10,000 of them, or at all if some cut may be finer than float32.
+            Rows on which to look for such values, and for missing and infinite ones. By default,
+            the training rows: ``fit`` looks at 10,000 of them, or at all if some cut may be finer
+            than float32.
 
         Returns
         -------
@@ -221,8 +222,8 @@ class TreeClassifier(RuleClassifier):
         Warns
         -----
         UserWarning
-            If the copy differs on a few of those rows, or if it routes gaps in a way that
-            skl2onnx does not carry over.
+            If the copy differs on a few of those rows, if they hold infinite values, which it
+            cannot take, or if they hold missing values that skl2onnx would route wrongly.
         """
         check_is_fitted(self)
         tree, survey = self._model_.refined or self._model_, self._float32_survey_
