@@ -7,7 +7,8 @@ MAX_CATEGORIES = 60_000  # of one column that a model tells apart; rarer ones co
 MAX_BINNED_VALUES = 8 * 10**9  # rows times columns; each takes a byte or more
 MAX_HISTOGRAM_CELLS = 5 * 10**8  # bins of all columns times classes
 MAX_WEIGHTS = 10**7  # of a perceptron: features times classes
-MAX_DYADIC_COUNTS = 2 * 10**7  # cells times classes; a dyadic search is narrowed to fit
+MAX_CELL_COUNTS = 2 * 10**7  # cells times classes; a table's or dyadic search stops short of more
+MAX_PARTIAL_COUNTS = 2 * 10**7  # splits times classes, in a tree under bound="partial"
 
 
 def refuse_past(count: int, limit: int, what: str, remedy: str) -> None:

@@ -54,10 +54,6 @@ class CodeBook:
         """The low and high end of the rounding band of each bin's upper edge."""
         return self._cuts.band_low, self._cuts.band_high
 
-    @cached_property
-    def binned(self) -> Ints:
-        return self.bins.apply(self.encoder, self.table)
-
     @property
     def has_missing(self) -> Bools:
         """Whether each column has a missing value among the reference rows."""

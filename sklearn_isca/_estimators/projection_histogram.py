@@ -164,13 +164,16 @@ class ProjectionHistogramISCA(RuleClassifier):
         stop: dict[str, Any] = {"penalty": float(self.penalty), "max_bits": self.max_bits}
         if self.bound == "partial":
             return [search_partial_table(training, **stop)]
-        return [self._reprice(search_table(training, criterion=self.criterion, **stop), training)]
+        prior = TablePrior(training.book)
+        table = search_table(training, prior, criterion=self.criterion, **stop)
+        return [self._price(prior, table, training)]
 
     def _reprice(self, model: DecisionTable, training: TrainingData) -> Candidate:
-        ledger = TablePrior(training.book).ledger(model)
-        return name_new_classes(
-            training, model, ledger, survives_rescaling=training.book.n_rows > 0
-        )
+        return self._price(TablePrior(training.book), model, training)
+
+    def _price(self, prior: TablePrior, table: DecisionTable, training: TrainingData) -> Candidate:
+        has_bands = training.book.n_rows > 0
+        return name_new_classes(training, table, prior.ledger(table), survives_rescaling=has_bands)
 
     def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
         tables = shortlist_tables(training, criterion=self.criterion, max_bits=self.max_bits)

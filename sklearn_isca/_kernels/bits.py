@@ -3,6 +3,9 @@
 ``layout`` is ``(offsets, order, spans)``: where each column's bins start, the bins in the order in
 which questions take them, and for each question the start and stop of its run in that order and
 one further bin, or -1.
+
+Rows come as ``dense``, their bins by row and column, or else as ``stored``: the CSR arrays of
+their flat bins (``indptr``, ``columns``, ``bins``), and the flat bin of zero in each column.
 """
 
 import numpy as np
@@ -12,28 +15,11 @@ from .compile import inlined, kernel
 from .impurity import ERROR, GINI, add_class, impurity
 
 Layout = tuple[Ints, Ints, Ints]
+Stored = tuple[Ints, Ints, Ints, Ints]
+# A cell's rows by bin and class, the bins that may hold one, and the columns that were counted.
+Tally = tuple[Ints, Bools, Ints]
 
 _BATCH = 128  # rows
-
-
-@kernel
-def count_left(binned: Ints, rows: Ints, labels: Ints, layout: Layout, left: Ints) -> None:
-    """Fill ``left[question, class]`` with the rows that answer yes."""
-    offsets, order, spans = layout
-    n_classes = left.shape[1]
-    counts = np.zeros(len(order) * n_classes, dtype=np.int32)
-    for row in rows:
-        values, label = binned[row], labels[row]
-        for column in range(len(values)):
-            counts[np.uint64((offsets[column] + values[column]) * n_classes + label)] += 1
-    running = np.zeros(len(order) + 1, dtype=np.int64)
-    for label in range(n_classes):
-        for place in range(len(order)):
-            running[place + 1] = running[place] + counts[order[place] * n_classes + label]
-        for bit in range(len(spans)):
-            left[bit, label] = running[spans[bit, 1]] - running[spans[bit, 0]]
-            if spans[bit, 2] >= 0:
-                left[bit, label] += counts[spans[bit, 2] * n_classes + label]
 
 
 @inlined
@@ -62,8 +48,56 @@ def score_sides(left: Ints, totals: Ints, weights: Floats, criterion: int, table
 
 
 @kernel
+def _count_dense(
+    dense: Ints, rows: Ints, labels: Ints, places: Ints, n: int, offsets: Ints, tally: Tally
+) -> int:
+    counts, is_filled, _ = tally
+    n_columns, fetched = dense.shape[1], np.empty(_BATCH, np.int64)
+    is_small = len(rows) < 4 * len(is_filled) // n_columns
+    for start in range(0, len(rows), _BATCH):
+        batch = rows[start : start + _BATCH]
+        # Rows lie scattered. A short loop lets the processor fetch many of them at once.
+        for i in range(len(batch)):
+            row = np.uint64(batch[i])
+            fetched[i] = dense[row, 0] + dense[row, n_columns - 1] + labels[row]
+        for row in batch:
+            values, label = dense[row], places[labels[row]]
+            for column in range(n_columns):
+                counts[np.uint64((offsets[column] + values[column]) * n + label)] += 1
+            for column in range(n_columns if is_small else 0):
+                is_filled[np.uint64(offsets[column] + values[column])] = True
+    for place in range(0 if is_small else len(is_filled)):
+        is_filled[place] = True
+    return n_columns  # type: ignore[no-any-return]
+
+
+@kernel
+def _count_stored(
+    stored: Stored, rows: Ints, labels: Ints, places: Ints, totals: Ints, tally: Tally
+) -> int:
+    """Only the columns in which these rows store a value are counted, and listed."""
+    indptr, columns, bins, zero_bins = stored
+    counts, is_filled, listed = tally
+    n, n_listed = len(totals), 0
+    for row in rows:
+        label = places[labels[row]]
+        for i in range(indptr[row], indptr[row + 1]):
+            zero = zero_bins[columns[i]]
+            if not is_filled[zero]:
+                listed[n_listed] = columns[i]
+                n_listed += 1
+                for other in range(n):
+                    counts[zero * n + other] = totals[other]
+            is_filled[zero] = is_filled[bins[i]] = True
+            counts[zero * n + label] -= 1
+            counts[bins[i] * n + label] += 1
+    return n_listed
+
+
+@kernel
 def score_cells(
-    binned: Ints,
+    dense: Ints,
+    stored: Stored,
     rows: Ints,
     labels: Ints,
     layout: Layout,
@@ -94,7 +128,8 @@ def score_cells(
     places, left = np.empty(n_classes, np.int64), np.empty(n_classes, np.int64)
     present, own_weights = np.empty(n_classes, np.int64), np.empty(n_classes)
     filled, changes, unasked = np.empty(n_bins, np.int64), np.zeros((4, n_bins)), 0.0
-    fetched = np.empty(_BATCH, np.int64)
+    listed = np.arange(n_columns)
+    tally = counts, is_filled, listed
     for cell in range(len(totals)):
         n = 0  # the cell's own classes come first
         for label in range(n_classes):
@@ -107,25 +142,17 @@ def score_cells(
         unasked += whole
         if n < 2:
             continue
-        is_small = starts[cell + 1] - starts[cell] < 4 * n_bins // n_columns
-        for start in range(starts[cell], starts[cell + 1], _BATCH):
-            batch = rows[start : min(start + _BATCH, starts[cell + 1])]
-            # Rows lie scattered. A short loop lets the processor fetch many of them at once.
-            for i in range(len(batch)):
-                row = np.uint64(batch[i])
-                fetched[i] = binned[row, 0] + binned[row, n_columns - 1] + labels[row]
-            for row in batch:
-                values, label = binned[row], places[labels[row]]
-                for column in range(n_columns):
-                    counts[np.uint64((offsets[column] + values[column]) * n + label)] += 1
-                for column in range(n_columns if is_small else 0):
-                    is_filled[np.uint64(offsets[column] + values[column])] = True
+        own_rows = rows[starts[cell] : starts[cell + 1]]
+        if len(dense):
+            n_listed = _count_dense(dense, own_rows, labels, places, n, offsets, tally)
+        else:
+            n_listed = _count_stored(stored, own_rows, labels, places, own_totals, tally)
 
-        for column in range(n_columns):
+        for column in listed[:n_listed]:
             missing, n_filled = offsets[column + 1] - 1, 0
             for place in range(offsets[column], missing):
                 filled[n_filled] = place
-                n_filled += is_filled[np.uint64(order[np.uint64(place)])] | (not is_small)
+                n_filled += is_filled[np.uint64(order[np.uint64(place)])]
             for kind in range(4):
                 if not has_kind[column, kind]:
                     continue
@@ -162,23 +189,20 @@ def score_cells(
 
 
 @kernel
-def split_cells(
-    binned: Ints, rows: Ints, labels: Ints, starts: Ints, column: int, yes: Bools, totals: Ints
-) -> Ints:
-    """Put each cell's rows that answer yes first; tally them in ``totals[cell, side, class]``."""
+def split_cells(rows: Ints, labels: Ints, says_no: Bools, starts: Ints, totals: Ints) -> Ints:
+    """Put each cell's rows that answer yes first; tally them in ``totals[cell, side, class]``.
+
+    ``labels`` and ``says_no`` are in the order of ``rows``.
+    """
     parted, later = np.empty_like(rows), np.empty_like(rows)
-    sides, own_labels = np.empty(len(rows), np.int8), np.empty(len(rows), labels.dtype)
-    for i in range(len(rows)):  # apart from the rest, so that many rows are fetched at once
-        row = np.uint64(rows[i])
-        sides[i], own_labels[i] = not yes[binned[row, column]], labels[row]
     for cell in range(len(starts) - 1):
         first, n_later = starts[cell], 0
         for i in range(starts[cell], starts[cell + 1]):
-            row, side = rows[i], sides[i]
+            row, side = rows[i], np.int64(says_no[i])
             parted[first] = later[n_later] = row
             first += 1 - side
             n_later += side
-            totals[cell, side, own_labels[i]] += 1
+            totals[cell, side, labels[i]] += 1
         for i in range(n_later):
             parted[first + i] = later[i]
     return parted

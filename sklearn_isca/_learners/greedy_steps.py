@@ -11,7 +11,8 @@ from .._arrays import Floats, Ints
 from .._models.model import Model
 from ..bounds import Record
 from ..bounds._partial import Branches, GreedyStep, PartialPath
-from .questions import Cells, list_questions
+from .cells import Cells
+from .questions import list_questions
 from .stopping import Stop
 from .training import Candidate, TrainingData
 
@@ -31,10 +32,11 @@ class GreedyRun:
         book, appraiser = training.book, training.appraiser
         self.n_labels = book.n_classes if book.n_rows else training.n_classes
         self.assumptions = () if book.n_rows else (CLASSES_FROM_ALL_ROWS,)
-        self.bits = list_questions(book)
-        binned = book.bins.apply(book.encoder, training.table, training.threads)
+        self.questions = list_questions(book)
         rows = np.flatnonzero(training.counted)
-        self.root = Cells.whole(self.bits, binned, training.labels, rows, training.n_classes)
+        self.root = Cells.whole(
+            self.questions, training.table, training.labels, training.n_classes, training.threads
+        ).of(rows)
         self.weights: Floats = np.where(np.arange(training.n_classes) < self.n_labels, 1.0, -1.0)
         self.path = PartialPath(len(rows), math.log(appraiser.delta), appraiser.inequality)
         self.stop = Stop(replace(appraiser, inequality="binomial"), penalty)

@@ -4,23 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
 from .._data import CodeBook
-from .._kernels.bits import Layout, count_left, score_cells, split_cells
-from .._kernels.impurity import CRITERIA, X_LOG_X
-from .._limits import MAX_HISTOGRAM_CELLS, refuse_past
+from .._kernels.bits import Layout
 from .._models.decision_table import DecisionTable
 from .._models.splits import CategorySet, ColumnSplit, Cut, IsMissing
 from .cell_prior import order_categories, require
 
 _MISSING_SHARE = 0.2  # of a column's weight, for the question "is it missing?"
-_WORK_AT_ONCE = 10**8  # values and bins in one compiled call, so that Ctrl-C is heard
 
 
 @dataclass(frozen=True)
@@ -36,6 +31,7 @@ class Questions:
     column: Ints
     layout: Layout
     weights: Floats  # they sum to at most 1
+    _known_patterns: dict[tuple[int, ...], Bools] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.column)
@@ -81,22 +77,27 @@ class Questions:
 
     def count_cells(self, chosen: Sequence[int]) -> int:
         """How many patterns of answers to these bits a row can have."""
-        return math.prod(len(patterns) for _, patterns in self._patterns(chosen))
+        return math.prod(patterns.shape[1] for _, patterns in self._patterns(chosen))
 
     def can_answer(self, chosen: Sequence[int], keys: Ints) -> Bools:
         """Whether some row could have each of these patterns."""
-        possible = keys >> len(chosen) == 0
-        for mask, patterns in self._patterns(chosen):
-            possible &= np.isin(keys & mask, patterns)
+        possible, digits = keys >> len(chosen) == 0, 1 << np.arange(len(chosen))[::-1]
+        for places, patterns in self._patterns(chosen):
+            possible &= np.isin(keys & digits[places].sum(), digits[places] @ patterns)
         return np.asarray(possible)
 
-    def _patterns(self, chosen: Sequence[int]) -> Iterator[tuple[int, Ints]]:
-        """For each column: its digits in a cell's key, and the values that they can take."""
-        bits, digits = np.array(chosen, dtype=np.int64), 1 << np.arange(len(chosen))[::-1]
-        for column in np.unique(self.column[bits]):
-            own = self.column[bits] == column
-            says_no = ~np.array([self.says_yes(bit) for bit in bits[own]])
-            yield int(digits[own].sum()), np.unique(digits[own] @ says_no)
+    def _patterns(self, chosen: Sequence[int]) -> Iterator[tuple[list[int], Bools]]:
+        """For each column: its places in ``chosen``, and each way to answer no at those places."""
+        by_column: dict[int, list[int]] = {}
+        for place, column in enumerate(self.column[list(chosen)].tolist()):
+            by_column.setdefault(column, []).append(place)
+        for places in by_column.values():
+            bits = tuple(chosen[place] for place in places)
+            if bits not in self._known_patterns:
+                says_no = ~np.array([self.says_yes(bit) for bit in bits])
+                firsts = np.unique((1 << np.arange(len(bits))) @ says_no, return_index=True)[1]
+                self._known_patterns[bits] = says_no[:, firsts]
+            yield places, self._known_patterns[bits]
 
     def table(
         self,
@@ -152,57 +153,3 @@ def list_questions(book: CodeBook) -> Questions:
     return Questions(
         book, bit_column[by_column], (offsets, order, spans[by_column]), weights[by_column]
     )
-
-
-class Cells(NamedTuple):
-    """Some rows, grouped by their answers so far. Only cells that hold a row are kept."""
-
-    bits: Questions
-    binned: Ints
-    labels: Ints
-    rows: Ints  # cell by cell
-    keys: Ints  # rising; see `pattern_keys`
-    totals: Ints  # (cells, classes)
-
-    @classmethod
-    def whole(
-        cls, bits: Questions, binned: Ints, labels: Ints, rows: Ints, n_classes: int
-    ) -> Cells:
-        size = (len(bits) + len(bits.layout[1])) * n_classes
-        refuse_past(size, MAX_HISTOGRAM_CELLS, "bins times classes", "Lower max_bins.")
-        labels = labels.astype(np.int16, copy=False)
-        totals = np.bincount(labels[rows], minlength=n_classes)[None][: len(rows)]
-        keys = np.zeros(len(totals), dtype=np.int64)
-        return cls(bits, binned, labels, rows.astype(np.int32), keys, totals)
-
-    @property
-    def starts(self) -> Ints:
-        return np.append(0, np.cumsum(self.totals.sum(axis=1)))
-
-    def losses(self, weights: Floats, criterion: str) -> Floats:
-        """The loss of asking each bit in every cell."""
-        starts, (offsets, order, _) = self.starts, self.bits.layout
-        work = starts[:-1] * len(offsets) + np.arange(len(self.keys)) * len(order)
-        firsts = np.flatnonzero(np.diff(work // _WORK_AT_ONCE, prepend=-1)).tolist()
-        data = self.binned, self.rows, self.labels, self.bits.layout
-        scoring = weights, CRITERIA[criterion], X_LOG_X
-        losses = np.zeros(len(self.bits))
-        for first, stop in pairwise([*firsts, len(self.keys)]):
-            losses += score_cells(
-                *data, starts[first : stop + 1], self.totals[first:stop], *scoring
-            )
-        return losses
-
-    def count_left(self, rows: Ints) -> Ints:
-        """Those of these rows that answer yes, by bit and class."""
-        left = np.empty((len(self.bits), self.totals.shape[1]), dtype=np.int64)
-        count_left(self.binned, rows, self.labels, self.bits.layout, left)
-        return left
-
-    def ask(self, bit: int) -> Cells:
-        n_classes = self.totals.shape[1]
-        totals = np.zeros((len(self.keys), 2, n_classes), dtype=np.int64)
-        question = int(self.bits.column[bit]), self.bits.says_yes(bit)
-        rows = split_cells(self.binned, self.rows, self.labels, self.starts, *question, totals)
-        keys, occupied = 2 * self.keys[:, None] + np.arange(2), totals.any(axis=2)
-        return self._replace(rows=rows, keys=keys[occupied], totals=totals[occupied])

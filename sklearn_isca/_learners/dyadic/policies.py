@@ -9,7 +9,7 @@ import numpy as np
 
 from ..._arrays import Floats, Ints
 from ..._kernels.cells import score_columns
-from ..._limits import MAX_DYADIC_COUNTS
+from ..._limits import MAX_CELL_COUNTS
 from .lattice import Level, Sample
 
 _ENTRIES_IN_A_CELL = 32
@@ -37,7 +37,7 @@ class _Budget:
     def __init__(self, sample: Sample, max_cells: float) -> None:
         self.sample, self.left = sample, max_cells
         # However large the budget is, the halves that it buys must fit in memory.
-        self.least_charge = max_cells * 2 * sample.n_classes / MAX_DYADIC_COUNTS
+        self.least_charge = max_cells * 2 * sample.n_classes / MAX_CELL_COUNTS
 
     def charges(self, sizes: Ints) -> Floats:
         """Halving a cell counts as one cell, and more for its rows, columns and classes."""

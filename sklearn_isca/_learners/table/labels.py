@@ -8,16 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Ints
+from ..cells import Cells
 from ..training import TrainingData
 from .prior import BitPath
 
 
 class Level(NamedTuple):
-    """The cells of all training rows under some bits."""
+    """The prior after some bits, and the cells of all training rows under them."""
 
     path: BitPath
-    keys: Ints
-    totals: Ints
+    cells: Cells
+
+    def after(self, bit: int) -> Level:
+        return Level(self.path.after(bit), self.cells.ask(bit))
 
 
 class Labelling(NamedTuple):
@@ -40,17 +43,17 @@ class Labeller:
 
     def label(self, level: Level, rate: float) -> Labelling:
         path, n_known = level.path, self.n_known
-        known = level.keys.searchsorted(path.known.keys)
-        counts = level.totals.astype(np.float64)
+        known = level.cells.keys.searchsorted(path.known.keys)
+        counts = level.cells.totals.astype(np.float64)
         counts[known, :n_known] -= self.discount * path.known.totals
         counts *= self.training.class_weights
         rate = 1e-9 if self.by_majority else max(rate, 1e-9)  # costs always break ties
-        votes = level.totals * self.training.class_weights if self.by_majority else counts
+        votes = level.cells.totals * self.training.class_weights if self.by_majority else counts
 
         new_classes = self._worth_naming(votes, rate)
         classes = np.append(np.arange(n_known), new_classes)
-        votes = votes[:, classes]
-        unknown = np.setdiff1d(np.arange(len(votes)), known, assume_unique=True)
+        votes = votes if len(classes) == votes.shape[1] else votes[:, classes]
+        unknown = np.delete(np.arange(len(votes)), known)
         shares = votes.sum(axis=0) / (votes.sum() + 1)  # together they weigh less than a row
         common = int((votes[unknown].sum(axis=0) + shares).argmax())
         labels = np.full(len(votes) + 1, common)
@@ -63,8 +66,8 @@ class Labeller:
         exceptions = unknown[order[:n_exceptions]]
         labels[exceptions] = votes[exceptions].argmax(axis=1)
 
-        records = path.records(labels[known], n_exceptions, len(classes))
-        nats = sum(record.nats for record in records) + len(new_classes) * self.naming_nats
+        nats = sum(path.costs(labels[known], n_exceptions, len(classes)).values())
+        nats += len(new_classes) * self.naming_nats
         labels = classes[labels]
         errors = counts.sum() - counts[np.arange(len(counts)), labels[:-1]].sum()
         return Labelling(labels, max(float(errors), 0.0), nats)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,10 @@ import numpy as np
 from ..._arrays import Ints
 from ..._kernels.knapsack import count_labellings
 from ...bounds._partial import Branches, GreedyStep
+from ..cells import Cells
 from ..greedy_steps import GreedyRun, label_options
-from ..questions import Cells
 from ..training import Candidate, TrainingData
-from .search import PATIENCE, most_bits
+from .search import PATIENCE, room_for_bits
 
 _KNAPSACK_MOVES = 2_000_000  # that a step may spend
 _FINEST_GRID = 256, 64
@@ -42,11 +43,11 @@ def tally_offspring(
 
     That one gives ``labels[parent, side]``. ``errors`` holds the least errors of each bit.
     """
-    bits = parents.bits
-    free = np.setdiff1d(np.arange(len(bits)), chosen[:-1])
+    questions = parents.questions
+    free = np.setdiff1d(np.arange(len(questions)), chosen[:-1])
     least = int(errors[chosen[-1]])
     behind = errors[free] - least
-    n_halves, n_filled = 2 * bits.count_cells(chosen[:-1]), 2 * len(parents.keys)
+    n_halves, n_filled = 2 * questions.count_cells(chosen[:-1]), 2 * len(parents.keys)
     n_states = _KNAPSACK_MOVES // (len(free) * n_filled * n_labels)
     if n_states < _FEWEST_STATES or n_filled > _MOST_CELLS:
         # No labelling beats its bit's best, and none gains more rows than the chosen one misses.
@@ -67,7 +68,9 @@ def tally_offspring(
 
 def _count_halves(parents: Cells, labels: Ints, n_labels: int, bit: int) -> tuple[Ints, Ints]:
     """Rows that the chosen offspring gets right, and wrong, by bit, half of a cell and class."""
-    right, wrong = np.zeros((2, len(parents.bits), len(parents.keys), 2, n_labels), dtype=np.int64)
+    right, wrong = np.zeros(
+        (2, len(parents.questions), len(parents.keys), 2, n_labels), dtype=np.int64
+    )
     cells = parents.ask(bit)
     places, starts = parents.keys.searchsorted(cells.keys >> 1), cells.starts
     for cell, (parent, key) in enumerate(zip(places, cells.keys, strict=True)):
@@ -99,15 +102,13 @@ def search_partial_table(
     run = GreedyRun(training, penalty)
     cells, common = run.root, run.first_label
     chosen: list[int] = []
-    levels = [(cells.keys, cells.totals, np.array([common]))]
     patience = PATIENCE if max_bits is None else math.inf
-    while len(chosen) < most_bits(cells, max_bits) and not run.stop.is_hopeless(patience):
+    while room_for_bits(cells, len(chosen), max_bits) and not run.stop.is_hopeless(patience):
         errors, entropy = (cells.losses(run.weights, name) for name in ("error", "entropy"))
         errors[chosen] = len(cells.rows) + 1
         chosen.append(int(np.where(errors == errors.min(), entropy.round(7), np.inf).argmin()))
         parents, cells = cells, cells.ask(chosen[-1])
         labels = run.majority(cells.totals, common)
-        levels.append((cells.keys, cells.totals, labels))
 
         by_parent = np.full((len(parents.keys), 2), common)
         by_parent[parents.keys.searchsorted(cells.keys >> 1), cells.keys & 1] = labels
@@ -116,8 +117,8 @@ def search_partial_table(
         run.take(step, int(errors.min()), groups)
         training.report(f"{len(chosen)} bits, {errors.min():,.0f} errors")
 
-    depth = run.stop.best
-    keys, totals, labels = levels[depth]
-    labels, weights = np.append(labels, common), np.ones(training.n_classes)
-    model = run.bits.table(chosen[:depth], (keys, totals), labels, weights, band=False)
+    chosen = chosen[: run.stop.best]
+    cells, weights = reduce(Cells.ask, chosen, run.root), np.ones(training.n_classes)
+    labels = np.append(run.majority(cells.totals, common), common)
+    model = run.questions.table(chosen, (cells.keys, cells.totals), labels, weights, band=False)
     return run.found(model)

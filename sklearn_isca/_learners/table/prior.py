@@ -14,8 +14,9 @@ from ..._data import CodeBook
 from ..._models.decision_table import DecisionTable
 from ...bounds import Weight
 from ..cell_prior import Ledger, lone_label_nats, require, require_encoder
+from ..cells import Cells
 from ..label_prior import label_nats
-from ..questions import Cells, Questions, list_questions
+from ..questions import Questions, list_questions
 
 _TILTS = (0.0, 0.3, 1.0)  # equal parts of the weight follow the reference rows' gains so closely
 _REUSE_SHARE = 0.3  # of the weight, for the columns that already have a bit
@@ -35,8 +36,7 @@ class TablePrior:
     @cached_property
     def root(self) -> BitPath:
         book = self.book
-        rows = np.arange(book.n_rows)
-        known = Cells.whole(self.questions, book.binned, book.labels, rows, book.n_classes)
+        known = Cells.whole(self.questions, book.table, book.labels, book.n_classes)
         return BitPath((), known, np.full(known.totals.shape, 1 / max(book.n_classes, 1)), 0.0)
 
     def ledger(self, table: DecisionTable) -> Ledger:
@@ -56,7 +56,8 @@ class TablePrior:
         # New classes all cost the same, so the first stands for any.
         known_labels = np.minimum(own[is_known], book.n_classes)
         n_exceptions = np.count_nonzero(own[~is_known] != common)
-        records = path.records(known_labels, n_exceptions, book.n_classes + len(new_classes))
+        costs = path.costs(known_labels, n_exceptions, book.n_classes + len(new_classes))
+        records = [Weight(what, nats) for what, nats in costs.items() if nats > 0]
 
         among_known = np.full(len(table.label), math.log(max(book.n_classes, 1)))
         if book.n_rows:
@@ -82,18 +83,20 @@ class BitPath:
     @cached_property
     def next_nats(self) -> Floats:
         """The cost of each bit as the next. One that serves the reference rows well is cheap."""
-        bits = self.known.bits
-        weights = bits.weights.copy()
-        weights[list(self.chosen)] = 0
-        reused = weights * np.isin(bits.column, bits.column[list(self.chosen)])
+        questions, chosen = self.known.questions, list(self.chosen)
+        weights = questions.weights.copy()
+        weights[chosen] = 0
+        is_used = np.zeros(questions.book.table.n_columns, dtype=bool)
+        is_used[questions.column[chosen]] = True
+        reused = weights * is_used[questions.column]
         if reused.any():
             weights *= (1 - _REUSE_SHARE) / weights.sum()
             weights += _REUSE_SHARE * reused / reused.sum()
         free = weights > 0
-        losses = self.known.losses(np.ones(bits.book.n_classes), "entropy")[free]
+        losses = self.known.losses(np.ones(questions.book.n_classes), "entropy")[free]
         gains = losses.min() - losses
         tilted = weights[free] * np.exp(np.maximum(np.outer(_TILTS, gains), -500))
-        nats = np.full(len(bits), np.inf)
+        nats = np.full(len(questions), np.inf)
         nats[free] = -np.log((tilted / tilted.sum(axis=1, keepdims=True)).mean(axis=0))
         return np.maximum(nats, 0)
 
@@ -107,7 +110,7 @@ class BitPath:
 
     @cached_property
     def n_unknown(self) -> int:
-        return self.known.bits.count_cells(self.chosen) - len(self.known.keys)
+        return self.known.questions.count_cells(self.chosen) - len(self.known.keys)
 
     @property
     def depth_nats(self) -> float:
@@ -132,15 +135,14 @@ class BitPath:
         which = falling[n_exceptions] - special.gammaln(k + 1)
         return np.asarray(math.log(n_labels) + how_many + which + k * math.log(n_labels - 1))
 
-    def records(self, known_labels: Ints, n_exceptions: int, n_labels: int) -> list[Weight]:
+    def costs(self, known_labels: Ints, n_exceptions: int, n_labels: int) -> dict[str, float]:
         """``known_labels`` number the book's classes first, and then those that are named."""
-        book = self.known.bits.book
+        book = self.known.questions.book
         known = self.known_nats(n_labels)[np.arange(len(known_labels)), known_labels].sum()
-        costs = {
+        return {
             "number of bits": self.depth_nats,
             "bits": self.bit_nats,
             "labels of cells with reference rows": float(known),
             "labels of the other cells": float(self.unknown_nats(np.array(n_exceptions), n_labels)),
             "number of further classes": book.new_class_nats(n_labels - book.n_classes),
         }
-        return [Weight(what, nats) for what, nats in costs.items() if nats > 0]

@@ -15,10 +15,11 @@ import numpy as np
 from ..._arrays import Ints
 from ..._kernels.bits import score_sides
 from ..._kernels.impurity import ENTROPY, ERROR, X_LOG_X
+from ..._limits import MAX_PARTIAL_COUNTS, refuse_past
 from ..._models.tree import LEAF, Tree
 from ...bounds._partial import GreedyStep
+from ..cells import Cells
 from ..greedy_steps import GreedyRun, label_options
-from ..questions import Cells
 from ..training import Candidate, TrainingData
 
 _PATIENCE = 12  # splits past the best tree, where no size was asked for
@@ -55,12 +56,15 @@ class OpenLeaf:
 class TreeGrowth:
     def __init__(self, training: TrainingData, penalty: float, max_depth: int | None) -> None:
         self.run = run = GreedyRun(training, penalty)
+        size = len(run.questions) * training.n_classes
+        remedy = 'Lower max_bins, or use bound="auto".'
+        refuse_past(size, MAX_PARTIAL_COUNTS, "possible splits times classes", remedy)
         self.max_depth = math.inf if max_depth is None else max_depth
         self.nodes = [Node(run.first_label, run.root.totals[0], 0)]
         # Ranked by the change in errors, then in entropy, and then by the place in `nodes`.
         self.open: list[tuple[float, float, int, OpenLeaf]] = []
         self.rivals: dict[int, Rivals] | None = {}  # of each open leaf, beside the tree as it is
-        if len(run.bits):
+        if len(run.questions):
             self._open(0, run.root.rows, run.root.count_left(run.root.rows))
 
     @property
@@ -74,8 +78,7 @@ class TreeGrowth:
         left = run.root.count_left(leaf.rows) if leaf.left is None else leaf.left
         totals = np.array([left[leaf.bit], node.totals - left[leaf.bit]])
         labels = run.majority(totals, node.label).tolist()
-        cell = run.root._replace(rows=leaf.rows, totals=node.totals[None])
-        rows, lefts = _part(cell, leaf.bit, left)
+        rows, lefts = _part(run.root, leaf.rows, leaf.bit, left)
 
         run.take(self._tally(place, totals, labels, lefts), int(run.stop.errors[-1] + change))
         node.bit, node.first_child = leaf.bit, len(self.nodes)
@@ -97,7 +100,7 @@ class TreeGrowth:
         best = int(entropy[:-1].round(9).argmin())
         before = node.totals.sum() - node.totals[node.label]
         rank = errors.min() - before, round(entropy[best] - entropy[-1], 9)
-        kept = left if left.size < len(rows) * self.run.root.binned.shape[1] else None
+        kept = left if left.nbytes < self.run.root.binned.work(len(rows)) else None
         heapq.heappush(self.open, (*rank, place, OpenLeaf(rows, kept, int(ties[best]))))
         if self.rivals is not None:
             self.rivals[place] = _merged(self._splits_beside([(node.label, node.totals, left)]))
@@ -105,7 +108,7 @@ class TreeGrowth:
     def _splits_beside(self, parts: list[tuple[int, Ints, Ints]]) -> Rivals:
         """All splits of a leaf, beside a tree that gives each part of it the label named."""
         n_labels = self.run.n_labels
-        right, wrong = np.zeros((2, 2, len(self.run.bits), n_labels), dtype=np.int64)
+        right, wrong = np.zeros((2, 2, len(self.run.questions), n_labels), dtype=np.int64)
         for label, totals, left in parts:
             sides = np.array([left, totals - left])[..., :n_labels]
             right[..., label] += sides[..., label]
@@ -115,7 +118,7 @@ class TreeGrowth:
         return Rivals(
             (excess[0][:, :, None] + excess[1][:, None, :]).ravel(),
             (gained[0][:, :, None] + gained[1][:, None, :]).ravel(),
-            np.tile(np.outer(counts, counts).ravel(), len(self.run.bits)),
+            np.tile(np.outer(counts, counts).ravel(), len(self.run.questions)),
         )
 
     def _tally(self, place: int, totals: Ints, labels: list[int], lefts: list[Ints]) -> GreedyStep:
@@ -124,7 +127,7 @@ class TreeGrowth:
         n_entries = sum(len(rivals.counts) for rivals in others)
         if self.rivals is None or n_entries > _MOST_TALLIED or len(others) >= _MOST_LEAVES_TALLIED:
             self.rivals = None
-            n_offspring = (len(self.open) + 1) * len(self.run.bits) * self.run.n_labels**2
+            n_offspring = (len(self.open) + 1) * len(self.run.questions) * self.run.n_labels**2
             return GreedyStep.from_counts(what, 0, 0, counts=n_offspring)
         del self.rivals[place]
         own = self._splits_beside(list(zip(labels, totals, lefts, strict=True)))
@@ -138,16 +141,16 @@ class TreeGrowth:
         return GreedyStep.from_counts(what, gained + excess, gained, counts=counts)
 
     def tree(self, n_splits: int) -> Tree:
-        nodes, bits = self.nodes[: 2 * n_splits + 1], self.run.bits
+        nodes, questions = self.nodes[: 2 * n_splits + 1], self.run.questions
         # No rounding bands: moving a cut would change the rivals, so the bound is about these.
         splits = [
             None
             if node.bit is None or node.first_child >= len(nodes)
-            else bits.split(node.bit, band=False)
+            else questions.split(node.bit, band=False)
             for node in nodes
         ]
         return Tree.assemble(
-            bits.book.encoder,
+            questions.book.encoder,
             splits,
             [(node.first_child, node.first_child + 1) for node in nodes],
             [node.label for node in nodes],
@@ -156,9 +159,10 @@ class TreeGrowth:
         )
 
 
-def _part(cell: Cells, bit: int, whole: Ints) -> tuple[list[Ints], list[Ints]]:
+def _part(cell: Cells, own: Ints, bit: int, whole: Ints) -> tuple[list[Ints], list[Ints]]:
     """The rows and counts of both sides. Only the smaller is read; the other is what is left."""
-    rows = np.split(cell.ask(bit).rows, [whole[bit].sum()])
+    says_yes = cell.answers(bit, own)
+    rows = [own[says_yes], own[~says_yes]]
     if len(rows[0]) <= len(rows[1]):
         left = cell.count_left(rows[0])
         return rows, [left, whole - left]

@@ -35,7 +35,7 @@ def test_a_search_stays_within_its_budget_and_says_so(splitter, max_cells, halvi
 
 @pytest.mark.parametrize("splitter", ["free", "cyclic"])
 def test_no_budget_buys_more_counts_than_memory_holds(splitter, halvings, monkeypatch):
-    monkeypatch.setattr(policies, "MAX_DYADIC_COUNTS", 10_000)
+    monkeypatch.setattr(policies, "MAX_CELL_COUNTS", 10_000)
     X, y = noisy_ramp(0, 2000, 2, n_classes=50)
     model = DyadicDecisionTreeClassifier(splitter=splitter, max_cells=10**9).fit(X, y)
     assert not model.optimal_

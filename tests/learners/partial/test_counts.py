@@ -4,10 +4,11 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.special import xlogy
 
 from sklearn_isca import GreedyTreeISCA, ProjectionHistogramISCA
-from sklearn_isca._learners import questions as bits_module
+from sklearn_isca._learners import cells as cells_module
 from sklearn_isca._learners.questions import list_questions
 from sklearn_isca._learners.table import partial as partial_histogram
 from sklearn_isca._learners.table.search import all_cells
@@ -115,7 +116,7 @@ def check_histogram(trainings, X, y, n_bits, *, exact, **settings):
         labellings = np.array(list(product(np.unique(labels), repeat=n_halves)))
         wrong = np.array([labellings[:, 2 * parent + yes] != labels for yes in answers])
         excess, gaps = tallies_of(np.delete(wrong, chosen, axis=0), own)
-        check(model.certificate_.ledger[-1], excess, gaps, exact=exact)
+        check(model.certificate_.ledger[2 * depth], excess, gaps, exact=exact)
         deeper = ProjectionHistogramISCA(max_bits=n_bits, **EXACT, **settings).fit(X, y)
         if depth < n_bits:
             step, groups = deeper.certificate_.ledger[2 * depth : 2 * depth + 2]
@@ -147,17 +148,20 @@ def test_labellings_of_empty_cells_are_counted():
 
 @pytest.mark.parametrize("criterion", ["error", "gini", "entropy"])
 @pytest.mark.parametrize("work", [10**8, 50])
-def test_losses_against_a_naive_sum(trainings, monkeypatch, criterion, work):
-    monkeypatch.setattr(bits_module, "_WORK_AT_ONCE", work)
-    X, y = mixed_table(300, 3)
-    ProjectionHistogramISCA().fit(X.assign(noise=np.random.default_rng(0).random(300)), y)
-    cells, weights = (
-        all_cells(trainings[0], list_questions(trainings[0].book)),
-        np.array([1, 0.3, 2]),
-    )
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_losses_against_a_naive_sum(trainings, monkeypatch, criterion, work, is_sparse):
+    monkeypatch.setattr(cells_module, "_WORK_AT_ONCE", work)
+    rng, (X, y) = np.random.default_rng(0), mixed_table(300, 3)
+    X = X.assign(noise=rng.random(300))
+    if is_sparse:
+        X = sparse.csr_array(rng.choice([np.nan, -2, -1, 1, 2, *[0] * 12], (300, 8)))
+        X.data[::9] = 0  # a zero may be stored, too
+    ProjectionHistogramISCA().fit(X, y)
+    cells, weights = all_cells(trainings[0], list_questions(trainings[0].book)), [1, 0.3, 2]
+    weights = np.array(weights)
     for bit in (0, 5, 9, 14, 20, 30):
         cells, expected = cells.ask(bit), []
-        for other in range(len(cells.bits)):
+        for other in range(len(cells.questions)):
             mass = cells.ask(other).totals * weights
             size = mass.sum(axis=1, keepdims=True)
             naive = {

@@ -58,8 +58,9 @@ def test_penalty_and_size_only_pick_the_stop(kind):
     for settings in ({"penalty": 1}, {"penalty": 1000}, {"penalty": 0, SIZE[kind]: 2}):
         model = kind(**settings, **PARTIAL).fit(X, y)
         assert set(settings) <= model._free_parameters()
-        assert model.certificate_.ledger == longest[: len(model.certificate_.ledger)]
-        lengths.add(len(model.certificate_.ledger))
+        *steps, _order_of_the_rows = model.certificate_.ledger
+        assert tuple(steps) == longest[: len(steps)]
+        lengths.add(len(steps))
     assert len(lengths) == 3
 
 

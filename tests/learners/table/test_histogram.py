@@ -54,8 +54,8 @@ def test_weights_of_all_histograms_sum_to_at_most_one(trainings, size, n_labels)
                 for exceptions in range(path.n_unknown + 1):
                     ways = math.comb(path.n_unknown, exceptions) * (n_labels - 1) ** exceptions
                     ways *= n_labels if path.n_unknown else 1
-                    ledger = path.records(np.array(known, dtype=int), exceptions, n_labels)
-                    total += ways * math.exp(-sum(record.nats for record in ledger))
+                    costs = path.costs(np.array(known, dtype=int), exceptions, n_labels)
+                    total += ways * math.exp(-sum(costs.values()))
     # All that is missing is the weight of deeper tables, and of other numbers of classes.
     allowed = math.exp(-book.new_class_nats(n_labels - book.n_classes)) * (1 - 1 / (n_bits + 2))
     assert total == pytest.approx(allowed)
