@@ -120,7 +120,8 @@ class CertifiedThresholdClassifier(ScoringWrapper):
         # Specificity and NPV are the recall and precision of the other class.
         is_mirrored = self.metric in ("specificity", "npv")
         wanted = (labels[held] == self._positive_) != is_mirrored
-        own_scores, max_error = -scores if is_mirrored else scores, 1 - float(self.target)
+        own_scores = -scores if is_mirrored else scores
+        max_error = min(1 - float(self.target), math.nextafter(1, 0))
         if self.metric in ("recall", "specificity"):
             found = limit_missed_share(own_scores, wanted, max_error, self._log_delta(split))
         else:
