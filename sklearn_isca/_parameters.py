@@ -52,11 +52,10 @@ def instance_of(kind: type | tuple[type, ...], words: str) -> Rule:
 NONE = Rule(lambda v: v is None, "None")
 BOOLEAN = instance_of((bool, np.bool_), "True or False")
 FRACTION = Rule(lambda v: _is_a(v, Real) and 0 < v < 1, "a number strictly between 0 and 1")
-WRAPPED_HOLDOUT_SIZE = (  # 1.0 is for a frozen estimator
-    one_of("auto")
-    | integer(1)
-    | Rule(lambda v: _is_a(v, Real) and 0 < v <= 1, "a share of the rows")
+SHARE = Rule(
+    lambda v: _is_a(v, Real) and not _is_a(v, Integral) and 0 < v <= 1, "a share of the rows"
 )
+WRAPPED_HOLDOUT_SIZE = one_of("auto") | integer(1) | SHARE  # 1.0 is for a frozen estimator
 SEED = integer(0, 2**32 - 1) | instance_of(np.random.RandomState, "a RandomState") | NONE
 CLASS_WEIGHT = (
     NONE
@@ -73,6 +72,26 @@ CATEGORICAL_FEATURES = (
     | one_of("from_dtype")
     | Rule(lambda v: np.ndim(v) == 1, "a list of column names, column numbers or booleans")
 )
+_SIGN = Rule(lambda v: _is_a(v, Real) and v in (-1, 0, 1), "-1, 0 or 1")
+MONOTONIC_CST = NONE | Rule(
+    lambda v: (
+        all(map(_SIGN.accepts, v.values()))
+        if isinstance(v, Mapping)
+        else np.asarray(v, dtype=object).ndim == 1 and all(map(_SIGN.accepts, v))
+    ),
+    "a list of -1, 0 or 1 for each column, or a dict from column names to those",
+)
+TEACHER = (
+    NONE
+    | one_of("auto")
+    | Rule(
+        lambda v: (
+            not isinstance(v, type)
+            and all(hasattr(v, name) for name in ("get_params", "fit", "predict_proba"))
+        ),
+        "a scikit-learn classifier with predict_proba",
+    )
+)
 
 
 def categorical_mask(categorical_features: Any, table: Table) -> Bools | None:
@@ -86,11 +105,36 @@ def categorical_mask(categorical_features: Any, table: Table) -> Bools | None:
                 f"categorical_features has {len(entries)} booleans for {table.n_columns} columns."
             )
         return np.array(entries, dtype=bool)
-    places = {name: index for index, name in enumerate(table.names or ())}
     mask = np.zeros(table.n_columns, dtype=bool)
-    for entry in entries:
-        index = places.get(entry) if isinstance(entry, str) else entry
-        if not integer(-table.n_columns, table.n_columns - 1).accepts(index):
-            raise ValueError(f"categorical_features lists {entry!r}, and X has no such column.")
-        mask[index] = True
+    mask[_find_columns("categorical_features", entries, table)] = True
     return mask
+
+
+def monotone_signs(monotonic_cst: Any, table: Table) -> dict[int, int]:
+    """1 or -1 for each constrained column."""
+    if isinstance(monotonic_cst, Mapping):
+        columns = _find_columns("monotonic_cst", list(monotonic_cst), table)
+        pairs = zip(columns, monotonic_cst.values(), strict=True)
+    elif (count := len(monotonic_cst)) != table.n_columns:
+        raise ValueError(f"monotonic_cst has {count} entries for {table.n_columns} columns.")
+    else:
+        pairs = zip(range(count), monotonic_cst, strict=True)
+    return {column: int(sign) for column, sign in pairs if sign}
+
+
+def _find_columns(parameter: str, entries: list[Any], table: Table) -> list[int]:
+    """The numbers of columns that are given by name or by number."""
+    places, columns = {name: index for index, name in enumerate(table.names or ())}, []
+    for entry in entries:
+        index: Any = places.get(entry) if isinstance(entry, str) else entry
+        if not integer(-table.n_columns, table.n_columns - 1).accepts(index):
+            raise ValueError(f"{parameter} lists {entry!r}, and X has no such column.")
+        columns.append(int(index) % table.n_columns)
+    return columns
+
+
+def count_of_rows(setting: float, n_rows: int) -> int:
+    """A count as it is, and a share rounded up, as scikit-learn's trees read them."""
+    return (
+        int(min(setting, 2**31)) if isinstance(setting, Integral) else math.ceil(setting * n_rows)
+    )

@@ -4,19 +4,26 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from .. import _parameters as rules
 from .._data.sampling import auto_reference_size, generous_reference_size
 from .._kernels.impurity import CRITERIA
+from .._learners.smoothing import smoothed
+from .._learners.teacher.lesson import Lesson, prepare_lesson
 from .._learners.training import Candidate, TrainingData
+from .._learners.tree.monotony import MOST_LEAVES, Monotony
 from .._learners.tree.partial import search_partial_tree
 from .._learners.tree.prior import TreePrior
+from .._learners.tree.refinement import refine
 from .._learners.tree.search import TreeSettings, price_tree, search_full_tree, shortlist_trees
 from .._models.model import Model
 from .._models.tree import Tree
 from .._published.greedy import published_tree_bound
 from .base import Plan, TreeClassifier
+from .base.frozen_parts import frozen_parts, unseen_by
+from .base.seeding import seeded_clone
 
 
 class GreedyTreeISCA(TreeClassifier):
@@ -39,18 +46,32 @@ class GreedyTreeISCA(TreeClassifier):
         ``criterion="error"``. ``"auto"`` is ``"full"`` with more reference rows. All three learn
         from every row. ``"holdout"`` searches on some rows and tests on the rest, which usually
         gives a tighter bound.
-    criterion : {"entropy", "gini", "error"}, default="entropy"
-        The impurity that splits reduce. ``"error"`` is the count of errors, as in Gat's report.
+    criterion : {"entropy", "log_loss", "gini", "error"}, default="entropy"
+        The impurity that splits reduce. The first two are the same. ``"error"`` is the count of
+        errors, as in Gat (2000).
     max_leaf_nodes : int, optional
         The most leaves that are grown.
     max_depth : int, optional
         The most splits on a path.
-    min_samples_leaf : int, default=1
-        The fewest training rows in a leaf.
+    min_samples_split : int or float, default=2
+        The fewest training rows in a node that is split, or their share of the rows searched.
+    min_samples_leaf : int or float, default=1
+        The fewest training rows in a leaf, or their share of the rows searched.
     max_terms : int or None, default=1
         The most columns in one split, or ``None`` for no limit. Above 1, a split may compare a
         weighted sum of numeric columns with a threshold, where that repays its cost. The bound
         then does not hold behind a scaler that was fitted on the same rows; none is needed.
+    teacher : "auto" or classifier with ``predict_proba``, optional
+        A stronger model that labels made-up rows, from which the tree learns as well as from the
+        real ones. It helps most with ``bound="holdout"``. ``"auto"`` mixes a few of
+        scikit-learn's learners. A clone is fitted to at most 20,000 rows, and is not kept.
+    monotonic_cst : list or dict of {-1, 0, 1}, optional
+        For two classes: 1 where the second class may only grow likelier as a column rises, and
+        -1 where only less likely. Give an entry for each column, or a dict by column name. It
+        binds ``predict`` and ``predict_proba``, and limits the tree to 2,048 leaves.
+    refine_proba : bool, default=False
+        Splits further under each leaf, for ``predict_proba`` alone. ``predict``, ``apply``, the
+        rules and the certificate stay as they are.
     max_bins : int or None, default=255
         The most bins of a numeric column. With ``None`` every data point is a cut, paid for
         by naming its row.
@@ -65,8 +86,8 @@ class GreedyTreeISCA(TreeClassifier):
     reference_size : "auto", int or float, default="auto"
         How many rows, or what share, build the code book of cuts and prices. They are drawn
         at random; the search learns from them, and the bound does not count them. ``"auto"`` is
-        30% where ``bound="auto"`` has only the full tree to try, and otherwise a tenth (more
-        below 1,000 rows); never more than 20,000 rows.
+        30% under ``bound="auto"``, and otherwise a tenth (more below 1,000 rows); never more
+        than 20,000 rows.
     holdout_size : "auto", int or float, default="auto"
         How many rows, or what share, ``bound="holdout"`` keeps from the search.
     inequality : {"binomial", "hoeffding"}, default="binomial"
@@ -112,11 +133,15 @@ class GreedyTreeISCA(TreeClassifier):
     _rules: ClassVar[dict[str, rules.Rule]] = {
         **TreeClassifier._rules,
         "bound": rules.one_of("auto", "full", "partial", "holdout"),
-        "criterion": rules.one_of(*CRITERIA),
+        "criterion": rules.one_of(*CRITERIA, "log_loss"),
         "max_leaf_nodes": rules.integer(1) | rules.NONE,
         "max_depth": rules.integer(0) | rules.NONE,
-        "min_samples_leaf": rules.integer(1),
+        "min_samples_split": rules.integer(2) | rules.SHARE,
+        "min_samples_leaf": rules.integer(1) | rules.FRACTION,
         "max_terms": rules.integer(1) | rules.NONE,
+        "teacher": rules.TEACHER,
+        "monotonic_cst": rules.MONOTONIC_CST,
+        "refine_proba": rules.BOOLEAN,
         "max_bins": rules.MAX_BINS | rules.NONE,
         "lookahead": rules.integer(1, 3),
         "categorical_features": rules.CATEGORICAL_FEATURES,
@@ -133,8 +158,12 @@ class GreedyTreeISCA(TreeClassifier):
         criterion: str = "entropy",
         max_leaf_nodes: int | None = None,
         max_depth: int | None = None,
-        min_samples_leaf: int = 1,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
         max_terms: int | None = 1,
+        teacher: Any = None,
+        monotonic_cst: Any = None,
+        refine_proba: bool = False,
         max_bins: int | None = 255,
         lookahead: int = 1,
         categorical_features: Any = None,
@@ -152,8 +181,12 @@ class GreedyTreeISCA(TreeClassifier):
         self.criterion = criterion
         self.max_leaf_nodes = max_leaf_nodes
         self.max_depth = max_depth
+        self.min_samples_split = min_samples_split
         self.min_samples_leaf = min_samples_leaf
         self.max_terms = max_terms
+        self.teacher = teacher
+        self.monotonic_cst = monotonic_cst
+        self.refine_proba = refine_proba
         self.max_bins = max_bins
         self.lookahead = lookahead
         self.categorical_features = categorical_features
@@ -176,7 +209,7 @@ class GreedyTreeISCA(TreeClassifier):
             self._warn_without_reference(training)
         results = []
         if self.bound != "partial":
-            results.append(search_full_tree(training, self._settings(), penalty))
+            results.append(search_full_tree(training, self._settings(training), penalty))
         else:
             limits = {"max_leaf_nodes": self.max_leaf_nodes, "max_depth": self.max_depth}
             results.append(search_partial_tree(training, penalty=penalty, **limits))
@@ -187,6 +220,9 @@ class GreedyTreeISCA(TreeClassifier):
             f"criterion={self.criterion!r} is not 'error'": self.criterion != "error",
             "max_bins=None takes its cuts from the counted rows": self.max_bins is None,
             "min_samples_leaf above 1 passes over some splits": self.min_samples_leaf != 1,
+            "min_samples_split above 2 passes over some splits": self.min_samples_split != 2,
+            "a teacher adds made-up rows": self.teacher is not None,
+            "monotonic_cst passes over some splits": self.monotonic_cst is not None,
             "max_terms above 1 adds weighted sums": self.max_terms != 1,
             "lookahead above 1 judges a split by later ones": self.lookahead != 1,
             "class_weight reweighs the errors": self.class_weight is not None,
@@ -194,33 +230,77 @@ class GreedyTreeISCA(TreeClassifier):
         return [words for words, applies in obstacles.items() if applies]
 
     def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
-        trees = shortlist_trees(training, self._settings())
-        return [Candidate(tree, survives_rescaling=self.max_terms == 1) for tree in trees]
+        # Only here does a frozen teacher matter: the bound on all rows covers any search.
+        frozen = frozen_parts(self.teacher, "teacher") if self._has_given_teacher() else ()
+        self._frozen_parts_ = [name for name, _ in frozen]
+        assumptions = list(map(unseen_by, self._frozen_parts_))
+        is_plain = self.max_terms == 1 and self.teacher is None
+        return [
+            Candidate(tree, assumptions=assumptions, survives_rescaling=is_plain)
+            for tree in shortlist_trees(training, self._settings(training))
+        ]
+
+    def _with_probabilities(self, tree: Tree, searched: TrainingData) -> Tree:
+        monotony, tree = self._monotony(searched), smoothed(tree)
+        mend = monotony.mend_probabilities if monotony else lambda tree: tree
+        refined = mend(refine(tree, searched, monotony)) if self.refine_proba else None
+        return replace(mend(tree), refined=refined)
 
     def _reprice(self, model: Model, training: TrainingData) -> Candidate:
         assert isinstance(model, Tree)
-        prior = TreePrior(training.book, max_terms=self._settings().max_terms)
+        prior = TreePrior(training.book, max_terms=self.max_terms or math.inf)
         return price_tree(model, training, prior)
 
     def _plan(self) -> Plan:
         if self.bound == "partial":
             return Plan(free={"max_leaf_nodes"})
-        search = {"criterion", "min_samples_leaf", "lookahead", "class_weight"}
+        search = {"criterion", "lookahead", "class_weight", "teacher", "monotonic_cst"}
         return Plan(
-            free=search | {"max_leaf_nodes", "max_depth"},
+            free=search | {"max_leaf_nodes", "max_depth", "min_samples_split", "min_samples_leaf"},
             reference_size=generous_reference_size if self.bound == "auto" else auto_reference_size,
             covers_any_search=True,
         )
 
+    def _free_parameters(self) -> set[str]:
+        return super()._free_parameters() | {"refine_proba"}
+
     def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
         return published_tree_bound(X, y, procedure, self.delta, self.max_leaf_nodes, constants)
 
-    def _settings(self) -> TreeSettings:
+    def _settings(self, training: TrainingData) -> TreeSettings:
+        n_rows, monotony = training.store.n_rows, self._monotony(training)
         return TreeSettings(
-            self.criterion,
-            math.inf if self.max_leaf_nodes is None else self.max_leaf_nodes,
-            math.inf if self.max_depth is None else self.max_depth,
-            int(min(self.min_samples_leaf, 2**31)),
-            int(self.lookahead),
-            max_terms=math.inf if self.max_terms is None else self.max_terms,
+            criterion="entropy" if self.criterion == "log_loss" else self.criterion,
+            max_leaves=min(self.max_leaf_nodes or math.inf, MOST_LEAVES if monotony else math.inf),
+            max_depth=math.inf if self.max_depth is None else self.max_depth,
+            min_leaf=rules.count_of_rows(self.min_samples_leaf, n_rows),
+            lookahead=int(self.lookahead),
+            min_split=max(rules.count_of_rows(self.min_samples_split, n_rows), 2),
+            max_terms=self.max_terms or math.inf,
+            monotony=monotony,
+            lesson=self._lesson(training),
         )
+
+    def _has_given_teacher(self) -> bool:
+        return not isinstance(self.teacher, str | None)
+
+    def _lesson(self, training: TrainingData) -> Lesson | None:
+        if self.teacher is None:
+            return None
+        given = seeded_clone(self.teacher, training.seed) if self._has_given_teacher() else None
+        return prepare_lesson(given, training, self.classes_[self._class_places_])
+
+    def _monotony(self, training: TrainingData) -> Monotony | None:
+        table, setting = training.book.table, self.monotonic_cst
+        signs = {} if setting is None else rules.monotone_signs(setting, table)
+        if not signs:
+            return None
+        if len(self.classes_) > 2:
+            raise ValueError(f"monotonic_cst needs two classes, and y has {len(self.classes_)}.")
+        for column in signs.keys() & training.book.encoder.categories.keys():
+            raise ValueError(
+                f"monotonic_cst constrains column {table.describe(column)}, which holds "
+                "categories and so has no order. Convert it to numbers."
+            )
+        turn = -1 if self._class_places_[0] else 1  # the model may number the classes otherwise
+        return Monotony({column: turn * sign for column, sign in signs.items()})

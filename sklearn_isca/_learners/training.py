@@ -12,6 +12,7 @@ import numpy as np
 from .._arrays import Bools, Floats, Ints
 from .._data import CodeBook, Table
 from .._data.row_store import MemoryStore, RowStore
+from .._data.sampling import draw_rows
 from .._models.model import Model, Outcomes
 from .._threads import ONE_THREAD, Threads
 from ..bounds import Appraiser, NamedRows, Record
@@ -65,6 +66,11 @@ class TrainingData:
             doubtful=doubtful,
             named=candidate.named_rows,
         )
+
+    def draw_sample(self, most: int) -> tuple[Table, Ints]:
+        """At most so many random rows, and their labels."""
+        rows = draw_rows(self.store.n_rows, min(most, self.store.n_rows), self.seed)
+        return self.store.sample(rows), self.labels[rows]
 
     def rows_of_input(self, rows: Ints) -> Ints:
         """The numbers that these rows of ``table`` have in the user's ``X``."""

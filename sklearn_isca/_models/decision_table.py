@@ -44,6 +44,7 @@ class DecisionTable(Model):
     label: Ints  # of each stored cell, and then of all others
     n_cells: int  # that a row can reach
     class_weights: Floats
+    is_smoothed: bool = True  # whether each cell starts with a row in the shares of all rows
 
     @classmethod
     def assemble(
@@ -119,6 +120,9 @@ class DecisionTable(Model):
     def _probabilities(self) -> Floats:
         """Weighted class shares. A leaf without weight has those of all rows."""
         weights = np.vstack([self.counts * self.class_weights, np.zeros(self.counts.shape[1])])
+        if self.is_smoothed:
+            overall = weights.sum(axis=0) + 1 / self.n_classes
+            weights += overall / overall.sum()
         weights[~weights.any(axis=1)] = weights.sum(axis=0)
         return shares_that_favour(weights, self.label)
 

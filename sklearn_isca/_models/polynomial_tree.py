@@ -109,6 +109,8 @@ class PolynomialTree(Tree):
         shares = self.probabilities[leaves]
         for polynomial, rows, sides in self._visit(table, leaves):
             weights = polynomial.counts * self.class_weights
+            if self.proba is not None:  # each side starts with a row in its leaf's probabilities
+                weights = weights + shares[rows[0]]
             shares[rows] = shares_that_favour(weights, polynomial.labels)[sides]
         return shares
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints
+from .._arrays import Array, Bools, Floats, Ints
 from .._data import Encoder, Table
 from .._kernels.descent import descend
 from .._threads import ONE_THREAD, Threads
@@ -117,6 +117,17 @@ class Tree(Model):
         for parent in self.parents[1:].tolist():
             depths.append(depths[parent] + 1)
         return np.array(depths)
+
+    def sum_upwards(self, values: Array) -> Array:
+        """Give each inner node the sum of its leaves' ``values``, in place."""
+        for node in reversed(self.inner_splits):
+            values[node] = values[self.children[node]].sum(axis=0)
+        return values
+
+    def count_by_node(self, leaves: Ints, labels: Ints) -> Ints:
+        """What ``counts`` would be for rows with these leaves and labels."""
+        counts = np.bincount(leaves * self.n_classes + labels, minlength=self.counts.size)
+        return self.sum_upwards(counts.reshape(self.counts.shape))
 
     def apply(self, table: Table) -> Ints:
         return self._descend(table, None, ONE_THREAD)[0]

@@ -38,6 +38,11 @@ def _type_the_splits(fields: Fields) -> None:
     fields["splits"] = tuple(_split_of_format_1(*own) for own in zip(*arrays, members, strict=True))
 
 
+def _upgrade_table(fields: Fields) -> None:
+    _type_the_splits(fields)
+    fields["is_smoothed"] = False
+
+
 def _rename_gaps(fields: Fields) -> None:
     fields["flags_missing"] = fields.pop("gaps")
 
@@ -65,7 +70,7 @@ UPGRADES: tuple[dict[str, Step], ...] = (
     {
         "tree": _type_the_splits,
         "polynomial_tree": _type_the_splits,
-        "histogram": _type_the_splits,
+        "histogram": _upgrade_table,
         "features": _rename_gaps,
         **dict.fromkeys(_ESTIMATORS_OF_FORMAT_1, _add_schema),
     },

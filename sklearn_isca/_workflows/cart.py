@@ -14,6 +14,7 @@ from .._arrays import Array
 from .._data import Table, build_code_book, read_table
 
 _LEAF_LIMITS = [2**power for power in range(1, 12)]
+_LEAF_SIZES = [1, 10, 50]  # small leaves spoil probabilities, which most scores read
 _FOLDS = 5
 _MOST_INDICATORS = 256  # for one column: its commonest categories
 _LARGEST = 1e30  # CART works in float32, and sums its input to look for missing values
@@ -22,8 +23,9 @@ _LARGEST = 1e30  # CART works in float32, and sums its input to look for missing
 class TunedCART(ClassifierMixin, BaseEstimator):
     """Reads every table that the package's trees read, so that both meet the same input."""
 
-    def __init__(self, random_state: int = 0) -> None:
+    def __init__(self, random_state: int = 0, scoring: Any = None) -> None:
         self.random_state = random_state
+        self.scoring = scoring
 
     def fit(self, X: Any, y: Any) -> Self:
         table = read_table(X)
@@ -36,14 +38,19 @@ class TunedCART(ClassifierMixin, BaseEstimator):
             # Not stratified, since a class may have fewer rows than there are folds.
             folds = KFold(_FOLDS, shuffle=True, random_state=self.random_state)
             grid = {"max_leaf_nodes": [limit for limit in _LEAF_LIMITS if limit < 2 * table.n_rows]}
+            if self.scoring is not None:
+                grid["min_samples_leaf"] = _LEAF_SIZES
             # One job, or a cluster would share out the folds and flatter the fit time.
-            search = GridSearchCV(self.tree_, grid, cv=folds, n_jobs=1)
+            search = GridSearchCV(self.tree_, grid, scoring=self.scoring, cv=folds, n_jobs=1)
             self.tree_ = search.fit(features, y).best_estimator_
         self.classes_ = self.tree_.classes_
         return self
 
     def predict(self, X: Any) -> Array:
         return np.asarray(self.tree_.predict(self._features(read_table(X))))
+
+    def predict_proba(self, X: Any) -> Array:
+        return np.asarray(self.tree_.predict_proba(self._features(read_table(X))))
 
     def get_n_leaves(self) -> int:
         return int(self.tree_.get_n_leaves())

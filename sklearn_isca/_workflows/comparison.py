@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import KFold, ShuffleSplit, check_cv
 from sklearn.pipeline import Pipeline
 from sklearn.utils import indexable
@@ -60,12 +61,15 @@ class Comparison:
     delta : float
         The level of every bound.
     notes : tuple of str
-        Why a model has no bound, or why the splits put the bounds in doubt.
+        Why a model has no bound or score, or why the splits put the bounds in doubt.
+    scores : dict
+        For each name in ``scoring``, a tuple with the test score of each of ``runs``.
     """
 
     runs: tuple[Run, ...]
     delta: float
     notes: tuple[str, ...]
+    scores: dict[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
 
     def to_frame(self, *, by_split: bool = False) -> pd.DataFrame:
         """Convert to a pandas frame.
@@ -78,13 +82,14 @@ class Comparison:
         Returns
         -------
         pandas.DataFrame
-            The columns are ``test_error``, ``bound``, ``leaves`` and ``fit_seconds``.
+            The columns are ``test_error``, ``bound``, ``leaves``, ``fit_seconds``, and one for
+            each score.
         """
         try:
             import pandas as pd
         except ImportError as error:
             raise ImportError("to_frame needs pandas. The same figures are in .runs.") from error
-        frame = pd.DataFrame(self.runs).set_index(["model", "split"])
+        frame = pd.DataFrame(self.runs).assign(**self.scores).set_index(["model", "split"])
         if by_split:
             return frame
         averages = self._averages()
@@ -94,18 +99,21 @@ class Comparison:
 
     def _averages(self) -> dict[str, list[float]]:
         """Means, but the median time: the first fit of a process loads or compiles its code."""
-        averages = {}
+        averages, rows = {}, list(zip(self.runs, *self.scores.values(), strict=True))
         for name in dict.fromkeys(run.model for run in self.runs):
-            *figures, seconds = np.transpose([run[2:] for run in self.runs if run.model == name])
-            averages[name] = [*np.mean(figures, axis=1).tolist(), float(np.median(seconds))]
+            own = np.array([[*run[2:], *scores] for run, *scores in rows if run.model == name])
+            averages[name] = own.mean(axis=0).tolist()
+            averages[name][3] = float(np.median(own[:, 3]))
         return averages
 
     def _cells(self) -> list[tuple[str, ...]]:
-        cells: list[tuple[str, ...]] = [("model", "test error", "bound", "leaves", "fit seconds")]
-        for name, (error, bound, leaves, seconds) in self._averages().items():
+        heads = "model", "test error", "bound", "leaves", "fit seconds"
+        cells = [(*heads, *map(_printable, self.scores))]
+        for name, (error, bound, leaves, seconds, *scores) in self._averages().items():
             limit = "-" if np.isnan(bound) else rounded_up(bound)
             size = "-" if np.isnan(leaves) else f"{leaves:,.1f}"
-            cells.append((_printable(name), f"{error:.4f}", limit, size, f"{seconds:.3f}"))
+            more = ("-" if np.isnan(score) else f"{score:.4f}" for score in scores)
+            cells.append((_printable(name), f"{error:.4f}", limit, size, f"{seconds:.3f}", *more))
         return cells
 
     def _footnotes(self) -> list[str]:
@@ -139,6 +147,7 @@ def compare_with_cart(
     X: Any,
     y: Any,
     *,
+    scoring: Any = None,
     cv: Any = None,
     delta: float = 0.05,
     random_state: Any = 0,
@@ -160,6 +169,10 @@ def compare_with_cart(
         The rows.
     y : array-like of shape (n_samples,)
         Their class labels.
+    scoring : str, callable, or list or dict of them, optional
+        Further scores on the test rows, as in :func:`sklearn.model_selection.cross_validate`.
+        CART is then tuned for the first of them, over ``min_samples_leaf`` too. The bounds are
+        still about the error.
     cv : int, splitter or iterable, optional
         The splits; an integer means that many shuffled folds. By default, five random 75:25
         splits. A bound needs splits that ignore ``X`` and ``y``, so do not stratify.
@@ -189,9 +202,9 @@ def compare_with_cart(
     SEED.check("random_state", random_state)
     N_JOBS.check("n_jobs", n_jobs)
     (integer(0) | BOOLEAN).check("verbose", verbose)
-    models = _named(estimators)
+    models, scorers = _named(estimators), _scorers(scoring)
     split_seed, cart_seed = draw_seeds(random_state)
-    models[_CART] = TunedCART(cart_seed)
+    models[_CART] = TunedCART(cart_seed, next(iter(scorers.values()), None))
     models[_CART_HELD_OUT] = HoldoutCertifier(models[_CART], random_state=cart_seed)
 
     (X,) = indexable(X)
@@ -202,20 +215,38 @@ def compare_with_cart(
     if not splits:
         raise ValueError("cv gives no splits.")
     tasks = [
-        delayed(_run)(name, split, model, X, y, np.asarray(train), np.asarray(test), delta)
-        for split, (train, test) in enumerate(splits)
+        delayed(_run)(name, split, model, X, y, tuple(map(np.asarray, rows)), delta, scorers)
+        for split, rows in enumerate(splits)
         for name, model in models.items()
     ]
-    runs, notes = [], {}
-    for run, note in _results(tasks, n_jobs):
+    runs, scores, notes = [], [], {}
+    for run, own_scores, lacks in _results(tasks, n_jobs):
         runs.append(run)
-        if note and run.model != _CART:
-            notes[run.model] = f"{run.model} has no bound. {note}"
+        scores.append(own_scores)
+        for what, why in lacks.items():
+            if (run.model, what) != (_CART, "bound"):
+                notes[run.model, what] = f"{run.model} has no {what}. {why}"
         if verbose:
             done = f"[compare_with_cart, {len(runs)} of {len(tasks)}]"
             print(f"{done} {_printable(run.model)}: {run.fit_seconds:.2f} s", flush=True)
     doubts = [_STRATIFIED] if "Stratified" in type(splitter).__name__ else []
-    return Comparison(tuple(runs), float(delta), (*notes.values(), *doubts))
+    by_name = dict(zip(scorers, zip(*scores, strict=True), strict=True))
+    return Comparison(tuple(runs), float(delta), (*notes.values(), *doubts), by_name)
+
+
+def _scorers(scoring: Any) -> dict[str, Any]:
+    if not isinstance(scoring, Mapping):
+        listed = scoring if isinstance(scoring, (list, tuple)) else [scoring]
+        names = (own if isinstance(own, str) else "score" for own in listed)
+        scoring = {} if scoring is None else dict(zip(names, listed, strict=True))
+        if 0 < len(scoring) < len(listed):
+            raise ValueError("scoring has two scores of one name. Name them by a dict.")
+    for name, scorer in scoring.items():
+        if not (isinstance(scorer, str) or callable(scorer)):
+            raise ValueError(f"scoring must hold scorers or their names; got {scorer!r:.200}.")
+        if name in Run._fields:
+            raise ValueError(f"scoring has the name {name!r}, which another column has.")
+    return {str(name): get_scorer(scorer) for name, scorer in scoring.items()}
 
 
 def _results(tasks: list[Any], n_jobs: int | None) -> Any:
@@ -259,18 +290,34 @@ def _splitter(cv: Any, seed: int) -> Any:
 
 
 def _run(
-    name: str, split: int, model: Any, X: Any, y: Array, train: Ints, test: Ints, delta: float
-) -> tuple[Run, str]:
-    model, X_train = clone(model), take_rows(X, train)
+    name: str,
+    split: int,
+    model: Any,
+    X: Any,
+    y: Array,
+    rows: tuple[Ints, Ints],
+    delta: float,
+    scorers: dict[str, Any],
+) -> tuple[Run, list[float], dict[str, str]]:
+    """The figures, the scores, and the reason for each that the model lacks."""
+    (train, test), model = rows, clone(model)
+    X_train, X_test = take_rows(X, train), take_rows(X, test)
     start = time.perf_counter()
     model.fit(X_train, y[train])
     seconds = time.perf_counter() - start
-    error = float(np.mean(np.ravel(model.predict(take_rows(X, test))) != y[test]))
+    error = float(np.mean(np.ravel(model.predict(X_test)) != y[test]))
+    bound, scores, lacks = np.nan, dict.fromkeys(scorers, np.nan), {}
     try:
-        bound, note = get_certificate(model, delta=delta).bound, ""
+        bound = get_certificate(model, delta=delta).bound
     except ValueError as refusal:
-        bound, note = np.nan, str(refusal)
-    return Run(name, split, error, bound, _count_leaves(model), seconds), note
+        lacks["bound"] = str(refusal)
+    for what, scorer in scorers.items():
+        try:
+            scores[what] = float(scorer(model, X_test, y[test]))
+        except (AttributeError, ValueError) as refusal:  # no probabilities, or too few classes
+            lacks[what] = str(refusal)
+    run = Run(name, split, error, bound, _count_leaves(model), seconds)
+    return run, list(scores.values()), lacks
 
 
 def _count_leaves(model: Any) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -86,6 +87,13 @@ class Upstream:
         for name, part in frozen_parts(fitted, "estimator"):
             *around, last = name.split("__")
             self.follow(part, self.enter(place._replace(path=(*place.path, *around)), last), None)
+
+    def check_teacher(self, classifier: Any, place: Place) -> None:
+        """A hold-out's frozen teacher may have learnt from the held-out rows."""
+        for name in getattr(classifier, "_frozen_parts_", ()):
+            inner = functools.reduce(self.enter, name.split("__"), place._replace(frozen=True))
+            if not inner.vouched:
+                raise _learning_step(FrozenEstimator(None), inner, Effect.LEARNS, "", "")
 
     def _branches(self, step: Any, place: Place) -> list[tuple[str, Any]]:
         check_is_fitted(step)

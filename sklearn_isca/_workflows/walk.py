@@ -224,6 +224,7 @@ def _descend(step: Any, upstream: Upstream) -> tuple[Any, list[Alternatives], li
         )
     if isinstance(step, WrapperClassifier):
         upstream.look_inside(step, place)
+    upstream.check_teacher(step, place)
     for search, where in searches:
         _warn_of_dependent_rows(search, where, step.certificate_)
     return step, choices, transformers

@@ -6,7 +6,8 @@ from joblib import parallel_config
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 
@@ -65,6 +66,21 @@ def test_the_table_says_why_a_bound_is_missing_and_keeps_names_as_text(result):
     assert len(lines) == 10
     assert "<b>" not in result._repr_html_()
     assert "&lt;b&gt;leaky" in result._repr_html_()
+
+
+def test_scores_are_those_of_a_fit_by_hand_and_cart_is_tuned_for_the_first(data):
+    (X, y), [(train, test)] = data, SPLIT
+    models = {"tree": GreedyTreeISCA(), "ridge": RidgeClassifier()}
+    scored = compare_with_cart(models, X, y, scoring=["neg_log_loss", "roc_auc"], cv=SPLIT)
+    proba = GreedyTreeISCA().fit(X[train], y[train]).predict_proba(X[test])
+    tree, ridge, tuned, _ = scored.scores["neg_log_loss"]
+    assert tree == pytest.approx(-log_loss(y[test], proba))
+    assert np.isnan(ridge)
+    assert "ridge has no neg_log_loss" in repr(scored)
+    assert repr(scored).splitlines()[0].endswith("neg_log_loss  roc_auc")
+    assert scored.to_frame().loc["ridge", "roc_auc"] == scored.scores["roc_auc"][1] > 0.5
+    for_error = compare_with_cart([], X, y, scoring=["accuracy", "neg_log_loss"], cv=SPLIT)
+    assert tuned > for_error.scores["neg_log_loss"][0]
 
 
 def test_only_the_frame_needs_pandas(result, monkeypatch):
@@ -134,6 +150,10 @@ def test_a_tiny_table():
         ({"estimators": PCA()}, "estimators must be a classifier"),
         ({"delta": 1}, "'delta'"),
         ({"n_jobs": 0}, "'n_jobs'"),
+        ({"scoring": "luck"}, "not a valid scoring"),
+        ({"scoring": [3]}, "scoring must hold"),
+        ({"scoring": [len, len]}, "two scores of one name"),
+        ({"scoring": {"bound": "f1"}}, "another column"),
         ({"cv": []}, "no splits"),
         ({"y": [0, 1]}, "inconsistent numbers"),
         ({"y": np.linspace(0, 1, 300)}, "continuous"),

@@ -6,6 +6,7 @@ import joblib
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -29,6 +30,10 @@ OTHER_VALUES = {
     "max_depth": [2],
     "max_leaf_nodes": [3],
     "min_samples_leaf": [5],
+    "min_samples_split": [0.5],
+    "teacher": [GaussianNB()],
+    "monotonic_cst": [[1, -1]],
+    "refine_proba": [True],
     "lookahead": [2],
     "max_bins": [4],
     "max_bits": [1],

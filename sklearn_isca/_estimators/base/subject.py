@@ -12,7 +12,7 @@ from ..._persistence.saving import checksum
 from ...bounds._subject import Subject
 
 _LONGEST_TEXT = 1000
-_WITHOUT_EFFECT = ("n_jobs", "verbose")
+_WITHOUT_EFFECT = ("n_jobs", "refine_proba", "verbose")
 
 
 def describe_fit(

@@ -20,6 +20,7 @@ from ..._inspection.structure import gini_importances, paths_to, spreads_in_sums
 from ..._inspection.tree_picture import draw_tree
 from ..._inspection.tree_rules import tree_rules
 from ..._inspection.wording import Wording
+from ..._learners.smoothing import smoothed
 from ..._learners.training import TrainingData
 from ..._models.tree import Tree
 from ..._parameters import BOOLEAN
@@ -31,7 +32,11 @@ class TreeClassifier(RuleClassifier):
     _spreads_: Mapping[int, float] = MappingProxyType({})  # files of format 1 have none
 
     def _after_fit(self, table: Table, searched: TrainingData) -> None:
+        self._model_ = self._with_probabilities(self._model_, searched)
         self._float32_survey_ = survey_float32(self._model_.refined or self._model_, table)
+
+    def _with_probabilities(self, tree: Tree, searched: TrainingData) -> Tree:
+        return smoothed(tree)
         self._spreads_ = spreads_in_sums(self._model_, searched.book.table)
 
     def predict_proba(self, X: Any) -> Floats:

@@ -25,7 +25,8 @@ from ..._parameters import Rule
 from ...bounds import Certificate, Record
 from ...bounds._tally import Tally
 from .certified import CertifiedClassifier
-from .frozen_parts import frozen_parts, is_frozen, last_step
+from .frozen_parts import frozen_parts, is_frozen, last_step, unseen_by
+from .seeding import seeded_clone
 from .subject import describe_fit
 from .wrapped_input import (
     count_rows,
@@ -180,15 +181,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         y = self.classes_[labels[rows]]
         if (y == y[0]).all() and not is_frozen(last_step(self.estimator)):
             return _OneClass().fit(np.zeros((len(y), 1)), y)
-        estimator = clone(self.estimator)
-        unseeded = [
-            name
-            for name, value in estimator.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
-        ]
-        if unseeded:
-            seeds = np.random.default_rng(seed).integers(2**31 - 1, size=len(unseeded))
-            estimator.set_params(**dict(zip(sorted(unseeded), seeds.tolist(), strict=True)))
+        estimator = seeded_clone(self.estimator, seed)
         estimator.fit(take_rows(X, rows), y, **take_fit_parameters(params, rows, len(labels)))
         return estimator
 
@@ -249,9 +242,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         params: Mapping[str, Any],
     ) -> Certificate:
         """``predicted`` holds the predictions for the counted rows, in the order of ``X``."""
-        assumptions = [ROW_BY_ROW]
-        for name in dict(frozen_parts(self.estimator, "estimator")):
-            assumptions.append(f"What is frozen in {name!r} learnt nothing from these rows.")
+        assumptions = [ROW_BY_ROW, *map(unseen_by, dict(frozen_parts(self.estimator, "estimator")))]
         if names := sorted(set(params) - {"groups"}):
             assumptions.append(f"{_FIT_PARAMETERS} {names} carry nothing from the counted rows.")
         # A foreign model has no stored form of ours, so its predictions identify it.

@@ -17,6 +17,7 @@ from ..._models.splits import Split
 from ..._models.tree import LEAF
 from .forecast import SlopeForecast
 from .ledger_prior import SplitCost, TreeCost
+from .monotony import Monotony
 from .prior import Cell, TreePrior
 from .scoring import Scorer
 from .splitter import Choice, Splitter
@@ -41,6 +42,7 @@ class Growth(NamedTuple):
     gain_per_nat: float  # a split is scored by its gain less this much for each of its nats
     least_errors_per_nat: float  # pruning will charge this much,
     penalty: float  # or this share of the bound's own slope if that is more
+    monotony: Monotony | None = None
 
 
 class GrownTree(NamedTuple):
@@ -245,7 +247,8 @@ class Grower:
         for node, offer in zip(nodes, offers, strict=True):
             assert node.histogram is not None
             counts = node.class_rows, node.histogram, next(histograms) if offer.sums else None
-            splitter = Splitter(self._prior, self._grid, self._scorer, node.cell, offer, *counts)
+            tools = self._prior, self._grid, self._scorer, self._growth.monotony
+            splitter = Splitter(*tools, node.cell, offer, *counts)
             looks_ahead = lookahead > 1 and node.depth + 1 < self._growth.max_depth
             node.choice = (
                 self._look_ahead(node, splitter, lookahead) if looks_ahead else splitter.best()

@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._data.grid import build_grid, rows_to_name
+from ..._data.row_store import MemoryStore
 from ..._models.tree import Tree
 from ...bounds import Record, Weight
+from ..teacher.lesson import Lesson
 from ..training import Candidate, TrainingData
 from .grower import Grower, Growth
+from .monotony import Monotony
 from .prior import TreePrior
 from .pruner import Pruner
+from .taught import JoinedRows, TaughtPruner, on_all_rows, teachers_share
 
 _LEAST_SLOPE = 1.0  # errors per nat; a flatter one would let clean tables overfit
 _SHORTLIST_RATES = (0.12, 0.5, 1.5)  # errors per nat, the likeliest winner first
 _SHORTLIST_GAIN_PER_NAT = 0.7
+_TAUGHT_POWER = 1.5
 
 
 class TreeSettings(NamedTuple):
@@ -28,10 +34,16 @@ class TreeSettings(NamedTuple):
     lookahead: int
     min_split: int = 2
     max_terms: float = 1
+    monotony: Monotony | None = None
+    lesson: Lesson | None = None
 
     def growth(self, gain_per_nat: float, least_errors_per_nat: float, penalty: float) -> Growth:
         limits = self.max_leaves, self.max_depth, self.min_leaf, self.min_split, self.lookahead
-        return Growth(self.criterion, *limits, gain_per_nat, least_errors_per_nat, penalty)
+        rates = gain_per_nat, least_errors_per_nat, penalty
+        return Growth(self.criterion, *limits, *rates, self.monotony)
+
+    def mend(self, tree: Tree) -> Tree:
+        return self.monotony.mend_labels(tree) if self.monotony else tree
 
 
 def search_full_tree(training: TrainingData, settings: TreeSettings, penalty: float) -> Candidate:
@@ -41,31 +53,44 @@ def search_full_tree(training: TrainingData, settings: TreeSettings, penalty: fl
     foreseen = min(penalty, 0.25)
     growth = settings.growth(min(1.5 * math.sqrt(share), 1), foreseen * _LEAST_SLOPE / 2, foreseen)
     prior = TreePrior(training.book, max_terms=settings.max_terms)
-    pruner = grow(training, prior, growth)
+    pruner = grow(training, prior, growth, settings.lesson)
     subtree, errors_per_nat = pruner.lowest_bound(training.appraiser)
     if penalty != 1:
         rate = penalty * max(errors_per_nat, _LEAST_SLOPE)
         subtree = pruner.prune(rate, pruner.loss(1 - share), 1 - share)
-    return price_tree(pruner.tree(subtree), training, prior)
+    return price_tree(settings.mend(pruner.tree(subtree)), training, prior)
 
 
 def shortlist_trees(training: TrainingData, settings: TreeSettings) -> list[Tree]:
     """Trees along the pruning path, the likeliest winner first."""
-    growth = settings.growth(_SHORTLIST_GAIN_PER_NAT, min(_SHORTLIST_RATES), 0.0)
-    prior = TreePrior(training.book, informed=False, max_terms=settings.max_terms)
-    pruner = grow(training, prior, growth)
+    book, lesson, rates = training.book, settings.lesson, np.array(_SHORTLIST_RATES)
+    if lesson is not None:
+        # The teacher has seen no counted row, so its rows may supply the cuts and the sums.
+        book = replace(book, table=lesson.table, labels=lesson.labels)
+        rates *= (1 - teachers_share(lesson, training.store.n_rows)) ** _TAUGHT_POWER
+    growth = settings.growth(_SHORTLIST_GAIN_PER_NAT, rates.min(), 0.0)
+    prior = TreePrior(book, informed=False, max_terms=settings.max_terms)
+    pruner = grow(training, prior, growth, lesson)
     loss = pruner.loss(1.0)
-    subtrees = [pruner.prune(rate, loss, 1.0) for rate in _SHORTLIST_RATES]
+    subtrees = [pruner.prune(rate, loss, 1.0) for rate in rates]
     distinct = {subtree.roles.tobytes(): subtree for subtree in subtrees}
-    return [pruner.tree(subtree) for subtree in distinct.values()]
+    return [settings.mend(pruner.tree(subtree)) for subtree in distinct.values()]
 
 
-def grow(training: TrainingData, prior: TreePrior, growth: Growth) -> Pruner:
-    store, book = training.store, training.book
+def grow(training: TrainingData, prior: TreePrior, growth: Growth, lesson: Lesson | None) -> Pruner:
+    store, book = training.store, prior.book
     grid = build_grid(book, store.sample(rows_to_name(book, store.n_rows)))
     weights, name_nats = training.class_weights, math.log(store.n_rows)
-    grower = Grower(store.bin(grid), grid, prior, weights, growth, name_nats)
-    return Pruner(grower.grow(training.n_counted, training.report), weights, name_nats)
+    rows, settings = store.bin(grid), growth
+    if lesson is not None:
+        made_up = MemoryStore(lesson.table, lesson.labels, training.n_classes, training.threads)
+        rows = JoinedRows(rows, made_up.bin(grid))
+        settings = on_all_rows(growth, lesson, store.n_rows)
+    grower = Grower(rows, grid, prior, weights, settings, name_nats)
+    grown = grower.grow(training.n_counted, training.report)
+    if lesson is None:
+        return Pruner(grown, weights, name_nats)
+    return TaughtPruner(grown, weights, name_nats, lesson, growth)
 
 
 def price_tree(tree: Tree, training: TrainingData, prior: TreePrior) -> Candidate:

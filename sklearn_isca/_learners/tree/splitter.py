@@ -18,6 +18,7 @@ from ..._kernels.gains import NO_SPLIT
 from ..._models.splits import CategorySet, Cut, IsMissing, Split, WeightedSum
 from .cut_prior import CutWeights
 from .ledger_prior import SplitCost
+from .monotony import Monotony
 from .prior import Cell, Offer, TreePrior
 from .scoring import Gains, Scorer
 
@@ -49,6 +50,7 @@ class Splitter:
     prior: TreePrior
     grid: Grid
     scorer: Scorer
+    monotony: Monotony | None
     cell: Cell
     offer: Offer
     class_rows: Ints
@@ -62,7 +64,9 @@ class Splitter:
             self._sum_gains = scorer.gains(self.sum_histogram, self.class_rows)
 
     def best(self) -> Choice | None:
-        choices = map(self.describe, [*self._best_places(1), *self._best_sum()])
+        places = self._best_places(1 + len(self.monotony.signs) if self.monotony else 1)
+        first_allowed = next(filter(None, map(self.describe, places)), None)
+        choices = [first_allowed, *map(self.describe, self._best_sum())]
         return max(filter(None, choices), key=lambda choice: choice.score, default=None)
 
     def openings(self) -> list[Place]:
@@ -100,6 +104,8 @@ class Splitter:
             goes_left = np.zeros(stop - first, dtype=bool)
             goes_left[: at - first + 1], goes_left[-1] = True, split.missing_left
         left_rows = np.bincount(classes, counts * goes_left[held], len(self.class_rows))
+        if self.monotony and not self.monotony.allows(split, left_rows, self.class_rows):
+            return None
 
         cost, *cells = self.prior.divide(self.cell, self.offer, split)
         nats = cost.column  # the gain of a set is net of the rest
