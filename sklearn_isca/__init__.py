@@ -14,6 +14,7 @@ from ._inspection.bound_curve_display import BoundCurveDisplay
 from ._inspection.ledger_display import LedgerDisplay
 from ._inspection.partition_display import PartitionDisplay
 from ._workflows import bound_scorer, compare_with_cart, get_certificate
+from ._workflows.checking import check_certificate
 from ._workflows.metric_bounds import MetricBounds
 from ._workflows.metrics import audit, bound_metrics
 from ._workflows.monitor import ErrorMonitor
@@ -44,6 +45,7 @@ __all__ = [
     "audit",
     "bound_metrics",
     "bound_scorer",
+    "check_certificate",
     "compare_with_cart",
     "get_certificate",
     "published_bound",

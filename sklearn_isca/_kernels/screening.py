@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._arrays import Floats, Ints
+from .._arrays import Array, Floats, Ints
 from .compile import inlined, kernel
 
 SPAN = 16  # candidates that one comparison can rule out
@@ -27,7 +27,7 @@ def approach_screened(
     rows: Floats,
     others: Floats,
     first: int,
-    floors: Floats,
+    floors: Array,
     offsets: Floats,
     distances: Floats,
     winners: Ints,

@@ -116,8 +116,11 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         params = route_fit_parameters(self, groups, fit_params)
         return self._fit_or_restore(X, y, groups, params=params)
 
+    def _had_fit_parameters(self) -> bool:
+        return any(text.startswith(_FIT_PARAMETERS) for text in self.certificate_.assumptions)
+
     def _fit_again(self, X: Any, y: Any, groups: Any = None, *, reprice: bool = False) -> Self:
-        if any(text.startswith(_FIT_PARAMETERS) for text in self.certificate_.assumptions):
+        if self._had_fit_parameters():
             raise ValueError(
                 "This model's fit was given parameters for the wrapped estimator. They are not "
                 "stored, so the fit cannot be repeated."

@@ -1,0 +1,335 @@
+"""Forgeries here are careful: the fingerprint and the arithmetic are made to agree again."""
+
+import copy
+import pickle
+import subprocess
+import sys
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.decomposition import PCA
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+import sklearn_isca as isca
+from sklearn_isca import check_certificate
+from sklearn_isca._estimators.base import CertifiedClassifier
+from sklearn_isca._estimators.base.subject import fingerprint_model
+from sklearn_isca._models.splits import Cut, WeightedSum
+from sklearn_isca.bounds import Weight
+
+from ..persistence import make_saved
+
+pytestmark = pytest.mark.filterwarnings("error:This certificate could be checked only in part")
+
+Greedy, Table = isca.GreedyTreeISCA, isca.ProjectionHistogramISCA
+Dyadic, Neighbor = isca.DyadicDecisionTreeClassifier, isca.BoundedNearestNeighbor
+REPRICED = {
+    "greedy": Greedy(),
+    "named rows": Greedy(max_bins=None, reference_size=10),
+    "sums": Greedy(max_terms=2),
+    "weighted": Greedy(class_weight="balanced", random_state=None),
+    "table": Table(),
+    "dyadic": Dyadic(max_depth=4),
+    "adaptive": Dyadic(max_depth=4, bound="adaptive"),
+    "polynomial": Dyadic(max_depth=1, leaf_degree=1),
+}
+REPLAYED = {
+    "greedy hold-out": Greedy(bound="holdout"),
+    "greedy partial": Greedy(bound="partial", criterion="error", max_bins=8, max_leaf_nodes=4),
+    "table hold-out": Table(bound="holdout"),
+    "table partial": Table(bound="partial", criterion="error", max_bins=8, max_bits=2),
+    "dyadic hold-out": Dyadic(max_depth=4, bound="holdout"),
+    "perceptron": isca.BoundedPerceptron(random_state=None),
+    "waiting time": isca.BoundedPerceptron(bound="waiting_time", reference_size=0),
+    "neighbor": Neighbor(penalty=0.3, reference_size=20, max_prototypes=60),
+    "neighbor hold-out": Neighbor(bound="holdout"),
+}
+WRAPPERS = {
+    "hold-out": isca.HoldoutCertifier(DecisionTreeClassifier(max_depth=4), random_state=None),
+    "stages": isca.HoldoutCertifier(GradientBoostingClassifier(n_estimators=8), choose_stage=True),
+    "refitted": isca.SearchCorrectClassifier(DecisionTreeClassifier(), max_updates=6),
+    "threshold": isca.CertifiedThresholdClassifier(LogisticRegression(), target=0.8),
+    "selective": isca.SelectiveClassifier(LogisticRegression(), max_error=0.1),
+}
+ESTIMATORS = REPRICED | REPLAYED | WRAPPERS
+WITH_CUTS = [name for name, each in ESTIMATORS.items() if isinstance(each, (Greedy, Table, Dyadic))]
+
+
+def rows(seed=0):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(1, 9, (900, 4))
+    return X, np.where(X[:, 0] + X[:, 1] + 0.5 * rng.normal(size=900) > 10, "high", "low")
+
+
+X, Y = rows()
+
+
+@cache
+def _fitted(name):
+    return clone(ESTIMATORS[name]).fit(X, Y)
+
+
+def fitted(name):
+    return copy.deepcopy(_fitted(name))
+
+
+def forge_certificate(model, **fields):
+    certificate = model.certificate_ = replace(model.certificate_, **fields)._recomputed()
+    model.generalization_bound_ = certificate.bound
+    model.class_bounds_ = certificate.class_bounds and np.array(certificate.class_bounds)
+    return model
+
+
+def forge_model(model, **fields):
+    model._model_ = replace(model._model_, **fields)
+    subject = replace(
+        model.certificate_.subject, model_fingerprint=fingerprint_model(model._model_)
+    )
+    return forge_certificate(model, subject=subject)
+
+
+def forge_split(model, kind, change):
+    splits = list(model._model_.splits)
+    place = next(place for place, split in enumerate(splits) if isinstance(split, kind))
+    splits[place] = replace(splits[place], **change(splits[place]))
+    return forge_model(model, splits=tuple(splits))
+
+
+def refused(model, match="fails its check", X=X, y=Y, groups=None):
+    with pytest.raises(ValueError, match=match):
+        check_certificate(model, X, y, groups)
+
+
+def test_every_estimator_is_listed():
+    public = [getattr(isca, name) for name in isca.__all__]
+    kinds = {k for k in public if isinstance(k, type) and issubclass(k, CertifiedClassifier)}
+    assert kinds == set(map(type, ESTIMATORS.values()))
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_a_true_certificate_passes_and_the_model_is_left_alone(name):
+    model = _fitted(name)
+    before = model.__getstate__()["checksum"]
+    assert check_certificate(model, X, Y) is True
+    assert model.__getstate__()["checksum"] == before
+
+
+def test_it_passes_in_another_process(tmp_path):
+    columns, y = make_saved.draw(500, seed=0)["mixed"]
+    frame = pd.DataFrame(columns)
+    cases = [(_fitted(name), X, Y) for name in ESTIMATORS]
+    cases += [(kind().fit(frame, y), frame, y) for kind in (Greedy, Table, Dyadic, Neighbor)]
+    (tmp_path / "cases").write_bytes(pickle.dumps(cases))
+    script = (
+        "import pickle, sys, sklearn_isca\n"
+        "cases = pickle.load(open(sys.argv[1], 'rb'))\n"
+        "print(sum(sklearn_isca.check_certificate(*case) for case in cases))"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "cases"]
+    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert result.stdout.strip() == str(len(cases)), result.stderr
+
+
+@pytest.mark.parametrize("name", ["greedy", "table", "dyadic", "perceptron", "neighbor"])
+def test_the_container_does_not_matter(name):
+    assert check_certificate(_fitted(name), sparse.csr_array(X), pd.Series(Y))
+
+
+@pytest.mark.parametrize("name", REPRICED)
+def test_no_search_is_run_where_the_bound_covers_any(name, monkeypatch):
+    model = _fitted(name)
+    monkeypatch.setattr(type(model), "_search", None)
+    assert check_certificate(model, X, Y)
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_other_rows(name):
+    one_value, one_label = X.copy(), Y.copy()
+    one_value[5, 3] += 1e-9
+    one_label[5] = "low" if Y[5] == "high" else "high"
+    for other in rows(1), (X[::-1], Y[::-1]), (X[1:], Y[1:]), (one_value, Y), (X, one_label):
+        refused(_fitted(name), "not the rows that the model was fitted on", *other)
+    refused(_fitted(name), "inconsistent numbers of samples", X, Y[1:])
+
+
+@pytest.mark.parametrize("name", WITH_CUTS)
+@pytest.mark.parametrize("shift", [1e-12, 1.0])
+def test_a_moved_cut(name, shift):
+    model = fitted(name)
+    if any(isinstance(split, Cut) for split in model._model_.splits):
+        refused(forge_split(model, Cut, lambda cut: {"threshold": cut.threshold + shift}))
+    elif name == "sums":
+        refused(forge_split(model, WeightedSum, lambda s: {"threshold": s.threshold + shift}))
+    else:
+        ((leaf, polynomial),) = model._model_.polynomials.items()
+        moved = replace(polynomial, centres=polynomial.centres + shift)
+        refused(forge_model(model, polynomials={leaf: moved}))
+
+
+@pytest.mark.parametrize("factor", [1 + 1e-12, 1.1])
+def test_a_changed_weight(factor):
+    def change(split):
+        return {"weights": (*split.weights[:-1], split.weights[-1] * factor)}
+
+    refused(forge_split(fitted("sums"), WeightedSum, change))
+
+
+@pytest.mark.parametrize("name", [name for name in WITH_CUTS if name != "polynomial"])
+def test_a_changed_label(name):
+    model = fitted(name)
+    label = model._model_.label.copy()
+    label[model.apply(X[:1])] ^= 1
+    refused(forge_model(model, label=label))
+
+
+def test_changed_hyperplanes_and_prototypes():
+    model = fitted("perceptron")
+    refused(forge_model(model, weights=model._model_.weights + 1e-3), r"model\.weights\[0, 0\] is")
+    model = fitted("neighbor")
+    refused(forge_model(model, labels=1 - model._model_.labels), r"model\.labels\[0\] is")
+
+
+def test_another_machine_may_round_the_weights_differently():
+    model = fitted("perceptron")
+    assert check_certificate(forge_model(model, weights=model._model_.weights * (1 + 1e-12)), X, Y)
+
+
+def test_careless_edits_are_named():
+    model = fitted("greedy")
+    model._model_ = replace(model._model_, label=1 - model._model_.label)
+    refused(model, "does not match its fingerprint")
+    model = fitted("greedy")
+    model.certificate_ = replace(model.certificate_, n_errors=0)
+    refused(model, "contradicts")
+    model = fitted("greedy")
+    model.generalization_bound_ /= 2
+    refused(model, "generalization_bound_")
+    refused(fitted("greedy").set_params(max_bins=8), "states max_bins=255")
+    refused(forge_certificate(fitted("greedy"), subject=None), "which model and rows")
+
+
+@pytest.mark.parametrize("name", [name for name in ESTIMATORS if name != "adaptive"])
+def test_an_edited_count(name):
+    model = fitted(name)
+    n_errors, tallies = model.certificate_.n_errors, list(model.certificate_.class_tallies)
+    place = int(np.argmax([tally.errors for tally in tallies]))
+    tallies[place] = replace(tallies[place], errors=tallies[place].errors - 1)
+    forge_certificate(model, n_errors=n_errors - 1, class_tallies=tuple(tallies))
+    refused(model, f"n_errors is {n_errors - 1}, and the rows give {n_errors}")
+
+
+@pytest.mark.parametrize("name", ["greedy", "sums", "table", "dyadic"])
+def test_an_edited_ledger(name):
+    model = fitted(name)
+    ledger = model.certificate_.ledger
+    cheaper = [replace(r, nats=0.99 * r.nats) if isinstance(r, Weight) else r for r in ledger]
+    refused(forge_certificate(model, ledger=tuple(cheaper)), r"ledger\[\d\]\.nats is")
+
+
+def test_other_edited_claims():
+    model = fitted("waiting time")
+    run, *others = model.certificate_.ledger
+    ledger = (replace(run, position=run.picks), *others)
+    refused(forge_certificate(model, ledger=ledger), r"ledger\[0\]\.position is")
+    refused(forge_certificate(fitted("greedy"), assumptions=()), r"assumptions\[0\] is missing")
+    refused(forge_certificate(fitted("greedy"), delta=0.5), "delta is 0.5")
+    for name, attribute in [
+        ("threshold", "metric_bound_"),
+        ("selective", "coverage_bound_"),
+        ("perceptron", "coef_"),
+        ("greedy", "_cell_nats_"),
+    ]:
+        model = fitted(name)
+        setattr(model, attribute, 1.01 * getattr(model, attribute))
+        refused(model, attribute)
+
+
+@pytest.mark.parametrize("name", ["hold-out", "refitted"])
+def test_a_wrapped_model_that_saw_the_counted_rows(name):
+    model = fitted(name)
+    model.estimator_.fit(X, Y)
+    refused(model, "disagree on")
+
+
+def test_a_hold_out_whose_search_saw_the_counted_rows(monkeypatch):
+    monkeypatch.setattr(Neighbor, "_reference_alone", lambda _, training: training)
+    model = Neighbor(bound="holdout", penalty=0).fit(X, Y)
+    assert model.certificate_.n_errors == 0
+    monkeypatch.undo()
+    refused(model, "the stored model")
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_groups(name):
+    groups = np.arange(len(Y)) // 2
+    model = clone(ESTIMATORS[name]).fit(X, Y, groups=groups)
+    assert check_certificate(model, X, Y, groups)
+    refused(model, "groups")
+    refused(model, "groups", groups=np.roll(groups, 1))
+    refused(_fitted(name), "groups", groups=groups)
+
+
+def test_pipelines_and_searches():
+    pipeline = make_pipeline(FunctionTransformer(np.log), StandardScaler(), Greedy())
+    search = GridSearchCV(pipeline, {"greedytreeisca__random_state": [0, 1]}, cv=2).fit(X, Y)
+    assert check_certificate(search, X, Y)
+    refused(search, "not the rows", *rows(1))
+    forge_split(search.best_estimator_[-1], Cut, lambda cut: {"threshold": cut.threshold + 0.01})
+    refused(search)
+
+    refused(make_pipeline(PCA(), Greedy()).fit(X, Y), "may learn from the rows")
+    pipeline = make_pipeline(FrozenEstimator(PCA().fit(rows(1)[0])), Greedy()).fit(X, Y)
+    assert check_certificate(pipeline, X, Y, independent=["frozenestimator"])
+    pipeline = make_pipeline(StandardScaler(), Greedy(max_terms=2)).fit(X, Y)
+    pipeline[-1]._survives_rescaling_ = True
+    refused(pipeline, "a scaler in front")
+
+
+def test_frozen_and_unpicklable_wrapped_models():
+    frozen = FrozenEstimator(LogisticRegression().fit(*rows(1)))
+    model = isca.HoldoutCertifier(frozen).fit(X, Y)
+    assert check_certificate(model, X, Y)
+    frozen.estimator.intercept_ += 1
+    refused(model, "predictions that were certified")
+    pipeline = make_pipeline(FunctionTransformer(lambda X: X**2), DecisionTreeClassifier())
+    assert check_certificate(isca.HoldoutCertifier(pipeline).fit(X, Y), X, Y)
+
+
+def test_fit_parameters_leave_only_the_counts_to_check():
+    model = isca.HoldoutCertifier(LogisticRegression()).fit(X, Y, sample_weight=X[:, 3])
+    with pytest.warns(UserWarning, match="cannot be repeated"):
+        assert check_certificate(model, X, Y)
+    model.estimator_.intercept_ += 3
+    refused(model, "other counts of errors")
+
+
+@pytest.mark.parametrize("is_seeded", [True, False])
+def test_format_1_has_its_counts_checked(is_seeded):
+    stored = pickle.loads((make_saved.SAVED / "format1" / "models.pickle").read_bytes())["models"]
+    tables = {"partial": "numbers", "polynomial": "numbers", "corrected": "numbers"}
+    tables |= {"sparse": "wide", "one class": "constant"}
+    for name, model in stored.items():
+        table = tables.get(name, "mixed")
+        columns, y = make_saved.draw(1500 if table == "wide" else 500, seed=0)[table]
+        frame = pd.DataFrame(columns)
+        model.set_params(random_state=0 if is_seeded else None)
+        words = "so are its counts" if is_seeded else "cannot be drawn again"
+        with pytest.warns(UserWarning, match=f"{words}.*complexity.*cannot be checked"):
+            assert check_certificate(model, frame, y)
+        refused(model, X=frame[:100], y=y[:100])
+        if is_seeded and name != "one class":
+            refused(model, "it states", frame, np.random.default_rng(0).permutation(y))
+        if is_seeded and hasattr(model, "get_n_leaves") and name != "polynomial":
+            model._model_ = replace(model._model_, label=(model._model_.label + 1) % 2)
+            refused(model, r"it states \d+ errors", frame, y)
