@@ -27,9 +27,7 @@ _UNSEEN_ROWS = (
     "The model learnt nothing from these rows and was not chosen by them, and its prediction "
     "for a row depends on that row alone."
 )
-_BLIND_QUESTIONS = (
-    "The metrics, costs and subgroups were chosen without looking at the model's errors."
-)
+_BLIND_QUESTIONS = "Any metrics, costs and subgroups were defined without looking at these rows."
 _DRAW_ACTS_AS_RANDOM = (
     "One row of each group was drawn with a seed made from the labels and predictions, which is "
     "assumed to act as a fresh random seed."
