@@ -15,10 +15,19 @@ from unittest.mock import patch
 import numpy as np
 from scipy import stats
 
-from sklearn_isca import ErrorMonitor, GreedyTreeISCA, InputWarning, audit, bound_metrics
+from sklearn_isca import (
+    ErrorMonitor,
+    GreedyTreeISCA,
+    InputWarning,
+    ProjectionHistogramISCA,
+    audit,
+    bound_metrics,
+)
+from sklearn_isca._estimators.base import rule_classifier
 from sklearn_isca._workflows import metrics as workflow
 from sklearn_isca._workflows import monitor as monitoring
 from sklearn_isca.bounds import _betting, _metrics, upper_limit
+from sklearn_isca.bounds._statements import limits_by_cell
 
 DELTA = 0.05
 RATES = ["error", "recall", "specificity", "precision", "npv"]
@@ -203,6 +212,18 @@ def rules_by_their_paths(seed):
     yield rule_margin(NOISE, model)
 
 
+def rules_that_join_cells(seed):
+    """a joined rule pays for no path"""
+    model = ProjectionHistogramISCA(penalty=0, max_bits=4, random_state=seed)
+    model.fit(*NOISE.sample(400, seed))
+    unpaid = patch.object(
+        rule_classifier, "limits_of_unions", lambda c, t, nats: limits_by_cell(c, t, len(nats), 0)
+    )
+    for context in nullcontext(), unpaid:
+        with context:
+            yield rule_margin(NOISE, model)
+
+
 def rules_in_a_holdout(seed):
     """delta is not shared among the rules"""
     model = GreedyTreeISCA(bound="holdout", holdout_size=0.5, max_leaf_nodes=8, random_state=seed)
@@ -280,6 +301,7 @@ STUDIES = {
         balanced_accuracy_of_eight_classes_on_training_rows,
         groups_in_a_holdout,
         rules_by_their_paths,
+        rules_that_join_cells,
         rules_in_a_holdout,
         refutation_by_an_audit,
         running_limit,

@@ -14,6 +14,9 @@ from ._records import ClassTally
 from ._tails import Floats, upper_limit
 from ._tally import Tally
 
+# Where cells pay for their own paths, the rest of delta goes to rules that join several.
+_SHARE_OF_CELLS = 0.9
+
 
 class _Accountable(Protocol):
     def _account(self) -> Account: ...
@@ -42,11 +45,28 @@ def limits_by_cell(
     """
     account = certificate._account()
     if cell_nats is not None:
-        log_levels = account.log_delta - np.asarray(cell_nats, dtype=np.float64)
+        log_levels = account.log_delta + math.log(_SHARE_OF_CELLS) - np.asarray(cell_nats, float)
     elif account.log_level is not None:
         log_levels = np.asarray(account.log_level - math.log(n_cells))
     else:
         return None
+    return _error_limits(tally, n_cells, log_levels)
+
+
+def limits_of_unions(certificate: _Accountable, tally: Tally, summed_nats: ArrayLike) -> Floats:
+    """The tally's cells are unions of cells, whose paths cost ``summed_nats`` in all.
+
+    A union pays for those paths, or for the whole model if that is less. These limits hold
+    together with those that ``limits_by_cell`` gives by path.
+    """
+    account, nats = certificate._account(), np.asarray(summed_nats, dtype=np.float64)
+    log_levels = account.log_delta - nats
+    if account.log_level is not None:
+        log_levels = np.maximum(log_levels, account.log_level - math.log(len(nats)))
+    return _error_limits(tally, len(nats), log_levels + math.log((1 - _SHARE_OF_CELLS) / 2))
+
+
+def _error_limits(tally: Tally, n_cells: int, log_levels: Floats) -> Floats:
     # A row in doubt might belong to any cell, so it counts as an error in each.
     sure, in_doubt = ~tally.doubtful, tally.total(tally.doubtful)
     rows = tally.sum_by(tally.cell, n_cells, sure) + in_doubt

@@ -16,7 +16,7 @@ from sklearn_isca.bounds import (
 )
 from sklearn_isca.bounds._certificate import certify_tally
 from sklearn_isca.bounds._records import Groups, OrderCheck
-from sklearn_isca.bounds._statements import limits_by_cell
+from sklearn_isca.bounds._statements import limits_by_cell, limits_of_unions
 from sklearn_isca.bounds._tally import Tally
 
 from .certificates import CERTIFICATES
@@ -92,7 +92,10 @@ def test_a_cell_pays_for_its_path_its_named_rows_and_every_row_in_doubt():
     certificate = certify_tally(ledger, tally, "ab", delta=0.05)
     errors, rows, nats = [8, 1, 1], [61, 1, 40], np.array([2.0, 3.0, 4.0])
     by_path = limits_by_cell(certificate, tally, 3, nats)
-    assert by_path == pytest.approx(upper_limit(errors, rows, log(0.025) - nats))
+    assert by_path == pytest.approx(upper_limit(errors, rows, log(0.025 * 0.9) - nats))
     level = log(0.05 / 3) - certificate.complexity
     assert limits_by_cell(certificate, tally, 3) == pytest.approx(upper_limit(errors, rows, level))
+    levels = np.array([log(0.025) - 2, log(0.025) - 20, level]) + log(0.05)
+    unions = limits_of_unions(certificate, tally, [2, 20, 500])
+    assert unions == pytest.approx(upper_limit(errors, rows, levels))
     assert limits_by_cell(CERTIFICATES["compression"], tally, 3) is None

@@ -114,12 +114,12 @@ def test_rows_and_errors_are_those_of_the_training_rows(model):
     assert pickle.loads(pickle.dumps(model)).export_rules() == model.export_rules()
 
 
-def test_a_rule_of_several_leaves_takes_their_largest_limit():
+def test_a_rule_of_several_leaves_does_better_than_the_worst_of_them():
     x = np.tile(np.arange(16.0), 50)[:, None]
     model = DyadicDecisionTreeClassifier(feature_range=(0, 16)).fit(x, x[:, 0] > 4.5)
     rule = max(model.export_rules(), key=lambda rule: len(rule["leaves"]))
     limits = model._cell_limits()[rule["leaves"]]
-    assert limits.min() < limits.max() == rule["error_bound"]
+    assert 0 < rule["error_bound"] < limits.max()
 
 
 def test_in_a_holdout_a_rule_pools_the_rows_of_its_leaves():

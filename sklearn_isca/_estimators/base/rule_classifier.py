@@ -15,7 +15,7 @@ from ..._inspection.rules import Rule, RuleList
 from ..._inspection.wording import Wording
 from ..._parameters import integer
 from ...bounds import Certificate
-from ...bounds._statements import limits_by_cell
+from ...bounds._statements import limits_by_cell, limits_of_unions
 from ...bounds._tally import Tally
 from .sql_export import SqlExportMixin
 from .table_classifier import TableClassifier
@@ -97,16 +97,16 @@ class RuleClassifier(SqlExportMixin, TableClassifier):
     def _rule_limits(self, rules: Sequence[Rule], certificate: Certificate) -> Floats | None:
         if self._cell_tally_ is None:
             return None
-        if self._cell_nats_ is not None:
-            # Each leaf pays for its own path, and a rule's error rate is a mean of its leaves'.
-            limits = self._cell_limits(certificate)
-            assert limits is not None
-            return np.array([limits[list(rule.leaves)].max() for rule in rules])
-        # The whole model is paid for, and it alone defines the rules, so each pools its rows.
         places = np.full(self._model_.n_cell_numbers, -1)
         for place, rule in enumerate(rules):
             places[list(rule.leaves)] = place
         tally = Tally(**self._cell_tally_)
         cells = places[tally.cell]
         pooled = replace(tally, cell=cells, count=tally.count * ((cells >= 0) | tally.doubtful))
-        return limits_by_cell(certificate, pooled, len(rules))
+        if self._cell_nats_ is None:  # the whole model is paid for, and it defines the rules
+            return limits_by_cell(certificate, pooled, len(rules))
+        # Each leaf pays for its own path, and a rule's error rate is a mean of its leaves'.
+        limits, members = self._cell_limits(certificate), [list(rule.leaves) for rule in rules]
+        assert limits is not None
+        joined = limits_of_unions(certificate, pooled, [self._cell_nats_[m].sum() for m in members])
+        return np.minimum([limits[leaves].max() for leaves in members], joined)
