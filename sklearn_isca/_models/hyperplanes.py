@@ -27,6 +27,13 @@ class Hyperplanes(Model):
     def encoder(self) -> Encoder:
         return self.features.encoder
 
+    @property
+    def possible_labels(self) -> Ints:
+        known = np.flatnonzero(self.known)
+        return (
+            known if self.weights[known, :-1].any() else known[[self.weights[known, -1].argmax()]]
+        )
+
     def check(self) -> None:
         n_classes = len(self.known)
         shape = (n_classes, self.features.width + 1)

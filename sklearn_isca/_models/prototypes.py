@@ -32,6 +32,10 @@ class Prototypes(Model):
     def encoder(self) -> Encoder:
         return self.space.features.encoder
 
+    @property
+    def possible_labels(self) -> Ints:
+        return np.unique(self.labels)
+
     def check(self) -> None:
         count = len(self.labels)
         require_arrays(self, labels=("i", (count,)), rows=("i", (count,)))

@@ -272,6 +272,6 @@ def certify_tally(
 def _when_predicted(n_classes: int, predictable: Iterable[int] | None) -> Sequence[str]:
     if predictable is None:
         return ["sometimes"] * n_classes
-    places = set(predictable)
+    places = set(predictable)  # it may hold -1, for a label that is not among the classes
     word = "always" if len(places) == 1 else "sometimes"
     return [word if place in places else "never" for place in range(n_classes)]

@@ -65,6 +65,11 @@ class _OneClass(DummyClassifier):
         return np.asarray(self.predict_proba(X))
 
 
+def _is_constant(fitted: Any) -> bool:
+    is_dummy = type(fitted) in (DummyClassifier, _OneClass)
+    return is_dummy and fitted.strategy in ("prior", "most_frequent", "constant")
+
+
 def _offers(method: str) -> Callable[[Any], bool]:
     def check(wrapper: Any) -> bool:
         fitted = getattr(wrapper, "estimator_", None)
@@ -256,6 +261,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
             [*ledger, *split.records],
             Tally.from_rows(labels[split.counted], predicted, named=named),
             assumptions,
+            predictable=predicted[:1] if _is_constant(self.estimator_) and len(predicted) else None,
             subject=describe_fit(
                 self, len(labels), split.seed, model_fingerprint, rows_fingerprint
             ),
