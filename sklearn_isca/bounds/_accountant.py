@@ -80,7 +80,10 @@ def theorem_for(ledger: Sequence[Record]) -> Theorem:
     """The one theorem that reads all these records."""
     kinds = tuple(RECORD_TYPES.values())
     for record in ledger:
-        if not isinstance(record, kinds):
+        is_read = isinstance(record, kinds) and (
+            isinstance(record, (Price, Adjustment)) or record.theorem is not None
+        )
+        if not is_read:
             raise TypeError(
                 f"A ledger holds the records of sklearn_isca.bounds, not {type(record).__name__}. "
                 "A certificate must be checkable without the code that made it, so a subclass of "

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pytest
 
 from sklearn_isca.bounds import Certificate, ClassTally, Leaves, NamedRows, Record, certify
-from sklearn_isca.bounds._records import Groups, OrderCheck
+from sklearn_isca.bounds._records import RECORD_TYPES, Groups, OrderCheck
 from sklearn_isca.bounds._subject import Subject
 
 from ..persistence.make_saved import SAVED
@@ -60,10 +60,12 @@ def test_certificates_of_the_first_format_are_written_back_as_they_were():
         Certificate.from_dict({**data, "subject": None})
 
 
-def test_a_new_kind_of_record_is_refused_with_the_reason():
+@pytest.mark.parametrize("kind", [None, "mine"])
+def test_a_new_kind_of_record_is_refused_with_the_reason(kind, request):
     @dataclass(frozen=True)
-    class Mine(Record):
+    class Mine(Record, kind=kind):
         nats: float
 
+    request.addfinalizer(lambda: RECORD_TYPES.pop(kind, None))
     with pytest.raises(TypeError, match=r"not Mine.* cannot add a kind\. Use Weight"):
         certify([Mine("prior", 1.0)], n_samples=9, n_errors=0)
