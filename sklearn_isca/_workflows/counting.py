@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 
 from .._arrays import Array, Bools, Ints
 from .._data import read_labels, warn_of_input
 from .._estimators.base import TableClassifier
 from ..bounds._records import Groups
 from ..bounds._tally import Tally
+from .searches import is_search
 from .subgroups import Subgroup, check_subgroup_count, in_order
 from .walk import Reached, reach_classifier
 
@@ -100,6 +103,22 @@ def reach_if_certified(model: Any) -> Reached | None:
         raise
     except ValueError:
         return None
+
+
+def reach_unchecked(model: Any) -> Reached | None:
+    """The estimator of this package within ``model``, even if its certificate does not hold."""
+    front: list[Any] = []
+    while not hasattr(model, "_was_fitted_on") or isinstance(model, FrozenEstimator):
+        if type(model) is Pipeline:
+            *steps, model = (step for _, step in model.steps)
+            front += [step for step in steps if hasattr(step, "transform")]
+        elif isinstance(model, FrozenEstimator):
+            model = model.estimator
+        elif is_search(model):
+            model = model.best_estimator_
+        else:
+            return None
+    return Reached(model, model.certificate_, tuple(front))
 
 
 def refuse_training_rows(reached: Reached | None, X: Any, y: Any) -> None:

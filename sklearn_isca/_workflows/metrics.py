@@ -166,8 +166,8 @@ def audit(
     Raises
     ------
     ValueError
-        If the model has a certificate and these are its training rows, in their order. Other
-        overlap with the training rows cannot be seen.
+        If the model ends in an estimator of this package, and these are its training rows in
+        their order. Other overlap with the training rows cannot be seen.
 
     See Also
     --------
@@ -187,7 +187,7 @@ def audit(
     FRACTION.check("delta", delta)
     reached = counting.reach_if_certified(model)
     predictions = Predictions.of(model, X, y)
-    counting.refuse_training_rows(reached, X, y)
+    counting.refuse_training_rows(reached or counting.reach_unchecked(model), X, y)
     counted = None if groups is None else _one_row_of_each(groups, predictions)
     counts = predictions.tally(*read_subgroups(by, X, len(predictions.true)), counted)
     return bounds_from_new_rows(counts, request, model, reached, delta, groups is not None)

@@ -99,7 +99,7 @@ class ErrorMonitor:
                 "The model was fitted again after this monitor was made. Start a new monitor."
             )
         predictions = counting.Predictions.of(self.model, X, y)
-        counting.refuse_training_rows(reached, X, y)
+        counting.refuse_training_rows(reached or counting.reach_unchecked(self.model), X, y)
         counting.warn_of_new_classes(
             predictions.true_classes.tolist(), counting.classes_of(self.model)
         )

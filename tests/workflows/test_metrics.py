@@ -11,6 +11,9 @@ import polars as pl
 import pytest
 from matplotlib.figure import Figure
 from sklearn import metrics as scores
+from sklearn.decomposition import PCA
+from sklearn.dummy import DummyClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -106,6 +109,32 @@ def test_a_theorem_without_a_weight_gives_the_error_alone_and_names_a_mode():
     for options in {"metrics": ["recall"]}, {"by": SEX}:
         with pytest.raises(ValueError, match='bound="full" or bound="holdout"'):
             bound_metrics(model, X, Y, **options)
+
+
+def test_a_pipeline_without_a_certificate_can_be_audited_on_other_rows_than_its_own():
+    model = FrozenEstimator(make_pipeline(PCA(), "passthrough", GreedyTreeISCA()).fit(X, Y))
+    assert audit(model, NEW_X, NEW_Y).refuted is None
+    with pytest.raises(ValueError, match="use bound_metrics"):
+        audit(model, X, Y)
+    with pytest.raises(ValueError, match="PCA"):
+        bound_metrics(model, X, Y)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        GreedyTreeISCA(),
+        isca.BoundedPerceptron(bound="holdout"),
+        isca.BoundedNearestNeighbor(bound="holdout"),
+        isca.HoldoutCertifier(DummyClassifier()),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+@pytest.mark.filterwarnings("ignore::sklearn_isca.InputWarning")
+def test_a_constant_model_cannot_miss_its_class(model):
+    blank, y = np.zeros((300, 1)), np.arange(300) != 299
+    assert model.fit(blank, y).class_bounds_.tolist() == [1, 0]
+    assert bound_metrics(model, blank, y, ["recall"])["recall"] == 1
 
 
 def test_a_drifted_population_refutes_the_certificate(tree):
