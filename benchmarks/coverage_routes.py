@@ -88,6 +88,11 @@ def _by_bound(problem):
 
 _FULL, _HOLDOUT = {"bound": "full"}, {"bound": "holdout"}
 _GREEDY = ({}, _FULL, {"criterion": "error"}, {"bound": "partial", "criterion": "error"}, _HOLDOUT)
+_TAUGHT_OR_OBLIQUE = [
+    mode | setting
+    for setting in ({"max_terms": None}, {"teacher": GaussianNB()})
+    for mode in ({}, _HOLDOUT)
+]
 _DYADIC = ({}, _FULL | {"leaf_degree": 1, "max_depth": 1}, {"bound": "adaptive"}, _HOLDOUT)
 _CORRECTING = (
     {},
@@ -96,7 +101,7 @@ _CORRECTING = (
     _HOLDOUT,
 )
 MODES = {
-    **_modes(isca.GreedyTreeISCA, *_GREEDY, {"max_bins": None}),
+    **_modes(isca.GreedyTreeISCA, *_GREEDY, {"max_bins": None}, *_TAUGHT_OR_OBLIQUE),
     **_modes(isca.ProjectionHistogramISCA, *_GREEDY),
     **_modes(isca.DyadicDecisionTreeClassifier, *_DYADIC),
     **_modes(isca.BoundedPerceptron, *_CORRECTING),

@@ -30,9 +30,8 @@ class Hyperplanes(Model):
     @property
     def possible_labels(self) -> Ints:
         known = np.flatnonzero(self.known)
-        return (
-            known if self.weights[known, :-1].any() else known[[self.weights[known, -1].argmax()]]
-        )
+        is_constant = not self.weights[known, :-1].any()
+        return known[[self.weights[known, -1].argmax()]] if is_constant else known
 
     def check(self) -> None:
         n_classes = len(self.known)
