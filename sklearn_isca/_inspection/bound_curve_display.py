@@ -83,7 +83,8 @@ class BoundCurveDisplay:
     ) -> Self:
         """Fit a clone for each ``penalty``, and draw the results.
 
-        ``penalty`` is free, so all these bounds hold at once, and you may pick any of the models.
+        ``penalty`` is a :term:`free parameter`: these bounds all hold at once, so you may pick
+        any of the models and keep its bound.
 
         Parameters
         ----------

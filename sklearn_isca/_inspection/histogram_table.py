@@ -1,4 +1,4 @@
-"""A histogram as a decision table, in text and as a picture."""
+"""A decision table as rules, as text and as a picture."""
 
 from __future__ import annotations
 
@@ -111,7 +111,7 @@ def draw_table(model: DecisionTable, rules: RuleList, colours: Floats, ax: Any, 
 
 
 def bit_importances(model: DecisionTable) -> Floats:
-    """Each column's share of the fall in Gini impurity, bit by bit."""
+    """Each column's share of the fall in Gini impurity, taking the questions in turn."""
     weights, impurities = model.counts * model.class_weights, []
     for shift in range(len(model.splits), -1, -1):
         firsts = np.flatnonzero(np.diff(model.keys >> shift, prepend=-1))

@@ -105,7 +105,7 @@ def plane_table(encoder: Encoder, encoded: Floats, axes: dict[int, Axis]) -> Tab
 
 
 def _typical(values: Floats, levels: list[Any] | None) -> float:
-    """The commonest category, or a median that occurs. A gap if there is none."""
+    """The commonest category, or a median that occurs. Missing if there is none."""
     if levels is not None:
         codes = values[values < len(levels)].astype(np.int64)
         return float(np.bincount(codes).argmax()) if len(codes) else -1

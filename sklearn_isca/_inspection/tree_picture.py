@@ -86,7 +86,7 @@ def draw_tree(outline: Outline, rules: RuleList, colours: Floats, ax: Any, max_l
         box = {"boxstyle": "round,pad=0.35", "fc": tinted(tip.colour, 0.5), "ec": tip.colour}
         end, y = branches[node].end, branches[node].y
         write(end + _PAD / 2, y, tip.words, va="center", color="black", bbox={**box, "lw": scale})
-        remark = {"size": _SMALL, "color": "0.35"}
+        remark: dict[str, Any] = {"size": _SMALL, "color": "0.35"}
         write(remark_at[node], y, tip.support, va="bottom" if tip.tag else "center", **remark)
         if tip.tag:
             write(remark_at[node], y + 1, tip.tag, va="top", **remark)

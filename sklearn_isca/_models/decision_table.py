@@ -1,11 +1,10 @@
-"""A fitted projection histogram: a few bits, and a label for each pattern of answers."""
+"""A fitted decision table: a few yes-or-no questions, and a label for each set of answers."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +15,6 @@ from .checks import require, require_arrays, require_indexes
 from .model import Model, Outcomes
 from .splits import ColumnSplit, IsMissing
 from .tree import shares_that_favour
-
-if TYPE_CHECKING:
-    from .._learners.questions import Questions
 
 MAX_BITS = 62  # a cell's key is one integer
 
@@ -38,49 +34,27 @@ class DecisionTable(Model):
     """Only cells with training rows are stored. All the others form one last leaf."""
 
     encoder: Encoder
-    splits: tuple[ColumnSplit, ...]  # the bits; a key has a 0 where one sends the cell's rows left
-    keys: Ints  # of the stored cells, rising; see `pattern_keys`
+    splits: tuple[ColumnSplit, ...]  # the questions
+    keys: Ints  # of the stored cells, rising; a binary digit is 0 where its split says left
     counts: Ints  # (stored cells, classes): the rows that the search saw
     label: Ints  # of each stored cell, and then of all others
     n_cells: int  # that a row can reach
     class_weights: Floats
     is_smoothed: bool = True  # whether each cell starts with a row in the shares of all rows
 
-    @classmethod
-    def assemble(
-        cls,
-        bits: Questions,
-        chosen: Sequence[int],
-        keys: Ints,
-        counts: Ints,
-        labels: Ints,
-        class_weights: Floats,
-        *,
-        slots: bool,
-    ) -> DecisionTable:
-        return cls(
-            bits.book.encoder,
-            tuple(bits.split(bit, slot=slots) for bit in chosen),
-            keys,
-            counts,
-            labels.astype(np.int16),
-            bits.count_cells(list(chosen)),
-            class_weights,
-        )
-
     @cached_property
     def columns(self) -> Ints:
-        """The column of each bit."""
+        """The column of each question."""
         return np.array([split.column for split in self.splits], dtype=np.int64)
 
     @property
     def yes_is_left(self) -> Bools:
-        """For each bit. The exception asks "is missing", which reads better than its opposite."""
+        """For each question. Only "is missing" is turned round, as it reads better that way."""
         return np.array([not isinstance(split, IsMissing) for split in self.splits], dtype=bool)
 
     @property
     def answers(self) -> Bools:
-        """Each stored cell's answer to each bit."""
+        """Each stored cell's answer to each question."""
         return self._unpack(self.keys)
 
     def answers_of(self, table: Table) -> Bools:

@@ -33,8 +33,12 @@ class Hyperplanes(Model):
         is_constant = not self.weights[known, :-1].any()
         return known[[self.weights[known, -1].argmax()]] if is_constant else known
 
+    @property
+    def n_classes(self) -> int:
+        return len(self.known)
+
     def check(self) -> None:
-        n_classes = len(self.known)
+        n_classes = self.n_classes
         shape = (n_classes, self.features.width + 1)
         require_arrays(self, weights=("f", shape), known=("b", (n_classes,)))
         require(self.known.any(), "the model knows no class")

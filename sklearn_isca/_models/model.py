@@ -27,14 +27,14 @@ class Model:
         """All that a tally needs, from one pass over the rows."""
         return Outcomes(self.predict(table))
 
-    def predict_with_ambiguity(
-        self, table: Table, threads: Threads = ONE_THREAD
-    ) -> tuple[Ints, Bools | None]:
-        return self.outcomes(table, threads)[:2]
-
     def without_probabilities(self) -> Self:
         """Without what only ``predict_proba`` reads, which no certificate is about."""
         return self
+
+    @property
+    def n_classes(self) -> int:
+        """One more than the largest label that it has room for."""
+        raise NotImplementedError
 
     @property
     def n_cell_numbers(self) -> int:

@@ -36,6 +36,10 @@ class Prototypes(Model):
     def possible_labels(self) -> Ints:
         return np.unique(self.labels)
 
+    @property
+    def n_classes(self) -> int:
+        return int(self.labels.max()) + 1
+
     def check(self) -> None:
         count = len(self.labels)
         require_arrays(self, labels=("i", (count,)), rows=("i", (count,)))

@@ -70,13 +70,6 @@ def build_part(name: str, fields: dict[str, Any]) -> Any:
     return part
 
 
-def _count_classes(model: Any) -> int:
-    """How many classes a tree, a histogram, hyperplanes or prototypes may predict from."""
-    if hasattr(model, "labels"):
-        return int(model.labels.max()) + 1
-    return len(model.known if hasattr(model, "known") else model.class_weights)
-
-
 def check_fitted_attributes(attributes: dict[str, Any]) -> None:
     """That an estimator's model, classes and certificate belong together."""
     has_model = "_model_" in attributes or "estimator_" in attributes
@@ -96,7 +89,7 @@ def check_fitted_attributes(attributes: dict[str, Any]) -> None:
         model, n_columns = attributes["_model_"], attributes["n_features_in_"]
         require(
             np.array_equal(np.sort(attributes["_class_places_"]), np.arange(n_classes))
-            and _count_classes(model) <= n_classes,
+            and model.n_classes <= n_classes,
             "its model has other classes",
         )
         names = attributes.get("feature_names_in_", range(n_columns))
