@@ -92,6 +92,14 @@ def test_importances_do_not_depend_on_units(unit):
     assert_allclose(pickle.loads(pickle.dumps(model)).feature_importances_, [0.75, 0, 0.25])
 
 
+def test_a_fitted_sum_in_the_units_of_its_columns():
+    X = np.random.default_rng(0).uniform(-1, 1, (3000, 3)) * [1, 1, 1000]
+    model = GreedyTreeISCA(max_terms=2).fit(X, 3 * X[:, 0] > X[:, 2] / 1000)
+    assert " * x[" in model.export_text()
+    assert_array_equal(apply_rules(model.export_text(), X)[0], model.predict(X))
+    assert_allclose(model.feature_importances_, [0.75, 0, 0.25], atol=0.05)
+
+
 @pytest.mark.usefixtures("figures")
 def test_the_partition_has_a_slanted_border():
     X = np.random.default_rng(0).uniform(-1, 1, (300, 3))

@@ -13,6 +13,7 @@ from sklearn_isca._data import Encoder
 from sklearn_isca._models.splits import CategorySet
 from sklearn_isca._models.tree import Tree
 
+from ..inspection.tables import mixed, with_new_categories
 from .test_saving import every_route, through_pickle
 
 X = pd.DataFrame({"job": ["a", "b", "c", "d"] * 50})
@@ -46,6 +47,16 @@ def test_they_are_saved_and_favour_the_predicted_class(route):
     assert_array_equal(refined.predict_proba(X).argmax(axis=1), refined.predict(X))
     assert_array_equal(refined.apply(X), smoothed.apply(X))
     assert refined.export_text() == smoothed.export_text()
+
+
+@pytest.mark.filterwarnings("ignore:If you convert")
+def test_a_fitted_refinement_with_every_kind_of_column():
+    model = GreedyTreeISCA(refine_proba=True, max_leaf_nodes=4).fit(*mixed(1500, clocks=False))
+    again, unseen = through_pickle(model), with_new_categories(mixed(300, 1, clocks=False)[0])
+    expected = model.predict_proba(unseen)
+    assert len(np.unique(expected, axis=0)) > 4
+    assert_array_equal(again.predict_proba(unseen), expected)
+    assert_allclose(again.to_sklearn().predict_proba(unseen), expected)
 
 
 def test_the_scikit_learn_copy_has_the_refined_probabilities():

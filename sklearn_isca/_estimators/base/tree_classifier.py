@@ -34,10 +34,10 @@ class TreeClassifier(RuleClassifier):
     def _after_fit(self, table: Table, searched: TrainingData) -> None:
         self._model_ = self._with_probabilities(self._model_, searched)
         self._float32_survey_ = survey_float32(self._model_.refined or self._model_, table)
+        self._spreads_ = spreads_in_sums(self._model_, searched.book.table)
 
     def _with_probabilities(self, tree: Tree, searched: TrainingData) -> Tree:
         return smoothed(tree)
-        self._spreads_ = spreads_in_sums(self._model_, searched.book.table)
 
     def predict_proba(self, X: Any) -> Floats:
         """Estimate the class probabilities from the training rows in each row's leaf.
