@@ -15,6 +15,7 @@ from .._learners.dyadic.cube import MOST_CUTS, most_cuts
 from .._learners.dyadic.objectives import PENALTIES, LeafBound, Objective, WholeBound
 from .._learners.dyadic.polynomials import MOST_DEGREE
 from .._learners.dyadic.pricing import price_tree
+from .._learners.dyadic.prior import DyadicPrior
 from .._learners.dyadic.search import Search, Settings
 from .._learners.training import Candidate, TrainingData
 from .._models.tree import Tree
@@ -199,8 +200,12 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
     def _columns_needing_reference(self, training: TrainingData) -> dict[str, list[int]]:
         table, encoder = training.table, training.book.encoder
         strays = np.zeros(table.n_columns)
-        for _, block in encoder.blocks(table) if self.feature_range is None else ():
-            strays += ((block < 0) | (block > 1)).sum(axis=0)
+        if self.feature_range is None and table.is_sparse:
+            values, columns = table.matrix.data, table.matrix.indices
+            strays += np.bincount(columns, (values < 0) | (values > 1), table.n_columns)
+        elif self.feature_range is None:
+            for _, block in encoder.blocks(table):
+                strays += ((block < 0) | (block > 1)).sum(axis=0)
         strays[list(encoder.categories)] = 0
         return {
             "columns of categories are never split": list(encoder.categories),
@@ -219,10 +224,11 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         # A bound that names a row is not a sum over the cells.
         is_sum = kind is not WholeBound or training.n_classes == training.book.n_classes
         self.optimal_ = chosen.is_exact and is_sum
-        return [self._reprice(chosen.tree, training)]
+        return [price_tree(training, search.prior, chosen.tree)]
 
     def _reprice(self, model: Tree, training: TrainingData) -> Candidate:
-        return price_tree(training, self._settings(training.table), model)
+        settings = replace(self._settings(training.table), n_levels=1)
+        return price_tree(training, DyadicPrior(training.book, settings), model)
 
     def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
         search, kind = self._start(training), self._objective_kind()

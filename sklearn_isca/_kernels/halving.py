@@ -5,48 +5,85 @@ import math
 import numpy as np
 
 from .._arrays import Floats, Ints
-from .compile import kernel
+from .compile import inlined, kernel
+from .impurity import x_log_x
 
 _TILE = 256
+_CENTRING = (1.0, 3.0)  # at the first halving, and at later ones
+_DECISIVE = 0.5  # of the entropy; a cut that removes so much may lie anywhere
+
+
+@inlined
+def _move_left(left: Ints, right: Ints, label: int, count: int, table: Floats) -> float:
+    """Move rows of one class across a cut, and return the change in the classes' ``x log x``."""
+    before = x_log_x(left[label], table) + x_log_x(right[label], table)
+    left[label] += count
+    right[label] -= count
+    return x_log_x(left[label], table) + x_log_x(right[label], table) - before
 
 
 @kernel
 def halve_by_rank(
-    ordered: Floats, labels: Ints, n_classes: int, trust: float, places: Ints, gains: Floats
+    columns: tuple[Floats, Ints, Ints],
+    totals: Ints,
+    trust: float,
+    table: Floats,
+    places: Ints,
+    gains: Floats,
 ) -> None:
-    """Cut each row of ``ordered`` (NaN last) at a gap, then each part, and so on.
+    """Cut each of some ``SortedColumns`` between two values, then each part, and so on.
 
-    ``places[j, k]`` becomes the first entry above the cut of interval ``k``, and stays 0 where
-    it has no gap. The gap is the one nearest the median, moved towards one that parts the
-    labels by ``trust`` times its gain in nats. ``gains[j, k]`` becomes that gain.
+    ``totals`` counts the rows by class. ``places[j, k]`` becomes the first entry above the cut of
+    interval ``k``, and stays 0 where it has one value. ``gains[j, k]`` becomes the cut's gain in
+    nats. The cut is the one nearest the median, moved by ``trust`` times its gain. A gain that
+    explains little counts for less away from the median, or the cuts would peel off one run of a
+    class after another.
     """
-    n_values, n_intervals = ordered.shape[1], places.shape[1]
-    x_log_x = np.zeros(n_values + 1)
-    for count in range(1, n_values + 1):
-        x_log_x[count] = count * math.log(count)
+    values, labels, starts = columns
+    n_intervals, n_classes = places.shape[1], len(totals)
     spans = np.zeros((2 * n_intervals, 2), dtype=np.int64)
-    left, right = np.zeros(n_classes, dtype=np.int64), np.zeros(n_classes, dtype=np.int64)
-    for column in range(ordered.shape[0]):
-        values, own = ordered[column], labels[column]
-        spans[1, 1] = n_values
+    left, right, zeros = np.empty_like(totals), np.empty_like(totals), np.empty_like(totals)
+    for column in range(len(starts) - 1):
+        spans[1, 0], spans[1, 1] = starts[column], starts[column + 1]
+        zero = -1  # the entry that stands for all zeros, stored or not
+        for c in range(n_classes):
+            zeros[c] = totals[c]
+        for i in range(starts[column], starts[column + 1]):
+            if values[i] == 0:
+                zero = i
+            else:
+                zeros[labels[i]] -= 1
         for k in range(1, n_intervals):
             start, stop = spans[k, 0], spans[k, 1]
+            size = n_left = place = 0
+            for c in range(n_classes if start < stop else 0):
+                left[c], right[c] = 0, zeros[c] * (start <= zero < stop)
+                size += right[c]
             for i in range(start, stop):
-                right[own[i]] += 1
-            best, place, order = -np.inf, 0, x_log_x[stop - start]
-            for i in range(start + 1, stop):
-                c = own[i - 1]
-                order += x_log_x[left[c] + 1] - x_log_x[left[c]]
-                order += x_log_x[right[c] - 1] - x_log_x[right[c]]
-                left[c] += 1
-                right[c] -= 1
-                if values[i - 1] == values[i - 1] and values[i - 1] != values[i]:
-                    gain = order - x_log_x[i - start] - x_log_x[stop - i]
-                    score = trust * gain + math.log((i - start) * (stop - i))
-                    if score > best + 1e-12:
-                        best, place, gains[column, k] = score, i, gain
-            for i in range(start, stop):
-                left[own[i]] = right[own[i]] = 0
+                if values[i] != 0:
+                    right[labels[i]] += 1
+                    size += 1
+            best, order = -np.inf, x_log_x(size, table)
+            entropy = order + 1e-9
+            for c in range(n_classes if start < stop else 0):
+                entropy -= x_log_x(right[c], table)
+            centring = _CENTRING[min(k - 1, 1)]
+            for i in range(start, stop - 1):
+                if values[i] != 0:
+                    order += _move_left(left, right, labels[i], 1, table)
+                    n_left += 1
+                for c in range(n_classes if i == zero else 0):
+                    order += _move_left(left, right, c, zeros[c], table)
+                    n_left += zeros[c]
+                if values[i] == values[i] and values[i] != values[i + 1]:
+                    gain = order - x_log_x(n_left, table) - x_log_x(size - n_left, table)
+                    balance = 4 * n_left * (size - n_left) / (size * size)
+                    unexplained = max(1 - gain / (_DECISIVE * entropy), 0.0)
+                    log_balance = math.log(balance)
+                    pull = gain * math.exp(centring * unexplained * log_balance)
+                    score = trust * pull + log_balance
+                    if score > best + 1e-9:
+                        best, place, gains[column, k] = score, i + 1, gain
             places[column, k] = place
             if place == 0:
                 start = stop = 0

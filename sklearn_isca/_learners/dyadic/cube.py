@@ -5,7 +5,7 @@ It is built from the code book alone, so nothing here depends on a counted row.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -14,10 +14,10 @@ import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
 from ..._data import CodeBook, Encoder, Table
-from ..._data.cuts import column_batches
+from ..._data.cuts import SortedColumns, column_batches, sorted_columns
 from ..._data.rounding import round_cuts
 from ..._kernels.halving import halve_by_rank, locate
-from ..._limits import MAX_BINNED_VALUES, refuse_past
+from ..._kernels.impurity import X_LOG_X
 from ..._models.splits import CategorySet, Cut, IsMissing, Split
 from ..._models.tree import Tree
 from ..cell_prior import order_categories
@@ -52,18 +52,20 @@ def halvings(intervals: Ints) -> Ints:
 
 @dataclass(frozen=True)
 class Cube:
-    """Interval 1 is a whole column, and interval ``k`` has the halves ``2k`` and ``2k + 1``.
+    """Some columns of the table, as the cube's axes. All other fields are listed by axis.
 
-    Values up to ``cuts[column, k]`` lie in the lower half, and missing ones in the upper.
-    The cut is NaN where an interval cannot be halved. Categories are cut by their ``ranks``.
+    Interval 1 is a whole axis, and interval ``k`` has the halves ``2k`` and ``2k + 1``. Values up
+    to ``cuts[axis, k]`` lie in the lower half, and missing ones in the upper. The cut is NaN where
+    an interval cannot be halved. Categories are cut by their ``ranks``.
     """
 
     encoder: Encoder
+    columns: Ints  # rising
     cuts: Floats
-    bands: Floats | None  # (2, columns, intervals): the ends of each cut's rounding band
+    bands: Floats | None  # (2, axes, intervals): the ends of each cut's rounding band
     ranks: dict[int, Floats]
-    extent: Floats  # (2, columns): the least and the greatest finite value
-    evidence: Floats  # nats that each column's first cuts gain on the reference rows' labels
+    extent: Floats  # (2, axes): the least and the greatest finite value
+    evidence: Floats  # nats that the first cuts gain on the reference rows' labels
 
     @property
     def n_levels(self) -> int:
@@ -79,21 +81,21 @@ class Cube:
 
     @cached_property
     def can_halve(self) -> Bools:
-        """For each column and interval, the finest included."""
+        """For each axis and interval, the finest included."""
         return np.hstack([self.cuts == self.cuts, np.zeros(self.cuts.shape, dtype=bool)])
 
     @property
     def heights(self) -> Ints:
-        """How often each column can be halved at most."""
+        """How often each axis can be halved at most."""
         last = (self.can_halve * np.arange(self.can_halve.shape[1], dtype=np.uint16)).max(axis=1)
         return halvings(last) + 1
 
     def whole(self) -> Ints:
-        """The cube as a list of one cell. A cell has an interval of each column."""
+        """The cube as a list of one cell. A cell has an interval of each axis."""
         return np.ones((1, len(self.cuts)), dtype=np.uint16)
 
     def options(self, cells: Ints) -> Bools:
-        """The columns in which each cell can be halved."""
+        """The axes along which each cell can be halved."""
         return np.asarray(self.can_halve[np.arange(len(self.cuts)), cells])
 
     def next_in_turn(self, cells: Ints) -> Ints:
@@ -102,51 +104,48 @@ class Cube:
 
     def locate(self, table: Table, report: Callable[[str], None] = lambda message: None) -> Ints:
         """The finest interval of each value."""
-        size = table.n_rows * table.n_columns
-        refuse_past(
-            size, MAX_BINNED_VALUES // 2, "values in X, zeros included", "Use fewer columns."
-        )
-        codes = np.empty((table.n_rows, table.n_columns), dtype=np.uint16)
-        for first, block in self.encoder.blocks(table):
+        codes = np.empty((table.n_rows, len(self.columns)), dtype=np.uint16)
+        some = None if len(self.columns) == table.n_columns else self.columns
+        for first, block in self.encoder.blocks(table, some):
             report(f"{first:,} rows placed in the cube")
             if self.ranks:
                 block = block.copy()
-                for column, ranks in self.ranks.items():
-                    block[:, column] = _ranked(block[:, column], ranks)
+                for axis, ranks in self.ranks.items():
+                    block[:, axis] = _ranked(block[:, axis], ranks)
                 block.flags.writeable = False
             locate(block, self.cuts, self.n_levels, codes[first : first + len(block)])
         return codes
 
-    def split(self, column: int, interval: int) -> Split:
-        cut = float(self.cuts[column, interval])
-        if column in self.ranks:
-            ranks = self.ranks[column]
-            inside = (ranks > self._ends(column, interval)[0]) & (ranks <= cut)
+    def split(self, axis: int, interval: int) -> Split:
+        column, cut = int(self.columns[axis]), float(self.cuts[axis, interval])
+        if axis in self.ranks:
+            ranks = self.ranks[axis]
+            inside = (ranks > self._ends(axis, interval)[0]) & (ranks <= cut)
             return CategorySet(column, tuple(np.flatnonzero(inside).tolist()), missing_left=False)
         if cut == np.inf:
             return IsMissing(column)
-        band = None if self.bands is None else tuple(self.bands[:, column, interval].tolist())
+        band = None if self.bands is None else tuple(self.bands[:, axis, interval].tolist())
         return Cut(column, cut, False, band)
 
-    def columns_of(self, tree: Tree, nodes: Ints) -> Ints:
-        """The column that each of these nodes splits."""
-        return np.array([tree.inner_splits[node].used_columns[0] for node in nodes], dtype=np.int64)
+    def axes_of(self, tree: Tree, nodes: Ints) -> Ints:
+        """The axis that each of these nodes splits."""
+        return self.columns.searchsorted([tree.inner_splits[n].used_columns[0] for n in nodes])
 
     def box(self, cell: Ints) -> Box:
         low, high = self.extent.copy()
-        for column in np.flatnonzero(cell > 1).tolist():
-            above, up_to = self._ends(column, int(cell[column]))
-            low[column], high[column] = max(low[column], above), min(high[column], up_to)
-        columns = self.numeric[low[self.numeric] / 2 < high[self.numeric] / 2]
-        low, high = low[columns] / 2, high[columns] / 2
-        return Box(columns, low + high, high - low)
+        for axis in np.flatnonzero(cell > 1).tolist():
+            above, up_to = self._ends(axis, int(cell[axis]))
+            low[axis], high[axis] = max(low[axis], above), min(high[axis], up_to)
+        axes = self.numeric[low[self.numeric] / 2 < high[self.numeric] / 2]
+        low, high = low[axes] / 2, high[axes] / 2
+        return Box(self.columns[axes], low + high, high - low)
 
-    def _ends(self, column: int, interval: int) -> tuple[float, float]:
+    def _ends(self, axis: int, interval: int) -> tuple[float, float]:
         """The interval holds the values above the first, up to the second."""
         low, high = -np.inf, np.inf
         while interval > 1:
             interval, is_upper = divmod(interval, 2)
-            cut = float(self.cuts[column, interval])
+            cut = float(self.cuts[axis, interval])
             low, high = (max(low, cut), high) if is_upper else (low, min(high, cut))
         return low, high
 
@@ -156,55 +155,62 @@ def most_cuts(n_columns: int) -> int:
     return min(MOST_CUTS, (_MOST_INTERVALS // n_columns).bit_length() - 1)
 
 
-def build_cube(book: CodeBook, settings: CubeSettings) -> Cube:
+def build_cube(book: CodeBook, settings: CubeSettings, columns: Ints) -> Cube:
     """With neither a declared range nor reference rows, columns are taken to lie in [0, 1].
 
-    A cut depends on the coarser ones alone, so ``n_levels`` changes no cut and no evidence.
+    A cut depends on the coarser ones of its own column alone. So neither ``n_levels`` nor the
+    choice of ``columns`` changes a cut or its evidence.
     """
-    n_columns, declared = book.table.n_columns, settings.declared
+    n_axes, declared = len(columns), settings.declared
     mapping = "linear" if declared is not None or book.n_rows == 0 else settings.mapping
     n_levels = max(settings.n_levels, 2)  # the evidence reads two
     ranks = {
-        column: np.argsort(order_categories(book, column)).astype(np.float64)
-        for column in book.encoder.categories
+        axis: np.argsort(order_categories(book, int(columns[axis]))).astype(np.float64)
+        for axis in np.flatnonzero(np.isin(columns, list(book.encoder.categories))).tolist()
     }
-    cuts = np.full((n_columns, 2**n_levels), np.nan)
+    cuts = np.full((n_axes, 2**n_levels), np.nan)
     bands = np.full((2, *cuts.shape), np.inf)
-    extent = np.array([np.zeros(n_columns), np.ones(n_columns)])
-    evidence = np.zeros(n_columns)
-    has_missing, is_endless = np.zeros((2, n_columns), dtype=bool)
-    columns = np.arange(n_columns)
-    for part, values in column_batches(book.encoder, book.table, columns) if book.n_rows else ():
-        for place, column in enumerate(columns[part].tolist()):
-            if column in ranks:
-                values[place] = _ranked(values[place], ranks[column])
+    extent, evidence = np.array([np.zeros(n_axes), np.ones(n_axes)]), np.zeros(n_axes)
+    has_missing, is_endless = np.zeros((2, n_axes), dtype=bool)
+    for part, ordered in _sorted_axes(book, columns, ranks) if book.n_rows and n_axes else ():
+        values, starts = ordered.values, ordered.starts
         finite = np.isfinite(values)
-        extent[0, part] = values.min(axis=1, where=finite, initial=np.inf)
-        extent[1, part] = values.max(axis=1, where=finite, initial=-np.inf)
-        has_missing[part] = np.isnan(values).any(axis=1)
-        is_endless[part] = np.isinf(values).any(axis=1) & (declared is None)
-        evidence[part] = _cut_by_rank(book, values, _TRUST[mapping], cuts[part], bands[:, part])
+        extent[0, part] = np.minimum.reduceat(np.where(finite, values, np.inf), starts[:-1])
+        extent[1, part] = np.maximum.reduceat(np.where(finite, values, -np.inf), starts[:-1])
+        has_missing[part] = np.isnan(values[starts[1:] - 1])
+        is_endless[part] = np.logical_or.reduceat(np.isinf(values), starts[:-1])
+        evidence[part] = _cut_by_rank(book, ordered, _TRUST[mapping], cuts[part], bands[:, part])
     if mapping == "linear":
         # Categories, and columns that reach infinity, have no middle but their median.
-        numeric = np.setdiff1d(columns[~is_endless], list(ranks))
-        extent = extent if declared is None else declared
+        numeric = np.setdiff1d(np.flatnonzero(~is_endless | (declared is not None)), list(ranks))
+        extent = extent if declared is None else declared[:, columns]
         cuts[numeric] = _cut_evenly(extent[:, numeric], has_missing[numeric], n_levels)
     cuts = np.ascontiguousarray(cuts[:, : 2**settings.n_levels])
     has_bands = settings.rounding_bands and mapping != "linear"
-    return Cube(book.encoder, cuts, bands if has_bands else None, ranks, extent, evidence)
+    return Cube(book.encoder, columns, cuts, bands if has_bands else None, ranks, extent, evidence)
+
+
+def _sorted_axes(
+    book: CodeBook, columns: Ints, ranks: dict[int, Floats]
+) -> Iterator[tuple[slice, SortedColumns]]:
+    if book.table.is_sparse:
+        ((_, ordered),) = sorted_columns(book.encoder, book.table, book.labels, columns)
+        yield slice(None), ordered
+        return
+    for part, values in column_batches(book.encoder, book.table, columns):
+        for axis in ranks.keys() & range(len(columns))[part]:
+            values[axis - part.start] = _ranked(values[axis - part.start], ranks[axis])
+        yield part, SortedColumns.of(values, book.labels)
 
 
 def _cut_by_rank(
-    book: CodeBook, values: Floats, trust: float, cuts: Floats, bands: Floats
+    book: CodeBook, ordered: SortedColumns, trust: float, cuts: Floats, bands: Floats
 ) -> Floats:
-    """Fill ``cuts`` and ``bands`` for the columns in the rows of ``values``; return their gains."""
-    order = np.argsort(values, axis=1, kind="stable")
-    ordered = np.take_along_axis(values, order, axis=1)
+    """Fill ``cuts`` and ``bands`` for these columns, and return their evidence."""
     places, gains = np.zeros(cuts.shape, dtype=np.int64), np.zeros(cuts.shape)
-    labels = book.labels.astype(np.int64)[order]
-    halve_by_rank(ordered, labels, book.n_classes, trust, places, gains)
+    halve_by_rank((*ordered,), np.bincount(book.labels), trust, X_LOG_X, places, gains)
     where = np.nonzero(places)
-    below, above = ordered[where[0], places[where] - 1], ordered[where[0], places[where]]
+    below, above = ordered.values[places[where] - 1], ordered.values[places[where]]
     rounded = np.where(np.isnan(above), np.inf, round_cuts(below, above))
     cuts[where], bands[0][where], bands[1][where] = rounded
     return np.asarray(gains[:, :4].sum(axis=1))

@@ -61,12 +61,13 @@ class Lattice:
     """Cell 0 is the cube, and halves follow their parents. Several parents may share a half.
 
     The edges of cell ``i`` run from ``first_edge[i]`` up to ``first_edge[i + 1]``. Each halves
-    one interval of one column.
+    one interval of one axis.
     """
 
+    cube: Cube
     cells: Cells
     first_edge: Ints
-    columns: Ints
+    axes: Ints
     intervals: Ints
     halves: Ints
     is_complete: bool
@@ -115,10 +116,10 @@ def grow(
         if len(parents) == 0:
             break
         policy.follow(halves, len(counts))
-    n_edges, *others = map(np.concatenate, zip(*edges, strict=True))
+    n_edges, axes, intervals, halves = map(np.concatenate, zip(*edges, strict=True))
     every_cell = Cells(*map(np.concatenate, zip(*found, strict=True)))
     first_edge = np.append(0, np.cumsum(n_edges))
-    return Lattice(every_cell, first_edge, others[0], others[1], others[2], policy.is_complete)
+    return Lattice(sample.cube, every_cell, first_edge, axes, intervals, halves, policy.is_complete)
 
 
 def _halve(

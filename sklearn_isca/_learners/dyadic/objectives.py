@@ -75,7 +75,7 @@ class Objective:
 
     def edge_sizes(self, lattice: Lattice) -> Floats:
         """The term of each split."""
-        return np.zeros(len(lattice.columns))
+        return np.zeros(len(lattice.axes))
 
     def minimise(
         self, lattice: Lattice, extra: Extra, penalties: Sequence[float]
@@ -218,9 +218,9 @@ class WholeBound(Objective):
 
     def edge_sizes(self, lattice: Lattice) -> Floats:
         cells, n_edges = lattice.cells, np.diff(lattice.first_edge)
-        depth = cells.depth.repeat(n_edges)
+        depth, columns = cells.depth.repeat(n_edges), lattice.cube.columns[lattice.axes]
         shape = self.prior.shape_nats(cells.reference)[1].repeat(n_edges)
-        return np.asarray(shape + self.prior.column_nats(depth, lattice.columns, lattice.intervals))
+        return np.asarray(shape + self.prior.column_nats(depth, columns, lattice.intervals))
 
     def least_split_size(self, cells: Cells) -> Floats:
         return self.prior.least_split_nats(cells.reference, cells.depth, len(self.class_weights))

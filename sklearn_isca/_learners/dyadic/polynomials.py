@@ -45,7 +45,7 @@ class PolynomialFitter:
         self, sample: Sample, table: Table, objective: Objective, degree: int, seed: int
     ) -> None:
         self.sample, self.table, self.objective, self.degree = sample, table, objective, degree
-        self.n_numeric = len(sample.cube.numeric)
+        self.n_numeric = len(objective.prior.cube.numeric)
         self.rng = np.random.default_rng(seed)
 
     def offers(self, lattice: Lattice, tree: Pruned, price: float) -> dict[int, Fitted]:
@@ -62,13 +62,13 @@ class PolynomialFitter:
                 offers[cell] = fitted
             if (edge := tree.choices[cell]) < 0:
                 continue
-            column, interval = int(lattice.columns[edge]), int(lattice.intervals[edge])
-            sides = sample.codes[rows, column] >> (sample.cube.n_levels - interval.bit_length()) & 1
+            axis, interval = int(lattice.axes[edge]), int(lattice.intervals[edge])
+            sides = sample.codes[rows, axis] >> (sample.cube.n_levels - interval.bit_length()) & 1
             for side, half in enumerate(lattice.halves[edge].tolist()):
                 counts = lattice.cells.take(half).counts
                 if (errors := counts.sum() - counts.max()) >= _LEAST_ERRORS:
                     smaller = intervals.copy()
-                    smaller[column] = 2 * interval + side
+                    smaller[axis] = 2 * interval + side
                     heapq.heappush(waiting, (-errors, half, rows[sides == side], smaller))
         return offers
 

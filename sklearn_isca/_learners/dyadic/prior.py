@@ -6,8 +6,9 @@ Because a cost never depends on the way to a cell, a search can minimise their s
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -19,7 +20,7 @@ from ..._models.tree import Tree
 from ...bounds import Choice, Record, Weight
 from ..cell_prior import Ledger, lone_label_nats, require, require_encoder
 from ..label_prior import label_nats
-from .cube import Cube, CubeSettings, build_cube, halvings
+from .cube import Cube, CubeSettings, build_cube, halvings, most_cuts
 from .polynomial_prior import POLYNOMIAL_ODDS, price_polynomial
 
 LN2 = math.log(2)
@@ -48,28 +49,37 @@ class DyadicPrior:
 
     @cached_property
     def cube(self) -> Cube:
-        return build_cube(self.book, self.settings)
+        """Of all columns. No cost depends on how fine it is."""
+        return build_cube(self.book, self.settings, np.arange(self.book.table.n_columns))
+
+    def cube_of(self, columns: Ints, n_levels: int) -> Cube:
+        n_levels = min(n_levels, most_cuts(max(len(columns), 1)))
+        return build_cube(self.book, replace(self.settings, n_levels=n_levels), columns)
+
+    @cached_property
+    def halvable_columns(self) -> Ints:
+        return np.flatnonzero(self.cube.can_halve[:, 1])
 
     def ledger(self, tree: Tree) -> Ledger:
         """Price a finished tree, or raise ``ValueError`` if the prior cannot produce it."""
         book, is_leaf = self.book, tree.is_leaf
         require_encoder(book, tree.encoder)
         polynomials = tree.polynomials if isinstance(tree, PolynomialTree) else {}
-        reference = self._reference_rows(tree)
+        cube, reference = self._cube_for(tree), self._reference_rows(tree)
         stop, split = self.shape_nats(reference)
         column, path, formula = np.zeros((3, len(is_leaf)))
-        for depth, (nodes, intervals) in enumerate(self._levels(tree)):
+        for depth, (nodes, intervals) in enumerate(_levels(cube, tree)):
             for at in np.flatnonzero(np.isin(nodes, list(polynomials))):
                 formula[nodes[at]] = price_polynomial(
                     polynomials[nodes[at]],
-                    self.cube.box(intervals[at]),
+                    cube.box(intervals[at]),
                     self.settings.degree,
                     len(self.cube.numeric),
                 )
             inner, intervals = nodes[~is_leaf[nodes]], intervals[~is_leaf[nodes]]
-            columns = self._halved_columns(tree, inner, intervals)
-            halved = intervals[np.arange(len(inner)), columns]
-            column[inner] = self.column_nats(np.array(depth), columns, halved)
+            axes = self._halved_axes(cube, tree, inner, intervals)
+            halved = intervals[np.arange(len(inner)), axes]
+            column[inner] = self.column_nats(np.array(depth), cube.columns[axes], halved)
             path[tree.children[inner]] = (path[inner] + split[inner] + column[inner] + LN2)[:, None]
 
         constant = np.setdiff1d(np.flatnonzero(is_leaf), list(polynomials))
@@ -110,30 +120,30 @@ class DyadicPrior:
             counts[node] = counts[tree.children[node]].sum(axis=0)
         return counts
 
-    def _levels(self, tree: Tree) -> Iterator[tuple[Ints, Ints]]:
-        """The nodes of each depth, and their cells as an interval of each column."""
-        nodes, intervals = np.zeros(1, dtype=np.int64), self.cube.whole()
-        is_leaf = tree.is_leaf
-        while len(nodes):
-            yield nodes, intervals
-            inner, intervals = nodes[~is_leaf[nodes]], intervals[~is_leaf[nodes]].repeat(2, axis=0)
-            nodes = tree.children[inner].ravel()
-            at = np.arange(len(nodes)), self.cube.columns_of(tree, inner).repeat(2)
-            intervals[at] = 2 * intervals[at] + at[0] % 2
+    def _cube_for(self, tree: Tree) -> Cube:
+        """One that has the tree's columns, and is fine enough for it."""
+        n_levels = _most_halvings(tree)
+        if n_levels <= self.cube.n_levels:
+            return self.cube
+        columns = [split.used_columns[0] for split in tree.inner_splits.values()]
+        for polynomial in tree.polynomials.values() if isinstance(tree, PolynomialTree) else ():
+            columns.extend(polynomial.columns)
+        if not self.settings.is_free:  # all whose turn may have come
+            columns.extend(self.halvable_columns[: tree.depths.max()])
+        return self.cube_of(np.unique(columns), n_levels)
 
-    def _halved_columns(self, tree: Tree, nodes: Ints, intervals: Ints) -> Ints:
-        """The column of each node's split, which must halve the node's cell."""
-        cube = self.cube
-        columns = cube.columns_of(tree, nodes)
-        for node, column, own in zip(nodes.tolist(), columns.tolist(), intervals, strict=True):
+    def _halved_axes(self, cube: Cube, tree: Tree, nodes: Ints, intervals: Ints) -> Ints:
+        """The axis of each node's split, which must halve the node's cell."""
+        axes = cube.axes_of(tree, nodes)
+        for node, axis, own in zip(nodes.tolist(), axes.tolist(), intervals, strict=True):
             require(
-                cube.can_halve[column, own[column]]
-                and tree.splits[node] == cube.split(column, int(own[column])),
+                cube.can_halve[axis, own[axis]]
+                and tree.splits[node] == cube.split(axis, int(own[axis])),
                 f"the split of node {node} is not the middle that the reference rows give",
             )
         if not self.settings.is_free:
-            require((columns == cube.next_in_turn(intervals)).all(), "a column is cut out of turn")
-        return columns
+            require((axes == cube.next_in_turn(intervals)).all(), "a column is cut out of turn")
+        return axes
 
     def _chosen_nats(self, reference: Ints, labels: Ints, n_labels: int) -> Floats:
         """The cost of each cell's label. New classes all cost the same: one stands for any."""
@@ -148,7 +158,7 @@ class DyadicPrior:
     @cached_property
     def n_options(self) -> int:
         """How many columns a split could halve."""
-        return max(int(self.cube.can_halve[:, 1].sum()), 1) if self.settings.is_free else 1
+        return max(len(self.halvable_columns), 1) if self.settings.is_free else 1
 
     def column_nats(self, depth: Ints, columns: Ints, intervals: Ints) -> Floats:
         """The cost of halving these intervals of these columns, in cells of these depths.
@@ -198,3 +208,25 @@ class DyadicPrior:
     def lone_label_nats(self, labels: Ints) -> Floats:
         """The cost of a label in such a leaf."""
         return lone_label_nats(self.book, labels, math.log(max(self.book.n_classes, 1)))
+
+
+def _levels(cube: Cube, tree: Tree) -> Iterator[tuple[Ints, Ints]]:
+    """The nodes of each depth, and their cells as an interval of each axis."""
+    nodes, intervals, is_leaf = np.zeros(1, dtype=np.int64), cube.whole(), tree.is_leaf
+    while len(nodes):
+        yield nodes, intervals
+        inner, intervals = nodes[~is_leaf[nodes]], intervals[~is_leaf[nodes]].repeat(2, axis=0)
+        nodes = tree.children[inner].ravel()
+        at = np.arange(len(nodes)), cube.axes_of(tree, inner).repeat(2)
+        intervals[at] = 2 * intervals[at] + at[0] % 2
+
+
+def _most_halvings(tree: Tree) -> int:
+    """How often one column is cut on a path."""
+    on_path, most = {0: Counter[tuple[int, ...]]()}, 0
+    for node, split in tree.inner_splits.items():
+        cuts = on_path.pop(node).copy()
+        cuts[split.used_columns] += 1
+        most = max(most, cuts[split.used_columns])
+        on_path.update(dict.fromkeys(tree.children[node].tolist(), cuts))
+    return most

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from .policies import Beam, EveryColumn, InTurn, OverBudget, one_pass
 from .polynomials import Fitted, PolynomialFitter
 from .prior import DyadicPrior, PriorSettings
 from .pruning import MOST_PRICE, Nodes, list_nodes
+from .screening import most_columns, screen_columns
 
 _MOST_CELLS = 3_000_000  # of an exact search, by default
 _HOPEFUL = 6e7  # rows times shapes of cell times ways to each, past which few searches end
@@ -50,12 +51,20 @@ class Search:
     settings: Settings
 
     @cached_property
+    def is_screened(self) -> bool:
+        return most_columns(self.training.table) < self.training.table.n_columns
+
+    @cached_property
     def prior(self) -> DyadicPrior:
-        return DyadicPrior(self.training.book, self.settings)
+        n_levels = 1 if self.is_screened else self.settings.n_levels
+        return DyadicPrior(self.training.book, replace(self.settings, n_levels=n_levels))
 
     @cached_property
     def sample(self) -> Sample:
         training, cube = self.training, self.prior.cube
+        if self.is_screened:
+            cube = self.prior.cube_of(screen_columns(training, self.prior), self.settings.n_levels)
+            training.report(f"searching {len(cube.columns):,} of the columns")
         labels = states = training.labels.astype(np.int16)
         if training.n_counted:  # else the search has all these rows to itself, and counts them
             states = labels + np.int16(training.n_classes) * ~training.counted
@@ -83,11 +92,11 @@ class Search:
         return [self._assemble(lattice, nodes, offers) for nodes in distinct.values()]
 
     def _assemble(self, lattice: Lattice, nodes: Nodes, offers: dict[int, Fitted]) -> Chosen:
-        cube, weights, (cells, edges, options) = self.prior.cube, self.training.class_weights, nodes
+        cube, weights, (cells, edges, options) = lattice.cube, self.training.class_weights, nodes
         splits: list[Split | None] = [None] * len(edges)
         for node in np.flatnonzero(edges >= 0).tolist():
             edge = edges[node]
-            splits[node] = cube.split(int(lattice.columns[edge]), int(lattice.intervals[edge]))
+            splits[node] = cube.split(int(lattice.axes[edge]), int(lattice.intervals[edge]))
         counts, is_polynomial = lattice.cells.take(cells).counts, options == len(weights)
         # Where a node's best option is a polynomial, its label is only for show.
         labels = np.where(is_polynomial, (counts * weights).argmax(axis=1), options)
@@ -101,8 +110,12 @@ class Search:
             if polynomials
             else Tree.assemble(*parts)
         )
-        is_exact = lattice.is_complete and self.settings.degree == 0
+        is_exact = lattice.is_complete and self.settings.degree == 0 and self._has_every_option
         return Chosen(tree, lattice.cells.take(cells[edges < 0]), is_exact)
+
+    @property
+    def _has_every_option(self) -> bool:
+        return len(self.sample.cube.columns) >= len(self.prior.halvable_columns)
 
     def _grow(self, objective: Objective, penalty: float) -> Lattice:
         sample, settings = self.sample, self.settings
@@ -112,7 +125,9 @@ class Search:
         narrowed = max(_NARROWED_CELLS, _NARROWED_PASSES * greedy)
         if not settings.is_free:
             budget = settings.max_cells or _MOST_CELLS + 4 * narrowed
-            return grow(sample, InTurn(sample, budget), settled, settings.max_depth)
+            # Any deeper, it would be the turn of a column that was screened out.
+            most = settings.max_depth if self._has_every_option else n_columns
+            return grow(sample, InTurn(sample, budget), settled, min(settings.max_depth, most))
         log_shapes = min(
             np.log1p(sample.cube.heights).sum(), settings.max_depth * math.log(n_columns + 1)
         )

@@ -95,6 +95,14 @@ def test_the_maps_put_the_first_cut_at_the_class_border_the_median_and_the_middl
     assert cuts == pytest.approx([0.8, 0.25, 0.5], abs=0.05)
 
 
+@pytest.mark.parametrize(("n_rows", "n_stripes"), [(3000, 20), (10_000, 40)])
+def test_the_default_map_stays_near_the_middle_among_many_class_borders(n_rows, n_stripes):
+    X = np.random.default_rng(0).random((n_rows + 2000, 2))
+    y = (X[:, 0] * n_stripes).astype(int) % 2
+    model = DyadicDecisionTreeClassifier().fit(X[:n_rows], y[:n_rows])
+    assert model.score(X[n_rows:], y[n_rows:]) > 0.94
+
+
 def test_cyclic_splits_take_the_columns_in_turn_and_skip_those_that_are_used_up():
     X, y = noisy_ramp(0, 3000, 3)
     X[:, 1] = X[:, 1] > 0.5

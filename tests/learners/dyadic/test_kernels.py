@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scipy.special import xlogy
 
+from sklearn_isca._data.cuts import SortedColumns
 from sklearn_isca._kernels.cells import cheapest, name_halves, part_rows, score_columns
 from sklearn_isca._kernels.halving import halve_by_rank, locate
+from sklearn_isca._kernels.impurity import X_LOG_X
 
 LEVELS = 4
 pytestmark = pytest.mark.parametrize("seed", range(4))
@@ -39,24 +41,28 @@ def some_cells(rng, n_cells=12):
 @pytest.mark.parametrize("trust", [0.0, 0.7])
 def test_halve_by_rank(seed, trust):
     rng = np.random.default_rng(seed)
-    values = np.sort(np.where(rng.random((2, 41)) < 0.1, np.nan, rng.integers(0, 25, (2, 41))))
-    labels = rng.integers(0, 3, values.shape)
+    values = np.where(rng.random((2, 41)) < 0.1, np.nan, rng.integers(-5, 20, (2, 41)))
+    values[1, :9], labels = 0, rng.integers(0, 3, 41)
+    ordered = SortedColumns.of(values, labels)
     places, gains = np.zeros((2, 16), dtype=np.int64), np.zeros((2, 16))
-    halve_by_rank(values, labels, 3, trust, places, gains)
-    for column, (own, y) in enumerate(zip(values, labels, strict=True)):
-        spans = {1: (0, 41)}
+    halve_by_rank((*ordered,), np.bincount(labels), trust, X_LOG_X, places, gains)
+    own, y = ordered.values, ordered.labels
+    for column in range(2):
+        spans = {1: (41 * column, 41 * column + 41)}
         for interval in range(1, 16):
             start, stop = spans.get(interval, (0, 0))
-            gaps = {
-                i: entropy(y[start:stop]) - entropy(y[start:i]) - entropy(y[i:stop])
-                for i in range(start + 1, stop)
-                if not np.isnan(own[i - 1]) and own[i - 1] != own[i]
-            }
-            scores = {i: round(trust * gaps[i] + np.log((i - start) * (stop - i)), 9) for i in gaps}
+            gains_at, scores = {}, {}
+            for i in range(start + 1, stop):
+                if not np.isnan(own[i - 1]) and own[i - 1] != own[i]:
+                    gains_at[i] = entropy(y[start:stop]) - entropy(y[start:i]) - entropy(y[i:stop])
+                    balance = 4 * (i - start) * (stop - i) / (stop - start) ** 2
+                    unexplained = max(1 - 2 * gains_at[i] / (entropy(y[start:stop]) + 1e-9), 0)
+                    pull = trust * gains_at[i] * balance ** (min(2 * interval - 1, 3) * unexplained)
+                    scores[i] = round(pull + np.log(balance), 9)
             best = max(scores, key=scores.get, default=0)
             assert places[column, interval] == best
             if best:
-                assert gains[column, interval] == pytest.approx(gaps[best], abs=1e-9)
+                assert gains[column, interval] == pytest.approx(gains_at[best], abs=1e-9)
                 spans[2 * interval], spans[2 * interval + 1] = (start, best), (best, stop)
 
 
