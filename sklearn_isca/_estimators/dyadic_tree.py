@@ -52,7 +52,7 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         nothing. 1 is the objective as the theory states it, which often leaves a single leaf.
         ``"auto"`` is set for accuracy: 0.3 for ``"bound"`` (0.1 with ``bound="adaptive"``),
         0.03 for ``"adaptive"``, 0.15 for ``"density"``, 0.5 for ``"uniform"`` and 2 for
-        ``"linear"``. With ``bound="holdout"`` it scales only the price of a place on the list of
+        ``"linear"``. With ``bound="holdout"`` it only weighs in the choice among a few listed
         trees, and ``"auto"`` is 1.
     max_cuts : "auto" or int, default="auto"
         How often one column may be halved on a path, up to 15. ``"auto"`` is
@@ -70,7 +70,7 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         Where the reference rows put the middle of an interval: at a cut near their median that
         parts their classes, at their median, or half way between its ends.
     density_bound : float, default=1.0
-        The largest density in the unit cube that ``objective="density"`` reckons with. It only
+        The largest density in the unit cube that ``objective="density"`` assumes. It only
         chooses the tree: the bound holds even if it is false.
     leaf_degree : int, default=0
         From 1 to 5, a leaf may choose between two classes by the sign of a polynomial of this
@@ -78,7 +78,7 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
     class_weight : dict or "balanced", optional
         Weights of the classes in the search. The bound is on the unweighted error rate.
     delta : float, default=0.05
-        The chance that the bound fails, all told. The penalties of Nowak and Scott read it too,
+        The probability that the bound is wrong. The penalties of Nowak and Scott read it too,
         and their estimator has ``delta=1/n_samples``.
     bound : {"auto", "full", "adaptive", "holdout"}, default="auto"
         The theorem that certifies the tree. ``"full"`` pays for the description of the whole
@@ -86,16 +86,16 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         on some rows and tests on the rest. ``"auto"`` always means ``"full"``: it does not try
         the others, although a hold-out often gives the lowest bound.
     reference_size : "auto", int or float, default="auto"
-        How many rows, or what share, fix the map to the cube and the prices. They are drawn at
+        How many rows, or what share, fix the cuts and the prior. They are drawn at
         random; the search learns from them, and the bound does not count them. With 0 and no
         ``feature_range``, the columns are taken to lie in [0, 1], and ``fit`` warns if they do
         not. With 0, columns of categories are never split.
     holdout_size : "auto", int or float, default="auto"
         How many rows, or what share, ``bound="holdout"`` keeps from the search.
     inequality : {"binomial", "hoeffding"}, default="binomial"
-        The exact tail, or a looser one.
+        The exact binomial tail, or Hoeffding's looser one.
     random_state : int, RandomState or None, default=0
-        Draws the reference rows. Choosing the best of several seeds has a price: see
+        Draws the reference rows. Choosing the best of several seeds loosens the bound: see
         :func:`get_certificate`.
     verbose : int, default=0
         Prints progress if positive.
@@ -108,9 +108,9 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         The claim, its assumptions and its ledger.
     optimal_ : bool
         Whether no dyadic tree within ``max_cuts`` and ``max_depth`` has a lower objective. It is
-        ``False`` after a narrowed search and with polynomial leaves. The bound holds either way.
-        The objective leaves out the few rows that the bound counts as errors for lying within
-        rounding of a cut.
+        ``False`` after a narrowed search, after a search of only some columns, and with polynomial
+        leaves. The bound holds either way. The objective leaves out the few rows that the bound
+        counts as errors for lying within rounding of a cut.
     class_bounds_ : ndarray of shape (n_classes,) or None
         A limit on each class's miss rate. ``None`` with ``bound="adaptive"``.
     classes_ : ndarray of shape (n_classes,)

@@ -35,20 +35,21 @@ class ProjectionHistogramISCA(RuleClassifier):
     Parameters
     ----------
     delta : float, default=0.05
-        The chance that the bound fails, all told.
+        The probability that the bound is wrong.
     penalty : float, default=0.3
-        Scales the price of complexity when the table is chosen, and never enters the bound.
-        1 seeks the lowest bound, 0 the closest fit. Tuning it on the same rows costs nothing.
+        How much complexity counts against errors when the table is chosen. 1 seeks the lowest
+        bound, and 0 the closest fit. It is free to tune on the same rows.
     bound : {"auto", "full", "partial", "holdout"}, default="auto"
-        The theorem. ``"full"`` pays for the table's description. ``"partial"`` pays only for the
-        plausible rivals of each bit; it needs ``criterion="error"`` and no ``class_weight``, and
-        predicts only classes that the reference rows have. ``"holdout"`` searches on some rows and
-        tests on the rest. ``"auto"`` always means ``"full"``: it does not try the others, although
-        a hold-out often gives the lowest bound.
+        The theorem that certifies the table. ``"full"`` pays for the table's description.
+        ``"partial"`` pays only for the plausible rivals of each bit; it needs
+        ``criterion="error"`` and no ``class_weight``, and predicts only classes that the reference
+        rows have. ``"holdout"`` searches on some rows and tests on the rest. ``"auto"`` always
+        means ``"full"``, although a hold-out often gives the lowest bound.
     criterion : {"entropy", "gini", "error"}, default="entropy"
-        What each bit reduces. ``"error"`` is the report's algorithm: the bit with the fewest
-        errors, and the majority label in every cell. Under the other two a cell may keep a
-        cheaper label where its majority is slight, and later bits may displace earlier ones.
+        The impurity that each bit reduces. ``"error"`` is Gat's algorithm: the bit with the fewest
+        errors, and the majority label in every cell. Under the other two, the search also tries
+        pairs of bits, later bits may displace earlier ones, and a cell with a slight majority may
+        keep the label that the reference rows suggest.
     max_bits : int, optional
         The most bits, up to 62. By default the search ends once three more have not helped.
     max_bins : int, default=255
@@ -59,15 +60,15 @@ class ProjectionHistogramISCA(RuleClassifier):
     class_weight : dict or "balanced", optional
         Weights of the classes in the search. The bound is on the unweighted error rate.
     reference_size : "auto", int or float, default="auto"
-        How many rows, or what share, supply the bits and their prices. The bound does not count
-        them. ``"auto"`` is a tenth (more below 1,000 rows), and at most 20,000 rows. With many
-        classes or cells a larger share, such as 0.3, lowers the bound.
+        How many rows, or what share, supply the possible bits and the prior. The bound does not
+        count them. ``"auto"`` is a tenth (more below 1,000 rows), and at most 20,000 rows. With
+        many classes or cells a larger share, such as 0.3, lowers the bound.
         With 0, each numeric column has the one bit ``x <= 0.5``, which suits 0/1 data.
     holdout_size : "auto", int or float, default="auto"
         How many rows, or what share, ``bound="holdout"`` keeps from the search.
     inequality : {"binomial", "hoeffding"}, default="binomial"
-        The exact tail, or the report's looser one. In the partial tree it picks the margin
-        instead: the paired one, or the report's.
+        The exact binomial tail, or Hoeffding's looser one. With ``bound="partial"`` it picks how
+        rivals are compared instead: on the rows where they disagree, or by Gat's wider margin.
     random_state : int, RandomState or None, default=0
         Draws the reference rows.
     verbose : int, default=0
@@ -80,7 +81,7 @@ class ProjectionHistogramISCA(RuleClassifier):
     certificate_ : Certificate
         The claim, its assumptions and its ledger.
     class_bounds_ : ndarray of shape (n_classes,) or None
-        A limit on each class's miss rate. ``None`` when the partial tree certifies.
+        A limit on each class's miss rate. ``None`` with ``bound="partial"``.
     classes_ : ndarray of shape (n_classes,)
         The labels in ``y``, sorted.
     n_features_in_ : int

@@ -158,10 +158,10 @@ def score_columns(
 def cheapest(
     terms: tuple[Floats, Floats, Floats],
     edges: tuple[Ints, Ints],
-    price: float,
+    slope: float,
     choices: Ints,
 ) -> tuple[float, float]:
-    """Minimise ``loss + price * size`` from the deepest cells up; return the root's two sums.
+    """Minimise ``loss + slope * size`` from the deepest cells up; return the root's two sums.
 
     ``choices`` gets each cell's best edge, or -1 where a leaf is as good.
     """
@@ -171,13 +171,13 @@ def cheapest(
     for cell in range(len(choices) - 1, -1, -1):
         loss, size, choice = np.inf, 0.0, -1
         for k in range(leaf_loss.shape[1]):
-            if leaf_loss[cell, k] + price * leaf_size[cell, k] < loss + price * size:
+            if leaf_loss[cell, k] + slope * leaf_size[cell, k] < loss + slope * size:
                 loss, size = leaf_loss[cell, k], leaf_size[cell, k]
         for edge in range(first_edge[cell], first_edge[cell + 1]):
             low, high = halves[edge, 0], halves[edge, 1]
             new_loss = best[low, 0] + best[high, 0]
             new_size = best[low, 1] + best[high, 1] + edge_size[edge]
-            if (new_loss - loss) + price * (new_size - size) < -1e-11:
+            if (new_loss - loss) + slope * (new_size - size) < -1e-11:
                 loss, size, choice = new_loss, new_size, edge
         best[cell, 0], best[cell, 1], choices[cell] = loss, size, choice
     return best[0, 0], best[0, 1]

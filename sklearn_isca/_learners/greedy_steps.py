@@ -1,4 +1,7 @@
-"""What the searches that the partial search tree covers have in common."""
+"""What the tree's and the table's searches share under ``bound="partial"``.
+
+A step's *offspring*, in Gat's word, are all the classifiers that it could have moved to.
+"""
 
 from __future__ import annotations
 

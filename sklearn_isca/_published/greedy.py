@@ -1,4 +1,4 @@
-"""The report's greedy algorithms and their bounds (sections 4.5, 6, 8 and 10), as printed.
+"""Gat's greedy algorithms and their bounds (sections 4.5, 6, 8 and 10), as published.
 
 They share no code with the proved searches, so that mending those leaves these as they are.
 """
@@ -22,7 +22,7 @@ from .sieve import PublishedSieve
 
 _PATIENCE = 5  # steps past the lowest bound
 
-# How many events of chance delta each procedure relies on, by the report's own count.
+# How many events of chance delta each procedure relies on, by Gat's own count.
 _EVENTS = {"full": 1, "partial": 2, "continuous": 3}
 
 
@@ -62,12 +62,10 @@ def _read(X: Any, y: Any) -> tuple[Floats, Ints]:
     try:
         values = check_array(X, accept_sparse=True, dtype=np.float64, input_name="X")
     except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"The report's algorithms need a table of finite numbers. {error}"
-        ) from None
+        raise ValueError(f"Gat's algorithms need a table of finite numbers. {error}") from None
     classes, labels = read_labels(y, values.shape[0])
     if len(classes) > 2:
-        raise ValueError(f"The report's algorithms need two classes; y has {len(classes)}.")
+        raise ValueError(f"Gat's algorithms need two classes; y has {len(classes)}.")
     return values.toarray() if sparse.issparse(values) else values, 2 * labels.astype(np.int64) - 1
 
 
@@ -75,7 +73,7 @@ def _require_bits(values: Floats, procedure: str) -> None:
     if len(others := np.flatnonzero(~np.isin(values, (0, 1)).all(axis=0))):
         raise ValueError(
             f"procedure={procedure!r} needs columns of 0 and 1, and column {others[0]} has other "
-            "values. Only the report's tree has a procedure for those: 'continuous'."
+            "values. Only Gat's tree has a procedure for those: 'continuous'."
         )
 
 
@@ -86,7 +84,7 @@ def _lowest_bound(
     rows = len(signs)
     sieve = PublishedSieve.from_constants(rows, delta / _EVENTS[procedure], constants)
     overfit = sieve.closed_form if procedure == "full" else sieve.epsilon
-    log_width = log_number = 0.0  # the report's t and n
+    log_width = log_number = 0.0  # Gat's t and n
     bounds = [int(np.count_nonzero(signs > 0)) / rows + overfit(log_number)]
     for step in steps:
         log_kept = step.log_offspring

@@ -1,4 +1,4 @@
-"""The report's margin ``eps_p``, under the sieve of its section 4.5. It guarantees nothing."""
+"""Gat's margin ``eps_p``, under the sieve of his section 4.5. It guarantees nothing."""
 
 from __future__ import annotations
 

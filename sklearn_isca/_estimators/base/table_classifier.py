@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Self
@@ -15,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..._arrays import Array, Bools, Floats, Ints
 from ..._data import Table, build_code_book, read_labels, read_table
 from ..._data.fingerprints import sampled_rows
+from ..._data.input_warning import warn_of_input
 from ..._data.row_split import RowDraw, RowSplit
 from ..._data.sampling import auto_reference_size, holdout_rows, reference_rows
 from ..._data.training_checks import check_training
@@ -108,11 +108,10 @@ class TableClassifier(CertifiedClassifier):
         for fault, columns in faults.items():
             if columns and self.reference_size == 0:
                 names = ", ".join(map(training.table.describe, columns[:5]))
-                warnings.warn(
+                warn_of_input(
                     f"With reference_size=0 {fault}: {names}{', ...' * (len(columns) > 5)}. The "
                     'bound holds, but the model may be poor. Use reference_size="auto". A range '
-                    "or a list of categories that is read off these rows voids the bound.",
-                    stacklevel=5,
+                    "or a list of categories that is read off these rows voids the bound."
                 )
 
     def _fit(self, X: Any, y: Any, draw: RowDraw, stored: Model | None = None) -> None:

@@ -19,7 +19,7 @@ from ...bounds._leaves import quote_leaves
 from ..stopping import lowest_bound
 from .lattice import Cells, Lattice
 from .prior import LN2, DyadicPrior
-from .pruning import LEAST_PRICE, Costs, Pruned
+from .pruning import LEAST_SLOPE, Costs, Pruned
 
 
 class Options(NamedTuple):
@@ -44,7 +44,7 @@ class Minimum(NamedTuple):
 
 @dataclass(frozen=True)
 class Objective:
-    """A tree's loss and its size are sums over its nodes; a price turns size into loss."""
+    """A tree's loss and size are sums over its nodes. A slope is the loss per unit of size."""
 
     prior: DyadicPrior
     appraiser: Appraiser
@@ -62,13 +62,13 @@ class Objective:
         """No subtree of two leaves or more has a smaller size."""
         raise NotImplementedError
 
-    def least_price(self, penalty: float) -> float:
-        """The best tree minimises ``loss + price * size`` for some price at least this."""
+    def least_slope(self, penalty: float) -> float:
+        """The best tree minimises ``loss + slope * size`` for some slope at least this."""
         return penalty
 
-    def likely_price(self, penalty: float) -> float:
-        """Stands in for ``least_price`` in a search that is not exact anyway."""
-        return self.least_price(penalty)
+    def likely_slope(self, penalty: float) -> float:
+        """Stands in for ``least_slope`` in a search that is not exact anyway."""
+        return self.least_slope(penalty)
 
     def losses(self, options: Options) -> Floats:
         return options.counted + options.reference
@@ -83,7 +83,7 @@ class Objective:
         """The best tree of the lattice at each penalty."""
         costs = self.costs(lattice, extra)
         for penalty in penalties:
-            yield Minimum(costs, costs.at_price(penalty), penalty)
+            yield Minimum(costs, costs.at_slope(penalty), penalty)
 
     def constants(self, cells: Cells) -> Options:
         counted, reference = (
@@ -93,11 +93,11 @@ class Objective:
         ones = np.ones(len(self.class_weights))  # a product is much faster than a short sum
         return Options((counted @ ones)[:, None] - counted, (reference @ ones)[:, None] - reference)
 
-    def is_settled(self, cells: Cells, price: float) -> Bools:
-        """Whether a leaf beats every subtree, at this price and at any higher."""
-        options, price = self.constants(cells), max(price, LEAST_PRICE)
+    def is_settled(self, cells: Cells, slope: float) -> Bools:
+        """Whether a leaf beats every subtree, at this slope and at any higher."""
+        options, slope = self.constants(cells), max(slope, LEAST_SLOPE)
         spare = self.least_split_size(cells)[:, None] - self.sizes(cells, options)
-        return np.asarray((options.counted + options.reference <= price * spare).any(axis=1))
+        return np.asarray((options.counted + options.reference <= slope * spare).any(axis=1))
 
     def costs(self, lattice: Lattice, extra: Extra) -> Costs:
         options = self.constants(lattice.cells)
@@ -141,7 +141,7 @@ class Uniform(Linear):
     def term(self, n_leaves: float) -> float:
         return math.sqrt(self.n_rows * (3 * n_leaves - math.log(self.appraiser.delta)) / 2)
 
-    def least_price(self, penalty: float) -> float:
+    def least_slope(self, penalty: float) -> float:
         # The slope where the term alone outweighs a single leaf that errs on every row.
         return 0.75 * self.n_rows * penalty**2 / (self.n_rows + penalty * self.term(1))
 
@@ -150,7 +150,7 @@ class Uniform(Linear):
     ) -> Iterator[Minimum]:
         costs = self.costs(lattice, extra)
         for penalty in penalties:
-            tree = costs.least(partial(self._value, penalty), self.least_price(penalty))
+            tree = costs.least(partial(self._value, penalty), self.least_slope(penalty))
             yield Minimum(costs, tree, 0.75 * self.n_rows * penalty / self.term(tree.size))
 
     def _value(self, penalty: float, loss: float, n_leaves: float) -> float:
@@ -225,10 +225,10 @@ class WholeBound(Objective):
     def least_split_size(self, cells: Cells) -> Floats:
         return self.prior.least_split_nats(cells.reference, cells.depth, len(self.class_weights))
 
-    def least_price(self, penalty: float) -> float:
+    def least_slope(self, penalty: float) -> float:
         return min(penalty, 1.0) * self._least_rate
 
-    def likely_price(self, penalty: float) -> float:
+    def likely_slope(self, penalty: float) -> float:
         return min(penalty, 1.0) * max(self._least_rate, 1.0)
 
     @property
@@ -248,14 +248,14 @@ class WholeBound(Objective):
         best = costs.least(bound, self._least_rate)
         rate = lowest_bound(self.appraiser, [best.loss], [best.size + fixed])[1]
         for penalty in penalties:
-            price = penalty * max(rate, self._least_rate)
+            slope = penalty * max(rate, self._least_rate)
             if penalty == 1:
-                yield Minimum(costs, best, price)
+                yield Minimum(costs, best, slope)
                 continue
             damped = replace(self, reference_weight=max(1 - penalty, 0.0))
             loss = damped._leaf_losses(self.constants(lattice.cells), extra)
             damped_costs = replace(costs, leaf_loss=loss)
-            yield Minimum(damped_costs, damped_costs.at_price(price), price)
+            yield Minimum(damped_costs, damped_costs.at_slope(slope), slope)
 
 
 class LeafBound(Objective):

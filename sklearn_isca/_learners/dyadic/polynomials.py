@@ -1,4 +1,4 @@
-"""Fit polynomials in cells as support vector machines, and round them to a priced grid."""
+"""Fit polynomials in cells as support vector machines, and round them to the prior's grids."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class PolynomialFitter:
         self.n_numeric = len(objective.prior.cube.numeric)
         self.rng = np.random.default_rng(seed)
 
-    def offers(self, lattice: Lattice, tree: Pruned, price: float) -> dict[int, Fitted]:
+    def offers(self, lattice: Lattice, tree: Pruned, slope: float) -> dict[int, Fitted]:
         sample, offers = self.sample, {}
         every_row = self.rng.permutation(self.table.n_rows)  # so that any first rows are a sample
         waiting: list[tuple[float, int, Ints, Ints]] = [(0.0, 0, every_row, *sample.cube.whole())]
@@ -58,7 +58,7 @@ class PolynomialFitter:
             sample.report(f"polynomial {done + 1} of at most {_MOST_CELLS}")
             _, cell, rows, intervals = heapq.heappop(waiting)
             box = sample.cube.box(intervals)
-            if fitted := self._fit_cell(lattice.cells.take(np.array([cell])), rows, box, price):
+            if fitted := self._fit_cell(lattice.cells.take(np.array([cell])), rows, box, slope):
                 offers[cell] = fitted
             if (edge := tree.choices[cell]) < 0:
                 continue
@@ -72,7 +72,7 @@ class PolynomialFitter:
                     heapq.heappush(waiting, (-errors, half, rows[sides == side], smaller))
         return offers
 
-    def _fit_cell(self, cell: Cells, rows: Ints, box: Box, price: float) -> Fitted | None:
+    def _fit_cell(self, cell: Cells, rows: Ints, box: Box, slope: float) -> Fitted | None:
         sample = self.sample
         weights = cell.counts[0] * sample.class_weights
         labels = np.sort(np.argsort(-weights, kind="stable")[:2])
@@ -95,7 +95,7 @@ class PolynomialFitter:
             errors *= weights[labels].sum() / row_weights.sum()
             nats = [polynomial_nats(len(kept), self.degree, g, self.n_numeric) for g in grids]
             options = Options(errors[None], np.zeros((1, 1)), np.array([nats]))
-            cost = errors + price * self.objective.sizes(cell, options)[0]
+            cost = errors + slope * self.objective.sizes(cell, options)[0]
             if cost.min() < least:
                 least, place, used = cost.min(), cost.argmin(), likely[kept]
                 frame = columns[used], centres[used], radii[used], self.degree

@@ -12,16 +12,16 @@ from ..._arrays import Floats, Ints
 from ..._kernels.cells import cheapest
 from .lattice import Lattice
 
-LEAST_PRICE = 1e-9  # so that the smaller of two equally good trees wins
-MOST_PRICE = 1e12
+LEAST_SLOPE = 1e-9  # so that the smaller of two equally good trees wins
+MOST_SLOPE = 1e12
 
 
 class Pruned(NamedTuple):
-    """The minimiser of ``loss + price * size``. ``choices`` holds each cell's edge, or -1."""
+    """The minimiser of ``loss + slope * size``. ``choices`` holds each cell's edge, or -1."""
 
     loss: float
     size: float
-    price: float
+    slope: float
     choices: Ints
 
 
@@ -34,34 +34,34 @@ class Costs:
     leaf_size: Floats
     edge_size: Floats
 
-    def at_price(self, price: float) -> Pruned:
-        lattice, price = self.lattice, min(max(float(price), LEAST_PRICE), MOST_PRICE)
+    def at_slope(self, slope: float) -> Pruned:
+        lattice, slope = self.lattice, min(max(float(slope), LEAST_SLOPE), MOST_SLOPE)
         choices = np.empty(len(self.leaf_loss), dtype=np.int32)
         terms = self.leaf_loss, self.leaf_size, self.edge_size
         edges = lattice.first_edge, lattice.halves
-        return Pruned(*cheapest(terms, edges, price, choices), price, choices)
+        return Pruned(*cheapest(terms, edges, slope, choices), slope, choices)
 
-    def least(self, value: Callable[[float, float], float], least_price: float) -> Pruned:
+    def least(self, value: Callable[[float, float], float], least_slope: float) -> Pruned:
         """Minimise a quasi-concave ``value(loss, size)`` that rises with both.
 
         The minimum lies at a corner of the trees' convex hull, and each corner is best at some
-        price. Corners between two known ones lie in the triangle under their chord.
+        slope. Corners between two known ones lie in the triangle under their chord.
         """
-        largest, smallest = self.at_price(least_price), self.at_price(MOST_PRICE)
+        largest, smallest = self.at_slope(least_slope), self.at_slope(MOST_SLOPE)
         best = min(smallest, largest, key=lambda tree: value(tree.loss, tree.size))
         record = value(best.loss, best.size)
         chords = [(largest[:3], smallest[:3])]
         while chords:
             large, small = chords.pop()
-            (loss, size, price), (more_loss, less_size, more_price) = large, small
-            if size - less_size < 1e-9 or more_price <= price:
+            (loss, size, slope), (more_loss, less_size, more_slope) = large, small
+            if size - less_size < 1e-9 or more_slope <= slope:
                 continue
-            step = (more_loss - loss - price * (size - less_size)) / (more_price - price)
+            step = (more_loss - loss - slope * (size - less_size)) / (more_slope - slope)
             apex_size = less_size + min(max(step, 0.0), size - less_size)
-            if value(loss + price * (size - apex_size), apex_size) >= record:
+            if value(loss + slope * (size - apex_size), apex_size) >= record:
                 continue
-            tree = self.at_price((more_loss - loss) / (size - less_size))
-            if (tree.loss - loss) + tree.price * (tree.size - size) > -1e-9 * (1 + more_loss):
+            tree = self.at_slope((more_loss - loss) / (size - less_size))
+            if (tree.loss - loss) + tree.slope * (tree.size - size) > -1e-9 * (1 + more_loss):
                 continue
             if (worth := value(tree.loss, tree.size)) < record:
                 best, record = tree, worth
@@ -92,7 +92,7 @@ def list_nodes(costs: Costs, pruned: Pruned) -> Nodes:
         leaning[:, :n_classes] += lattice.cells.take(cells).counts
         leaning /= 2 * np.maximum(leaning.sum(axis=1, keepdims=True), 1e-300)
         loss, size = costs.leaf_loss[cells], costs.leaf_size[cells]
-        cost = loss + pruned.price * (size - size.min(axis=1, keepdims=True))
+        cost = loss + pruned.slope * (size - size.min(axis=1, keepdims=True))
         is_best = cost <= cost.min(axis=1, keepdims=True) + 1e-11
         edges = pruned.choices[cells]
         found.append((cells, edges, np.where(is_best, leaning, -1).argmax(axis=1)))

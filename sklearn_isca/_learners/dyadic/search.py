@@ -20,7 +20,7 @@ from .objectives import Extra, Objective, Options
 from .policies import Beam, EveryColumn, InTurn, OverBudget, one_pass
 from .polynomials import Fitted, PolynomialFitter
 from .prior import DyadicPrior, PriorSettings
-from .pruning import MOST_PRICE, Nodes, list_nodes
+from .pruning import MOST_SLOPE, Nodes, list_nodes
 from .screening import most_columns, screen_columns
 
 _MOST_CELLS = 3_000_000  # of an exact search, by default
@@ -78,7 +78,7 @@ class Search:
 
     def best_trees(self, objective: Objective, penalties: Sequence[float]) -> list[Chosen]:
         """The best tree at each penalty, without repeats."""
-        penalties = [min(float(penalty), MOST_PRICE) for penalty in penalties]
+        penalties = [min(float(penalty), MOST_SLOPE) for penalty in penalties]
         lattice = self._grow(objective, min(penalties))
         offers = self._offer_polynomials(objective, lattice, penalties[0])
         extra: Extra = None
@@ -120,7 +120,7 @@ class Search:
     def _grow(self, objective: Objective, penalty: float) -> Lattice:
         sample, settings = self.sample, self.settings
         n_rows, n_columns = sample.codes.shape
-        settled = partial(objective.is_settled, price=objective.least_price(penalty))
+        settled = partial(objective.is_settled, slope=objective.least_slope(penalty))
         greedy = one_pass(n_rows, n_columns, sample.n_classes)
         narrowed = max(_NARROWED_CELLS, _NARROWED_PASSES * greedy)
         if not settings.is_free:
@@ -137,7 +137,7 @@ class Search:
         with suppress(OverBudget):
             return grow(sample, EveryColumn(sample, budget), settled, settings.max_depth)
         sample.report(f"the exact search outgrew {budget:,} cells; narrowing it")
-        settled = partial(objective.is_settled, price=objective.likely_price(penalty))
+        settled = partial(objective.is_settled, slope=objective.likely_slope(penalty))
         beam = Beam(sample, settings.max_cells or narrowed)
         return grow(sample, beam, settled, settings.max_depth)
 
@@ -152,4 +152,4 @@ class Search:
             self.sample, training.table, objective, self.settings.degree, training.seed
         )
         # The cells of a larger tree, since polynomials may pay where constants do not.
-        return fitter.offers(lattice, costs.at_price(slope / 4), slope)
+        return fitter.offers(lattice, costs.at_slope(slope / 4), slope)

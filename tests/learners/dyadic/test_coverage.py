@@ -63,7 +63,7 @@ def uniform(n_rows, n_columns):
 
 
 def categories(rng):
-    return rng.integers(0, 100, (1000, 1)).astype(str)
+    return np.char.add("c", rng.integers(0, 100, (1000, 1)).astype(str))
 
 
 STUMP = {"max_depth": 1, "max_cuts": 1, "feature_range": (0, 1), "objective": "linear"}

@@ -175,7 +175,8 @@ def test_free_parameters_leave_the_certificate_of_a_tree_as_it_is(bound):
     assert model._free_parameters() & set(model.get_params()) == set(FREE_VALUES)
     for name, value in FREE_VALUES.items():
         other = DyadicDecisionTreeClassifier(**{**model.get_params(), name: value}).fit(X, y)
-        assert other.certificate_ == model.certificate_, name
+        assert other.certificate_.ledger == model.certificate_.ledger, name
+        assert other.generalization_bound_ == model.generalization_bound_, name
 
 
 def test_the_holdout_list_ignores_penalty_delta_and_the_held_out_rows():
@@ -230,7 +231,7 @@ def test_the_adaptive_bound_adds_a_limit_for_every_leaf_even_an_empty_one():
     X = np.r_[np.full(500, 0.1), np.full(500, 0.2)][:, None]
     model = DyadicDecisionTreeClassifier(bound="adaptive", feature_range=(0, 1))
     certificate = model.fit(X, X[:, 0] > 0.15).certificate_
-    (leaves,) = certificate.ledger
+    leaves = certificate.ledger[0]
     assert len(leaves.nats) == model.get_n_leaves() == 4
     limits = upper_limit(0, certificate.n_samples, log(0.05) - np.array(leaves.nats))
     assert certificate.bound == pytest.approx(limits.sum())

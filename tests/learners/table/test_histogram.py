@@ -204,6 +204,7 @@ def test_a_class_that_the_reference_rows_lack_is_named(trainings):
     assert [r.times for r in model.certificate_.ledger if isinstance(r, NamedRows)] == [1]
 
 
+@pytest.mark.filterwarnings("ignore:.*copies of other rows")
 def test_many_bits_store_only_the_occupied_cells():
     X = np.eye(40).repeat(3, axis=0)
     model = ProjectionHistogramISCA(reference_size=0, penalty=0, max_bits=62)
