@@ -20,6 +20,7 @@ from ._workflows.metrics import audit, bound_metrics
 from ._workflows.monitor import ErrorMonitor
 from ._workflows.planning import rows_needed
 from ._workflows.published_bound import published_bound
+from ._workflows.report import write_report
 from ._workflows.walk import _BoundScorer
 from .bounds import Certificate
 
@@ -50,6 +51,7 @@ __all__ = [
     "get_certificate",
     "published_bound",
     "rows_needed",
+    "write_report",
 ]
 
 # Pickles name a class by its module. This one stays where it is when the private ones move.

@@ -174,7 +174,7 @@ class MetricBounds(Mapping[Any, float]):
 
     def _meanings(self) -> dict[str, str]:
         metrics = (statement["metric"] for statement in self._statements)
-        return {name: _MEANINGS[name].format(repr(self.pos_label)) for name in metrics}
+        return {name: meaning_of(name, self.pos_label) for name in metrics}
 
     def _blocks(self) -> list[Block]:
         meanings = [f"{name}: {meaning}." for name, meaning in self._meanings().items()]
@@ -250,6 +250,10 @@ def _key(statement: Statement) -> Any:
 
 def _estimate(statement: Statement) -> float:
     return float("nan") if statement["estimate"] is None else statement["estimate"]
+
+
+def meaning_of(metric: str, pos_label: Any) -> str:
+    return _MEANINGS[metric].format(repr(pos_label))
 
 
 def subgroup_name(statement: Statement) -> str:

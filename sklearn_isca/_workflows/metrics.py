@@ -45,6 +45,7 @@ def bound_metrics(
     by: Any = None,
     groups: Any = None,
     delta: float | None = None,
+    independent: Iterable[str] = (),
 ) -> MetricBounds:
     """Give limits on several metrics, overall and by subgroup, from the training rows.
 
@@ -75,6 +76,8 @@ def bound_metrics(
         The groups that were passed to ``fit``, if any.
     delta : float, optional
         The chance that any limit fails. By default that of the model's certificate.
+    independent : iterable of str, default=()
+        As in :func:`get_certificate`.
 
     Returns
     -------
@@ -102,7 +105,7 @@ def bound_metrics(
     True
     """
     request = Request(_metric_names(metrics), pos_label, cost_matrix)
-    reached = reach_classifier(model, delta=delta)
+    reached = reach_classifier(model, delta=delta, independent=independent)
     if by is not None or request.metrics != ["error"]:
         _require_weight(reached)
     recount = reached.classifier._recount(reached.transform(X), y, groups)

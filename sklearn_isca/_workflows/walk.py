@@ -104,7 +104,7 @@ def reach_classifier(
 ) -> Reached:
     """``get_certificate``, with the classifier that it found and the way there."""
     (FRACTION | NONE).check("delta", delta)
-    return _reach(fitted, delta, _names(independent), is_candidate=False)
+    return _reach(fitted, delta, step_names(independent), is_candidate=False)
 
 
 def _reach(
@@ -158,7 +158,7 @@ def bound_scorer(delta: float = 0.05, *, independent: Iterable[str] = ()) -> Cal
     True
     """
     FRACTION.check("delta", delta)
-    return _BoundScorer(float(delta), _names(independent))
+    return _BoundScorer(float(delta), step_names(independent))
 
 
 @dataclass(frozen=True, repr=False)
@@ -174,7 +174,7 @@ class _BoundScorer:
         return f"bound_scorer(delta={self.delta}{vouched})"
 
 
-def _names(independent: Any) -> tuple[str, ...]:
+def step_names(independent: Any) -> tuple[str, ...]:
     is_many = isinstance(independent, Iterable) and not isinstance(independent, str)
     names = tuple(independent) if is_many else (independent,)
     if not all(isinstance(name, str) for name in names):

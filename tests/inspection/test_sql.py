@@ -238,7 +238,7 @@ def test_a_tree_that_branches_at_every_level(engine):
 
 def test_columns_without_text_for_a_name():
     X, y = disc(300)
-    for given, named in [(X, ["x0", "x1"])]:
+    for given, named in [(X, ["x0", "x1"]), (pd.DataFrame(X, columns=[7, 3]), ["7", "3"])]:
         model = GreedyTreeISCA().fit(given, y)
         found = select("duckdb", model.export_sql(), pd.DataFrame(X, columns=named))
         assert found == model.predict(given).tolist()

@@ -7,6 +7,7 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from ..._arrays import Array, Ints
+from ..._data.schema import Schema
 
 
 class SqlExportMixin:
@@ -14,6 +15,7 @@ class SqlExportMixin:
     n_features_in_: int
     _class_places_: Ints
     _model_: Any
+    _schema_: Schema
 
     def export_sql(self, *, dialect: str = "duckdb") -> str:
         """Write the classifier as one SQL expression, for ``SELECT <expression> FROM table``.
@@ -41,7 +43,7 @@ class SqlExportMixin:
         from ..._inspection.sql.models import model_to_sql  # sqlglot is optional
 
         check_is_fitted(self)
-        names = getattr(self, "feature_names_in_", None)
+        names = self._schema_.names or getattr(self, "feature_names_in_", None)
         if names is None:
             names = [f"x{column}" for column in range(self.n_features_in_)]
         labels = self.classes_[self._class_places_].tolist()
