@@ -17,6 +17,7 @@ from sklearn_isca import (
 
 ESTIMATORS = {
     "tree": GreedyTreeISCA(),
+    "sums": GreedyTreeISCA(max_terms=None),
     "dyadic": DyadicDecisionTreeClassifier(),
     "histogram": ProjectionHistogramISCA(),
     "perceptron": BoundedPerceptron(),

@@ -91,6 +91,14 @@ def test_every_kind_of_column(engine, estimator):
     engine.assert_agrees(model, edge_rows(model, with_new_categories(X), 600), n_classes=3)
 
 
+def test_learnt_sums(engine):
+    X, _ = mixed(3000, clocks=False)
+    y = (X["dose (mg)"] - X["visits"] / 3 + X["is member"].astype(float) > -1).fillna(True)
+    model = GreedyTreeISCA(max_terms=3).fit(X, y.astype(bool))
+    assert any(isinstance(split, WeightedSum) for split in model._model_.splits)
+    engine.assert_agrees(model, edge_rows(model, X, 600))
+
+
 def test_polynomial_leaves(engine):
     X, y = disc(3000)
     X = pd.DataFrame(X, columns=["a", "b"])
