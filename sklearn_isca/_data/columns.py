@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import math
 import sys
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -90,7 +91,7 @@ class CodedColumn:
     def level_numbers(self, name: str) -> Floats:
         try:
             return np.array([_as_number(level) for level in self.levels], dtype=np.float64)
-        except (ValueError, OverflowError) as error:
+        except ValueError as error:
             raise ValueError(
                 f"Column {name} is read as numbers, but {error}. Replace such values by None, "
                 "or make it a column of categories (a string or category dtype)."
@@ -135,5 +136,7 @@ def _as_number(value: Any) -> float:
         return value.days * 86_400 + value.seconds + value.microseconds / 1e6
     try:
         return float(value)
+    except OverflowError:  # an integer beyond the range of floats
+        return math.inf if value > 0 else -math.inf
     except (TypeError, ValueError):
         raise ValueError(f"it holds {value!r:.80}") from None

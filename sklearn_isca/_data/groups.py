@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Ints
-from .readers import read_array
+from .readers import read_array, without_int128
 
 
 def read_groups(groups: Any, n_rows: int) -> Ints:
     """Number the groups from 0 in the order in which they first appear, whatever their names."""
+    groups = without_int128(groups)
     # NumPy would turn a NaN in a list of strings into text.
     values = np.asarray(groups, dtype=object if isinstance(groups, (list, tuple)) else None)
     if values.shape[1:] == (1,):

@@ -11,7 +11,7 @@ from sklearn.utils.validation import column_or_1d
 from .._arrays import Array, Ints
 from .._limits import MAX_CLASSES, refuse_past
 from .columns import CodedColumn
-from .readers import read_array
+from .readers import read_array, without_int128
 
 _BLOCK = 2**18  # rows at a time, so that nothing as large as `y` is made
 
@@ -24,7 +24,7 @@ def read_labels(y: Any, n_rows: int) -> tuple[Array, Ints]:
         codes, levels = y.factorize(use_na_sentinel=False)  # spares pandas a string for each row
         classes, places = read_labels(np.asarray(levels), len(levels))
         return classes, places[codes]
-    values = _as_vector(y)
+    values = _as_vector(without_int128(y))
     if len(values) != n_rows:
         raise ValueError(
             f"X and y have inconsistent numbers of samples: {n_rows} rows and {len(values)} labels."

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -61,8 +63,8 @@ def read_pandas(series: Any, name: str) -> Column:
     return read_array(series.to_numpy(dtype=object), name)
 
 
-def read_series(series: nw.Series[Any], name: str) -> Column:
-    """A column of any other library that narwhals reads."""
+def read_series(series: Any, name: str) -> Column:
+    """A narwhals series, which stands for a column of any other library."""
     kind = type(series.dtype)
     if kind is nw.Boolean:
         return NumberColumn(series.cast(nw.Float64).to_numpy(), "bool")
@@ -79,22 +81,32 @@ def read_series(series: nw.Series[Any], name: str) -> Column:
     return _factorize(series.to_list(), name, declared=kind in (nw.Categorical, nw.Enum))
 
 
+def without_int128(values: Any) -> Any:
+    """A polars column of integers that NumPy has no type for, as a list."""
+    series = nw.from_native(values, series_only=True, pass_through=True)
+    is_wide = isinstance(series, nw.Series) and series.dtype in (nw.Int128, nw.UInt128)
+    return series.to_list() if is_wide else values
+
+
 def _is_missing(value: Any) -> bool:
     pd = sys.modules.get("pandas")
     return value is None or (pd is not None and value is pd.NA) or bool(value != value)
 
 
 def _factorize(values: list[Any], name: str, *, declared: bool = False) -> CodedColumn:
+    distinct: dict[Any, int] = defaultdict(itertools.count().__next__)
     try:
-        distinct = dict.fromkeys(values, -1)
+        codes = np.fromiter(map(distinct.__getitem__, values), dtype=np.int32, count=len(values))
     except TypeError as error:
         raise TypeError(
             f"Column {name}: each value of the argument must be a string, a number, a time or "
             f"missing ({error})."
         ) from None
     levels = [value for value in distinct if not _is_missing(value)]
-    distinct.update(zip(levels, range(len(levels)), strict=True))
-    codes = np.fromiter(map(distinct.__getitem__, values), dtype=np.int32, count=len(values))
+    if len(levels) < len(distinct):
+        renumbered = np.full(len(distinct), -1, dtype=np.int32)
+        renumbered[[distinct[level] for level in levels]] = np.arange(len(levels))
+        codes = renumbered[codes]
     has_na = "pandas" in sys.modules and sys.modules["pandas"].NA in distinct
     return CodedColumn(*_tidy(codes, levels, name), declared, uses_pandas_na=has_na)
 

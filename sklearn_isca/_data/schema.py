@@ -1,12 +1,13 @@
 """Remember what each column was in ``fit``, and compare the columns of ``predict`` with it.
 
 A schema is read from all rows, counted ones included, so what it knows of their values may only
-warn. It is saved with the model, so it holds kinds of value and never a value.
+warn. It is saved with the model, so it holds kinds of value, and no values but a wrapper's common
+categories.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from .table import Table, read_any_table
 _ODD_SHARE = 0.1  # of a column's rows; fewer of a new kind pass as new categories
 _LEAST_ROWS = 20  # before it is odd that hardly any category is known
 _ONLY_NUMBERS = (kinds.NUMBERS,)
-_NO_CATEGORIES = Encoder(0, {}, {})
+_LEAST_ROWS_TO_LIST = 5  # a rarer category may be someone's name
 _CONVERSIONS = {
     kinds.NUMBERS: "pd.to_numeric(column)",
     "dates": "pd.to_datetime(column)",
@@ -44,6 +45,7 @@ class Schema:
     ``kinds`` lists the kinds of value in each column that held anything but numbers, and
     ``n_categories`` counts the distinct values of those that had few. ``has_variants`` lists
     those where two categories differed only in spelling. No kinds, or ``None``, mean unknown.
+    ``encoder`` lists categories for a wrapper, which cannot ask its model for them.
     """
 
     n_columns: int = 0
@@ -52,6 +54,7 @@ class Schema:
     n_categories: dict[int, int] = field(default_factory=dict)
     has_variants: tuple[int, ...] = ()
     is_float32: Bools | None = None
+    encoder: Encoder = field(default_factory=lambda: Encoder(0, {}, {}))
 
     @classmethod
     def of(cls, table: Table) -> Schema:
@@ -90,6 +93,19 @@ class Schema:
                 found[index] = tuple(sorted(kinds.TEXT)) if is_text else ()
         return cls(n_columns, None if names is None else tuple(names), found)
 
+    def with_categories(self, table: Table) -> Schema:
+        """List the common categories of each column in which they fill nearly all rows."""
+        listed = {}
+        for index in self.n_categories:
+            column = table.columns[index].coded()
+            held = column.held() if column.unit is None else []
+            common = [pair for pair in held if pair[1] >= _LEAST_ROWS_TO_LIST]
+            is_plain = {type(level) for level, _ in common} <= {str, int, float, bool}
+            if is_plain and sum(n for _, n in common) > (1 - _ODD_SHARE) * sum(n for _, n in held):
+                listed[index] = [level for level, _ in common]
+        n_categories = {index: len(levels) for index, levels in listed.items()}
+        return replace(self, n_categories=n_categories, encoder=Encoder(self.n_columns, listed, {}))
+
     def check(self) -> None:
         """Refuse a loaded schema that contradicts itself."""
         mask = self.is_float32
@@ -125,14 +141,15 @@ class Schema:
             )
 
     def check_wrapped(self, X: Any) -> None:
-        """Compare with ``fit`` for a wrapper, which knows the kinds of value but no categories."""
+        """Compare with ``fit`` for a wrapper, which hands ``X`` on as it is."""
         is_numeric = isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
-        if not self.n_columns or ((is_numeric or sparse.issparse(X)) and not self.kinds):
+        is_plain = not self.kinds and not self.encoder.categories
+        if not self.n_columns or (is_plain and (is_numeric or sparse.issparse(X))):
             return
         table = read_any_table(_sample(X))
         if table is not None and table.n_columns == self.n_columns:
             self._check_names(table.names)
-            self._compare(table, _NO_CATEGORIES)
+            self._compare(table, self.encoder)
 
     def _compare(self, table: Table, encoder: Encoder) -> None:
         """Warn of each column whose values are written in another way than in ``fit``."""
@@ -152,7 +169,10 @@ class Schema:
             kind = kinds.OF_UNIT[column.unit]
             if expected and kind not in expected and (sample := kinds.few_levels(column).levels):
                 return _other_kind(expected, kind, _as_given(sample[0], kind))
-            if codes is None or column.values.dtype.kind != "f":
+            # An integer has one spelling, so only many rows can show a fault.
+            if codes is None or (
+                column.values.dtype.kind != "f" and len(column.values) < _LEAST_ROWS
+            ):
                 return None
         column = kinds.few_levels(column)
         if codes is None:

@@ -66,6 +66,12 @@ def read_any_table(X: Any) -> Table | None:
         return None
 
 
+def with_names(X: Any) -> Any:
+    """``X`` in a container whose column names scikit-learn and narwhals can read."""
+    is_batch = _is_instance(X, "pyarrow", "RecordBatch")
+    return sys.modules["pyarrow"].Table.from_batches([X]) if is_batch else X
+
+
 def _is_instance(X: Any, module: str, name: str) -> bool:
     """An optional library cannot have made ``X`` unless it is already imported."""
     return module in sys.modules and isinstance(X, getattr(sys.modules[module], name))
@@ -76,9 +82,7 @@ def _read_frame(X: Any) -> Table | None:
         return None
     if _is_instance(X, "pandas", "DataFrame"):
         return _read_pandas_frame(X)
-    if _is_instance(X, "pyarrow", "RecordBatch"):
-        X = sys.modules["pyarrow"].Table.from_batches([X])
-    frame = nw.from_native(X, pass_through=True)
+    frame = nw.from_native(with_names(X), pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(
             f"X is a lazy {type(X).__name__}. Load it first, with .collect() or the like."
@@ -93,7 +97,7 @@ def _read_frame(X: Any) -> Table | None:
 def _read_pandas_frame(X: Any) -> Table:
     _refuse_empty(X.shape)
     names, dtypes = tuple(X.columns.tolist()), X.dtypes.tolist()
-    if _is_real(dtypes[0]) and len(set(dtypes)) == 1:
+    if all(map(_is_real, dtypes)) and len(set(dtypes)) == 1:
         return Table(len(X), len(names), X.to_numpy(), names=names)
     others = [index for index, dtype in enumerate(dtypes) if not _is_sparse(dtype)]
     if 2 * len(others) < len(names) and all(_is_real(dtypes[index]) for index in others):

@@ -42,7 +42,9 @@ def check_training(
     return Schema.of(table)
 
 
-def check_wrapped_training(X: Any, classes: Array, labels: Ints, groups: Any) -> Schema:
+def check_wrapped_training(
+    X: Any, classes: Array, labels: Ints, groups: Any, *, lists_categories: bool
+) -> Schema:
     """Check the rows of a wrapper. The wrapped estimator may read anything, so this only warns."""
     _check_labels(classes)
     table = read_any_table(X)
@@ -57,7 +59,8 @@ def check_wrapped_training(X: Any, classes: Array, labels: Ints, groups: Any) ->
             continue
         if fault := _mixed_types(column) or _unparsed_text(column) or _two_spellings(column):
             warn_of_input(f"Column {table.describe(index)} {fault}")
-    return Schema.of(table)
+    schema = Schema.of(table)
+    return schema.with_categories(table) if lists_categories else schema
 
 
 def _check_labels(classes: Array) -> None:

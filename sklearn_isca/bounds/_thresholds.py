@@ -113,8 +113,8 @@ def _place_starts(pilot: Floats, n_rows: int, fewest: int) -> list[float]:
         return [-math.inf]
     count = min(1 + max(math.ceil(math.log(high / low, _START_RATIO)), 0), _MOST_STARTS)
     ranks = np.geomspace(high, low, count) * (len(pilot) + 1) / n_rows - 1
-    ranks = np.clip(ranks.round().astype(np.intp), 0, len(pilot) - 1)
-    return [float(score) for score in np.unique(np.sort(pilot)[::-1][ranks])[::-1]]
+    scores = np.sort(pilot)[::-1].take(ranks.round().astype(np.intp), mode="clip")
+    return [float(score) for score in np.unique(scores)[::-1]]
 
 
 def _p_values(errors: NDArray[Any], rows: NDArray[Any], max_error: float) -> Floats:

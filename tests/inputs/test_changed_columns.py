@@ -2,7 +2,6 @@
 
 import datetime as dt
 import pickle
-import warnings
 from contextlib import suppress
 
 import numpy as np
@@ -11,9 +10,13 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
+from sklearn.naive_bayes import BernoulliNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
-from sklearn_isca import GreedyTreeISCA, InputWarning, ProjectionHistogramISCA
+from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, InputWarning, ProjectionHistogramISCA
 
 from ..persistence.test_saved_files import load
 from .samples import LABELS, two
@@ -33,6 +36,7 @@ CHANGES = {
     "a decimal point": (two("1", "2"), two("1.0", "2.0"), "'1.0'"),
     "capitals": (JOBS, two("Clerk", "Nurse"), "'Clerk'"),
     "small letters": (two("Clerk", "Nurse"), JOBS, "'clerk'"),
+    "a second capital": (two("New york", "San jose"), two("New York", "San Jose"), "'New York'"),
     "a space": (JOBS, two(" clerk", " nurse"), "' clerk'"),
     "bytes": (JOBS, two(b"clerk", b"nurse"), "b'clerk'"),
     "integer codes": (JOBS, two(0, 1), "0"),
@@ -76,10 +80,20 @@ def test_a_few_new_categories_are_no_cause(make_any):
         model.predict(pd.DataFrame({"a": [np.nan]}))
 
 
-def test_nothing_but_new_categories_is_one(make_on_tables):
-    model = make_on_tables().fit(JOBS, LABELS)
-    with pytest.raises(InputWarning, match=r"never saw, such as 'commis'"):
-        model.predict(two("commis", "infirmier"))
+def test_nothing_but_new_categories_is_one(make_any):
+    with pytest.raises(InputWarning, match="never saw, such as 'commis'"):
+        make_any().fit(JOBS, LABELS).predict(two("commis", "infirmier"))
+    with pytest.raises(InputWarning, match="never saw, such as 0"):
+        make_any().fit(two(10115, 80331, "category"), LABELS).predict(two(0, 1))
+
+
+def test_a_wrapper_stores_no_rare_category_and_notices_float32():
+    X = two(0.1, 0.2, "category").assign(name=["Ada Byron", *["unknown"] * 399])
+    inner = make_pipeline(make_column_transformer((OneHotEncoder(), ["a"])), BernoulliNB())
+    model = HoldoutCertifier(inner).fit(X, LABELS)
+    assert b"Byron" not in pickle.dumps(model)
+    with pytest.raises(InputWarning, match=r"'a' holds 0\.100000001.* saw it as 0\.1\."):
+        model.predict(X.astype({"a": np.float32}))
 
 
 SAME = {
@@ -135,10 +149,10 @@ def test_each_column_keeps_its_own_precision():
 )
 def test_swapped_columns_are_named(make_any, names, container):
     columns = dict(zip(names, (LABELS, LABELS * 0.0), strict=True))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
-        model = make_any().fit(container(columns), LABELS)
+    model = make_any().fit(container(columns), LABELS)
     assert model.predict(container(columns)).tolist() == LABELS.tolist()
     with pytest.raises(ValueError, match="These have moved") as caught:
         model.predict(container(dict(reversed(columns.items()))))
     assert all(str(name) in str(caught.value) for name in names)
+    with pytest.raises((ValueError, InputWarning), match=r"\b(w|9)\b"):
+        model.predict(container({names[0]: LABELS, "w" if "v" in names else 9: LABELS}))

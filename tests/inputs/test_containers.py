@@ -72,6 +72,7 @@ CONTAINERS = {
     "Arrow nanoseconds of a day": pa.table({"a": pa.array(twice(1, 2), pa.time64("ns"))}),
     "Arrow batch": pa.record_batch({"a": pa.array(twice(1, None), pa.int8())}),
     "Arrow decimals": pa.table({"a": twice(Decimal("0.1"), Decimal("0.2"))}),
+    "integers beyond floats": two(-(10**400), 10**400, object),
     "months": column(1, 2, "timedelta64[M]"),
     "polars decimals": in_polars(Decimal("0.1"), Decimal("0.2")),
 }

@@ -32,6 +32,11 @@ def test_labels_come_back_in_their_type(make_default, kind):
     assert type(predicted[0]) is type(expected[0])
 
 
+def test_labels_and_groups_of_128_bits_are_read(make_default):
+    y, groups = pl.Series(LABELS, dtype=pl.Int128), pl.Series(range(400), dtype=pl.Int128)
+    assert (make_default().fit(column(1, 2), y, groups).predict(column(1, 2)) == LABELS).all()
+
+
 def test_a_sparse_column_of_labels_is_read(make_default):
     X = column(1, 2)
     assert (make_default().fit(X, sparse.csr_array(LABELS[:, None])).predict(X) == LABELS).all()

@@ -17,6 +17,7 @@ from ..._data.fingerprints import sampled_rows
 from ..._data.input_warning import warn_of_input
 from ..._data.row_split import RowDraw, RowSplit
 from ..._data.sampling import auto_reference_size, holdout_rows, reference_rows
+from ..._data.table import with_names
 from ..._data.training_checks import check_training
 from ..._learners.stopping import choose
 from ..._learners.training import Candidate, TrainingData, weigh_classes
@@ -117,7 +118,7 @@ class TableClassifier(CertifiedClassifier):
     def _fit(self, X: Any, y: Any, draw: RowDraw, stored: Model | None = None) -> None:
         """``stored`` is a model of an earlier fit, which stands in for the search."""
         table = read_table(X)
-        validate_data(self, X, skip_check_array=True)
+        validate_data(self, with_names(X), skip_check_array=True)
         self.n_features_in_ = table.n_columns
         self.classes_, labels = read_labels(y, table.n_rows)
         declared = categorical_mask(getattr(self, "categorical_features", None), table)
@@ -324,7 +325,7 @@ class TableClassifier(CertifiedClassifier):
             return table
         if names is not None and tuple(names) == table.names:
             return table
-        validate_data(self, X, skip_check_array=True, reset=False)
+        validate_data(self, with_names(X), skip_check_array=True, reset=False)
         return table
 
     def __sklearn_tags__(self) -> Tags:

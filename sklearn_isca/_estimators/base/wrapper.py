@@ -20,6 +20,7 @@ from ..._data import read_labels
 from ..._data.fingerprints import sampled_rows
 from ..._data.row_split import RowDraw, RowSplit
 from ..._data.sampling import draw_rows, holdout_rows
+from ..._data.table import with_names
 from ..._data.training_checks import check_wrapped_training
 from ..._parameters import Rule
 from ...bounds import Certificate, Record
@@ -159,10 +160,16 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         if n_rows == 0:
             raise ValueError("X has 0 rows, and needs at least one.")
         if has_columns(X):
-            validate_data(self, X, skip_check_array=True)
+            validate_data(self, with_names(X), skip_check_array=True)
         self.classes_, labels = read_labels(y, n_rows)
-        self._schema_ = check_wrapped_training(X, self.classes_, labels, draw.groups)
+        self._schema_ = check_wrapped_training(
+            X, self.classes_, labels, draw.groups, lists_categories=not self._wraps_one_of_ours()
+        )
         return X, labels
+
+    def _wraps_one_of_ours(self) -> bool:
+        """Such an estimator checks the input of ``predict`` for itself."""
+        return isinstance(self.estimator, CertifiedClassifier)
 
     def _hold_rows_out(self, labels: Ints, draw: RowDraw, holdout_size: Any) -> RowSplit:
         """A frozen estimator learns nothing here, so it may have every row counted."""
@@ -269,9 +276,10 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "certificate_")
-        self._schema_.check_wrapped(X)
+        if not self._wraps_one_of_ours():
+            self._schema_.check_wrapped(X)
         if has_columns(X):
-            validate_data(self, X, skip_check_array=True, reset=False)
+            validate_data(self, with_names(X), skip_check_array=True, reset=False)
         return X
 
     def predict(self, X: Any) -> Array:
