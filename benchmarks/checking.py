@@ -47,7 +47,7 @@ def ratio(estimator, X, y):
 if __name__ == "__main__":
     arguments = parser(__doc__).parse_args()
     tables = load_tables(arguments.data, arguments.tables, arguments.half)
-    warnings.simplefilter("ignore", isca.InputWarning)
+    warnings.simplefilter("ignore", UserWarning)  # of copied rows, and of targets that are missed
     for estimator in TABLE_READERS.values():  # load the kernels
         estimator.fit(*load_tables(names=["wdbc"])["wdbc"])
     ratios = {}

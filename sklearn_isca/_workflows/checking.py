@@ -5,11 +5,10 @@ from __future__ import annotations
 import pickle
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-import joblib
 import numpy as np
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
@@ -17,6 +16,7 @@ from .._data import read_labels
 from .._data.row_split import RowDraw
 from .._estimators.base import TableClassifier
 from .._estimators.base.subject import describe_fit, fingerprint_model
+from .._estimators.base.wrapper import WrapperClassifier
 from ..bounds import Certificate
 from ..bounds._accountant import doubtful_rows
 from ..bounds._records import Groups
@@ -114,21 +114,22 @@ def check_certificate(
         raise _failure("the model's generalization_bound_ is not the certificate's bound")
     if any(isinstance(record, Groups) for record in certificate.ledger) != (groups is not None):
         raise _failure(f"the model was fitted {'with' if groups is None else 'without'} groups")
+    present = describe_fit(classifier, 0, 0, "", "")
+    if certificate.subject is not None:
+        _check_subject(classifier, present)
+
     if certificate.subject is None:
         unchecked = _recount_format_1(classifier, X, y)
-    else:
-        _check_subject(classifier, certificate.subject)
-        if not classifier._was_fitted_on(X, y):
-            raise _failure(_OTHER_ROWS)
-        if isinstance(classifier, TableClassifier) or not classifier._had_fit_parameters():
-            _compare_with_new_fit(classifier, X, y, groups)
-            return True
+    elif isinstance(classifier, WrapperClassifier) and classifier._had_fit_parameters():
         classifier._recount(X, y, groups)
         unchecked = (
             "The rows and the counts agree. But the fit was given parameters for the wrapped "
             "estimator, which are not stored, so it cannot be repeated to show that the model "
             "learnt from no counted row."
         )
+    else:
+        _compare_with_new_fit(classifier, X, y, groups, present.release)
+        return True
     warnings.warn(f"This certificate could be checked only in part. {unchecked}", stacklevel=2)
     return True
 
@@ -137,9 +138,9 @@ def _failure(cause: str) -> ValueError:
     return ValueError(f"The certificate fails its check: {cause.rstrip('.')}.")
 
 
-def _check_subject(classifier: Any, subject: Subject) -> None:
+def _check_subject(classifier: Any, present: Subject) -> None:
     """That the certificate describes this estimator, its settings, its columns and its model."""
-    present = describe_fit(classifier, 0, 0, "", "")
+    subject = classifier.certificate_.subject
     for setting in subject.settings:  # a later release may have more
         if setting not in present.settings:
             raise _failure(f"it states {setting}, and the estimator is now set otherwise")
@@ -148,64 +149,77 @@ def _check_subject(classifier: Any, subject: Subject) -> None:
             raise _failure(f"it states {name}={stated!r:.200}, and the model has {found!r:.200}")
     if isinstance(classifier.random_state, Integral) and subject.seed != classifier.random_state:
         raise _failure(f"it states the seed {subject.seed}, which is not the model's random_state")
-    is_ours = isinstance(classifier, TableClassifier)
-    if is_ours and fingerprint_model(classifier._model_) != subject.model_fingerprint:
-        raise _failure("the model does not match its fingerprint, so it changed after the fit")
+    if isinstance(classifier, TableClassifier):
+        model = classifier._model_
+        if fingerprint_model(model) != subject.model_fingerprint or _has_stale_cache(model):
+            raise _failure("the model does not match its fingerprint, so it changed after the fit")
 
 
-def _compare_with_new_fit(classifier: Any, X: Any, y: Any, groups: Any) -> None:
+def _has_stale_cache(model: Any) -> bool:
+    """``predict`` runs on arrays that it works out once, and that no fingerprint covers."""
+    fresh = replace(model)
+    cached = vars(model).keys() - vars(fresh).keys()
+    return any(first_difference(vars(model)[name], getattr(fresh, name), name) for name in cached)
+
+
+def _compare_with_new_fit(classifier: Any, X: Any, y: Any, groups: Any, release: str) -> None:
     """The new fit takes the stored model in place of a search, where the theorem allows that."""
     subject, remark = classifier.certificate_.subject, ""
-    if subject.release != describe_fit(classifier, 0, 0, "", "").release:
+    if subject.release != release:
         remark = f". It was made by sklearn-isca {subject.release}, so check it with that release"
     try:
         again = classifier._fit_again(X, y, groups, reprice=True)
     except ValueError as error:
+        if not classifier._was_fitted_on(X, y):
+            raise _failure(_OTHER_ROWS) from None
         cause = f"these rows{' and groups' * (groups is not None)} cannot have given this model"
         raise _failure(f"{cause}. {str(error).rstrip('.')}{remark}") from error
     if again.certificate_.subject.rows_fingerprint != subject.rows_fingerprint:
-        raise _failure("the groups are not those that were passed to fit")
+        has_rows = classifier._was_fitted_on(X, y)
+        raise _failure("the groups are not those of the fit" if has_rows else _OTHER_ROWS)
     if difference := next(filter(None, _differences(classifier, again, X)), None):
         raise _failure(difference + remark)
-    if isinstance(classifier, TableClassifier):
-        classifier._recount(X, y, groups)  # with the very object that `predict` runs
 
 
 def _differences(stored: Any, again: Any, X: Any) -> Iterator[str | None]:
     """Causes come before the figures that follow from them."""
+    stated, found = stored.certificate_, again.certificate_
+    is_same = stated.subject.model_fingerprint == found.subject.model_fingerprint
     if isinstance(stored, TableClassifier):
-        ours, theirs = (each._model_.without_probabilities() for each in (stored, again))
-        yield first_difference(ours, theirs, "the stored model")
+        if not is_same:
+            ours, theirs = (each._model_.without_probabilities() for each in (stored, again))
+            yield first_difference(ours, theirs, "the stored model")
         if stored._survives_rescaling_ and not again._survives_rescaling_:
             yield "the model claims that a scaler in front cannot change it, and one can"
+    elif is_same:
+        is_same = _pickle_alike(stored.estimator_, again.estimator_)
     else:
-        yield _wrapped_difference(stored, again, X)
+        yield (
+            "a new fit of the wrapped estimator does not give the predictions that were certified. "
+            "Either it was changed, or its fit has a random step that no random_state fixes"
+        )
     for name in _CERTIFICATE_FIELDS:
-        stated, found = (getattr(each.certificate_, name) for each in (stored, again))
-        yield first_difference(stated, found, name)
+        yield first_difference(getattr(stated, name), getattr(found, name), name)
+    yield first_difference(stated.subject.n_rows, found.subject.n_rows, "subject.n_rows")
     for name in sorted(vars(again).keys() - _NOT_COMPARED):
         if name.endswith("_"):
             yield first_difference(getattr(stored, name, None), getattr(again, name), name)
 
+    # The new fit's counts are those of the stored model if both are alike to the last bit.
+    if not is_same or first_difference(stored._schema_, again._schema_, "schema"):
+        differs = stored._classify(X)[0] != again._classify(X)[0]
+        if hasattr(stored, "accepts"):
+            differs |= stored.accepts(X) != again.accepts(X)
+        if differs.any():
+            yield f"the stored model and a new fit disagree on {differs.sum():,} training rows"
 
-def _wrapped_difference(stored: Any, again: Any, X: Any) -> str | None:
-    """A foreign model's state may hold timings and the like, so its answers must identify it."""
-    fingerprints = {each.certificate_.subject.model_fingerprint for each in (stored, again)}
-    if len(fingerprints) > 1:
-        return (
-            "a new fit of the wrapped estimator does not give the predictions that were certified. "
-            "Either it was changed, or its fit has a random step that no random_state fixes"
-        )
-    # Equal states spare the predictions, which may be slow. Not every state can be pickled.
-    with suppress(pickle.PicklingError, TypeError):
-        if joblib.hash(stored.estimator_) == joblib.hash(again.estimator_):
-            return None
-    differs = stored._classify(X)[0] != again._classify(X)[0]
-    if hasattr(stored, "accepts"):
-        differs |= stored.accepts(X) != again.accepts(X)
-    if not differs.any():
-        return None
-    return f"the wrapped model and a new fit of it disagree on {differs.sum():,} training rows"
+
+def _pickle_alike(one: Any, other: Any) -> bool:
+    """Equal models may still differ here, since a foreign state can hold timings and the like."""
+    try:  # loading changes which equal strings are one object, so both are loaded once
+        return len({pickle.dumps(pickle.loads(pickle.dumps(each))) for each in (one, other)}) == 1
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return False
 
 
 def _recount_format_1(classifier: Any, X: Any, y: Any) -> str:

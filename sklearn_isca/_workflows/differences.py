@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from .._arrays import Array, Bools
+from .._models.splits import Split
 from .._persistence.saved_parts import describe_part
 
 # Another processor or library may round a tail or a matrix product differently.
@@ -22,6 +23,12 @@ def first_difference(stated: Any, found: Any, name: str) -> str | None:
 
 
 def _differences(stated: Any, found: Any, name: str, *, in_model: bool) -> Iterator[str]:
+    if (
+        isinstance(found, (str, int, float, Split))
+        and type(stated) is type(found)
+        and stated == found
+    ):
+        return
     ours, theirs = _members(stated), _members(found)
     if ours is not None and theirs is not None:
         in_model = in_model or describe_part(found) is not None
@@ -38,6 +45,8 @@ def _differences(stated: Any, found: Any, name: str, *, in_model: bool) -> Itera
         stated, found = np.asarray(stated), np.asarray(found)
         if stated.shape != found.shape:
             yield _sentence(f"the shape of {name}", stated.shape, found.shape)
+            return
+        if np.array_equal(stated, found):
             return
         # A model's matrices hold fitted weights in standard units. Its cuts must be exact.
         is_equal = _equal(stated, found, exactly=in_model and found.ndim < 2)

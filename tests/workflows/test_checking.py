@@ -210,6 +210,11 @@ def test_careless_edits_are_named():
     model._model_ = replace(model._model_, label=1 - model._model_.label)
     refused(model, "does not match its fingerprint")
     model = fitted("greedy")
+    model.predict(X)
+    for array in model._model_._kernel_arrays:
+        array += array.dtype == float
+    refused(model, "does not match its fingerprint")
+    model = fitted("greedy")
     model.certificate_ = replace(model.certificate_, n_errors=0)
     refused(model, "contradicts")
     model = fitted("greedy")
