@@ -30,7 +30,7 @@ def sampled_rows(n_rows: int, n_columns: int) -> Ints:
 def fingerprint_rows(X: Any, classes: Array, labels: Ints, *more: bytes) -> str:
     """The SHA-256 of a ``Table``, or of any rows that a wrapped estimator takes, and labels."""
     label_values = _numbers(read_array(classes, "y"))[labels].astype("<f8")
-    return hashlib.sha256(b"".join([_digest(X), label_values.tobytes(), *more])).hexdigest()
+    return hashlib.sha256(b"".join([digest_values(X), label_values.tobytes(), *more])).hexdigest()
 
 
 def digest_rows(X: Any, y: Any) -> str:
@@ -43,7 +43,7 @@ def stable_repr(value: Any) -> str:
     return re.sub(r"\n\s*", " ", _ADDRESS.sub("", repr(value)))
 
 
-def _digest(X: Any) -> bytes:
+def digest_values(X: Any) -> bytes:
     try:
         return _digest_table(X if isinstance(X, Table) else read_table(X))
     except (TypeError, ValueError):  # no table: documents, images, dicts or nested columns

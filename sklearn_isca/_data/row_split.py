@@ -15,6 +15,7 @@ from ..bounds._records import Groups, OrderCheck, Record
 from . import sampling
 from .groups import draw_representatives, read_groups
 from .row_order import ORDER_TEST_LEVEL, LabelOrder
+from .row_sets import ListedRows, RowSet, draw_row_set
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,17 @@ class RowSplit:
     """
 
     n_rows: int
-    reference: Ints  # row numbers, rising
+    set_aside: RowSet  # the reference rows
     seed: int  # that the fit drew; it gives this split again
     search_seed: int  # for any further random step
     records: tuple[Record, ...]  # what the ledger must say about the split
     groups: Ints | None = None  # each row's group
     representatives: Ints | None = None  # the counted row of each counted group
+
+    @cached_property
+    def reference(self) -> Ints:
+        """Their numbers, rising."""
+        return self.set_aside.between(0, self.n_rows)
 
     @cached_property
     def counted(self) -> Bools:
@@ -51,7 +57,7 @@ class RowSplit:
     @property
     def n_counted(self) -> int:
         if self.representatives is None:
-            return self.n_rows - len(self.reference)
+            return self.n_rows - self.set_aside.size
         return len(self.representatives)
 
     def usable_rows(self) -> tuple[Ints, Ints]:
@@ -76,11 +82,21 @@ class RowDraw:
     seed: int
     groups: Any = None  # as the user passed them
     tests_order: bool = True  # a seed that was drawn afresh needs no test
+    in_blocks: bool = True  # the fits of format 1 drew any number of rows at once
 
-    def split(self, labels: Ints, n_classes: int, size_of: Callable[[int], int]) -> RowSplit:
-        """``size_of`` says how many of so many rows, or groups, are set aside for reference."""
+    def split(
+        self,
+        labels: Ints,
+        n_classes: int,
+        size_of: Callable[[int], int],
+        order: LabelOrder | None = None,
+    ) -> RowSplit:
+        """``size_of`` says how many of so many rows, or groups, are set aside for reference.
+
+        Without groups, the labels are read only for their ``order``, if that is not given.
+        """
         if self.groups is None:
-            return self.split_rows(LabelOrder.of(labels, n_classes), size_of)
+            return self._split_rows(order or LabelOrder.of(labels, n_classes), size_of)
         n_rows = len(labels)
         groups = read_groups(self.groups, n_rows)
         standing = draw_representatives(groups, sampling.draw_seeds(self.seed)[0])
@@ -95,13 +111,14 @@ class RowDraw:
         is_reference[sampling.draw_rows(len(standing), size, reference_seed)] = True
         reference, standing = np.flatnonzero(is_reference[groups]), standing[~is_reference]
         records += (Groups("groups", len(standing), n_rows - len(reference)),)
-        return RowSplit(n_rows, reference, self.seed, search_seed, records, groups, standing)
+        return RowSplit(
+            n_rows, ListedRows(reference), self.seed, search_seed, records, groups, standing
+        )
 
-    def split_rows(self, order: LabelOrder, size_of: Callable[[int], int]) -> RowSplit:
-        """Without groups, a summary of the labels is all that a split reads."""
+    def _split_rows(self, order: LabelOrder, size_of: Callable[[int], int]) -> RowSplit:
         n_rows = int(order.counts.sum())
         reference_seed, search_seed, records = self._seeds(order)
-        reference = sampling.draw_rows(n_rows, size_of(n_rows), reference_seed)
+        reference = draw_row_set(n_rows, size_of(n_rows), reference_seed, in_blocks=self.in_blocks)
         return RowSplit(n_rows, reference, self.seed, search_seed, records)
 
     def _seeds(self, order: LabelOrder) -> tuple[int, int, tuple[Record, ...]]:

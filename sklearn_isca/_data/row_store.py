@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 from typing import Any, NamedTuple, Protocol
@@ -13,7 +13,9 @@ import numpy as np
 from .._arrays import Bools, Ints
 from .._threads import ONE_THREAD, Threads
 from .grid import Grid
-from .histograms import DenseBins, Histogram, bin_table
+from .histograms import BinnedTable, DenseBins, Histogram, bin_table
+from .row_order import LabelOrder
+from .row_sets import RowSet
 from .sums import ColumnReader, Sums
 from .table import Table
 
@@ -34,7 +36,7 @@ class Routing(NamedTuple):
 class BinnedRows(Protocol):
     """Counts are integers, so how the rows are spread never changes a result."""
 
-    prefetches: bool  # whether a call is so slow that the grower should ask for whole levels
+    prefetches: int  # where each call is slow: for how many nodes the grower should ask ahead
 
     def root(self) -> Rows: ...
 
@@ -51,46 +53,107 @@ class BinnedRows(Protocol):
         ...
 
 
-class RowStore(Protocol):
-    @property
-    def n_rows(self) -> int: ...
-
-    def sample(self, rows: Ints) -> Table:
-        """These rows, whose numbers rise."""
-        ...
-
-    def bin(self, grid: Grid) -> BinnedRows: ...
-
-
 @dataclass(frozen=True)
-class MemoryStore:
-    table: Table
-    labels: Ints
+class RowStore:
+    """A table and its labels, in one part or in many.
+
+    A ``work`` function gets the number of a part's first row, and then the part.
+    """
+
+    table: Any
+    labels: Any
     n_classes: int
     threads: Threads = ONE_THREAD
 
     @property
     def n_rows(self) -> int:
-        return self.table.n_rows
+        return int(self.table.n_rows)
 
     def sample(self, rows: Ints) -> Table:
-        return self.table if len(rows) == self.n_rows else self.table.take(rows)
+        """These rows, whose numbers rise."""
+        sample: Table = self.table.take(rows)
+        return sample
+
+    def bin(self, grid: Grid) -> BinnedRows:
+        raise NotImplementedError
+
+    def total(self, work: Callable[[int, Table, Ints], Any]) -> Any:
+        """The sum of ``work`` over the parts, in their order."""
+        raise NotImplementedError
+
+    def total_of_labels(self, work: Callable[[int, Ints], Any]) -> Any:
+        """Likewise, without reading the table."""
+        raise NotImplementedError
+
+    def overview(self, *wanted_later: Ints) -> RowStore:
+        """Rows in memory that show what the table is like: all of them, where they are at hand."""
+        raise NotImplementedError
+
+    def relabelled(self, numbers: Ints) -> RowStore:
+        """With class ``k`` numbered ``numbers[k]``."""
+        raise NotImplementedError
+
+    def select(self, rows: RowSet) -> RowStore:
+        raise NotImplementedError
+
+    def label_order(self) -> LabelOrder:
+        n_classes, n_rows = self.n_classes, self.n_rows
+        order: LabelOrder = self.total_of_labels(
+            lambda first, labels: LabelOrder.of(labels, n_classes, first, n_rows)
+        )
+        return order
+
+    def class_counts(self, rows: RowSet | None = None) -> Ints:
+        """Of these rows, or of all."""
+        n_classes = self.n_classes
+
+        def count(first: int, labels: Ints) -> Ints:
+            own = labels if rows is None else labels[rows.between(first, first + len(labels))]
+            return np.bincount(own, minlength=n_classes)
+
+        return np.asarray(self.total_of_labels(count))
+
+
+@dataclass(frozen=True)
+class MemoryStore(RowStore):
+    table: Table
+    labels: Ints
+
+    def sample(self, rows: Ints) -> Table:
+        # `take` lists categories in the order of the rows, whatever container they came in.
+        is_ready = len(rows) == self.n_rows and self.table.matrix is not None
+        return self.table if is_ready else self.table.take(rows)
 
     def bin(self, grid: Grid) -> BinnedInMemory:
-        return BinnedInMemory(self, grid)
+        table, threads = self.table, self.threads
+        binned = bin_table(grid.bins, grid.encoder, table, self.labels, self.n_classes, threads)
+        return BinnedInMemory(binned, ColumnReader(grid.encoder, table), threads)
+
+    def total(self, work: Callable[[int, Table, Ints], Any]) -> Any:
+        return work(0, self.table, self.labels)
+
+    def total_of_labels(self, work: Callable[[int, Ints], Any]) -> Any:
+        return work(0, self.labels)
+
+    def overview(self, *wanted_later: Ints) -> MemoryStore:
+        return self
+
+    def relabelled(self, numbers: Ints) -> MemoryStore:
+        return replace(self, labels=numbers[self.labels])
+
+    def select(self, rows: RowSet) -> MemoryStore:
+        own = rows.between(0, self.n_rows)
+        return replace(self, table=self.table.take(own), labels=self.labels[own])
 
 
 class BinnedInMemory:
     """A node's rows are a list of arrays of row numbers, one for each thread."""
 
-    prefetches = False
+    prefetches = 0
 
-    def __init__(self, store: MemoryStore, grid: Grid) -> None:
-        table, self._threads = store.table, store.threads
-        self._binned = bin_table(
-            grid.bins, grid.encoder, table, store.labels, store.n_classes, store.threads
-        )
-        self._reader = ColumnReader(grid.encoder, table)
+    def __init__(self, binned: BinnedTable, reader: Any, threads: Threads = ONE_THREAD) -> None:
+        """``reader`` is the table's ``ColumnReader``, which only weighted sums need."""
+        self._binned, self._reader, self._threads = binned, reader, threads
 
     def root(self) -> Rows:
         spans = self._threads.spans(len(self._binned.labels))

@@ -15,6 +15,7 @@ from .._arrays import Ints
 from .._limits import MAX_COLUMNS, MAX_ROWS, refuse_past
 from .columns import Column
 from .readers import read_array, read_pandas, read_series
+from .spread.collections import is_collection
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Table:
 
 
 def read_table(X: Any) -> Table:
+    X = X.compute() if is_collection(X) else X
     table = _read_frame(X) or _read_array(X)
     refuse_past(table.n_rows, MAX_ROWS, "rows", "Fit on a random sample.")
     refuse_past(table.n_columns, MAX_COLUMNS, "columns", "Use fewer columns.")

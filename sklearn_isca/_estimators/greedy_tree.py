@@ -149,6 +149,8 @@ class GreedyTreeISCA(TreeClassifier):
         "n_jobs": rules.N_JOBS,
     }
 
+    _most_book_rows = 100_000
+
     def __init__(
         self,
         *,
@@ -250,6 +252,14 @@ class GreedyTreeISCA(TreeClassifier):
         assert isinstance(model, Tree)
         prior = TreePrior(training.book, max_terms=self.max_terms or math.inf)
         return price_tree(model, training, prior)
+
+    def _obstacle_to_spreading(self) -> str | None:
+        obstacles = {
+            "bound='partial'": self.bound == "partial",
+            "max_bins=None": self.max_bins is None,
+            "lookahead above 1": self.lookahead > 1,
+        }
+        return next((words for words, applies in obstacles.items() if applies), None)
 
     def _plan(self) -> Plan:
         if self.bound == "partial":

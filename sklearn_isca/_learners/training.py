@@ -11,8 +11,10 @@ import numpy as np
 
 from .._arrays import Bools, Floats, Ints
 from .._data import CodeBook, Table
-from .._data.row_store import MemoryStore, RowStore
+from .._data.row_sets import ListedRows, RowSet
+from .._data.row_store import RowStore
 from .._data.sampling import draw_rows
+from .._data.spread.store import store_of
 from .._models.model import Model, Outcomes
 from .._threads import ONE_THREAD, Threads
 from ..bounds import Appraiser, NamedRows, Record
@@ -26,6 +28,9 @@ class TrainingData:
     ``labels`` number the book's classes first. A class from ``book.n_classes`` on is known from
     counted rows only: a model may predict it only by naming or picking a row that has it.
     Neither ``n_classes`` nor ``class_weights`` may enter a price or a search-correct state.
+
+    On Dask, ``table`` and ``labels`` are stand-ins that only fetch given rows. A search that
+    is to run there reaches the rest through ``store``.
     """
 
     book: CodeBook
@@ -39,33 +44,51 @@ class TrainingData:
     threads: Threads = ONE_THREAD
     report: Callable[[str], None] = lambda message: None  # progress, under `verbose`
     input_rows: Ints | None = None  # where `table` is a part of X: its rows' numbers there
+    set_aside: RowSet | None = None  # the uncounted rows, where the book holds only some of them
 
     @cached_property
     def store(self) -> RowStore:
-        return MemoryStore(self.table, self.labels, self.n_classes, self.threads)
+        return store_of(self.table, self.labels, self.n_classes, self.threads)
+
+    @property
+    def uncounted(self) -> RowSet:
+        return self.set_aside or ListedRows(self.reference)
 
     @cached_property
     def counted(self) -> Bools:
-        counted = np.ones(self.table.n_rows, dtype=bool)
-        counted[self.reference] = False
-        return counted
+        return self.uncounted.outside(0, self.table.n_rows)
 
     @property
     def n_counted(self) -> int:
-        return self.table.n_rows - len(self.reference)
+        return self.table.n_rows - self.uncounted.size
 
     def tally(self, candidate: Candidate) -> Tally:
         """What the candidate's model does with the counted rows."""
-        outcomes = candidate.outcomes or candidate.model.outcomes(self.table, self.threads)
-        predicted, doubtful, cells = outcomes
-        return Tally.from_rows(
-            self.labels,
-            predicted,
-            cells=cells,
-            counted=self.counted,
-            doubtful=doubtful,
-            named=candidate.named_rows,
-        )
+        model, uncounted, threads = candidate.model, self.uncounted, self.store.threads
+        named = ListedRows(np.unique(candidate.named_rows).astype(np.int64))
+
+        def count(first: int, table: Table, labels: Ints) -> Tally:
+            predicted, doubtful, cells = candidate.outcomes or model.outcomes(table, threads)
+            stop = first + len(labels)
+            counted, own = uncounted.outside(first, stop), named.between(first, stop)
+            return Tally.from_rows(
+                labels, predicted, cells=cells, counted=counted, doubtful=doubtful, named=own
+            )
+
+        tally: Tally = self.store.total(count)
+        return tally
+
+    def errors_by_class(self, models: Sequence[Model]) -> Ints:
+        """How many counted rows of each class each of the models gets wrong."""
+        uncounted, n_classes = self.uncounted, self.n_classes
+
+        def count(first: int, table: Table, labels: Ints) -> Ints:
+            rows = np.flatnonzero(uncounted.outside(first, first + len(labels)))
+            table, labels = table.take(rows), labels[rows]
+            missed = (labels[model.predict(table) != labels] for model in models)
+            return np.array([np.bincount(own, minlength=n_classes) for own in missed])
+
+        return np.asarray(self.store.total(count))
 
     def draw_sample(self, most: int) -> tuple[Table, Ints]:
         """At most so many random rows, and their labels."""
@@ -78,18 +101,23 @@ class TrainingData:
 
     def rows_for_new_classes(self, predicted: Ints) -> list[int]:
         """A counted row for each of these classes that the book lacks."""
-        new = np.unique(predicted[predicted >= self.book.n_classes])
-        rows = [int(np.argmax(self.labels == label)) for label in new]
-        if (self.labels[rows] != new).any():
+        new = np.unique(predicted[predicted >= self.book.n_classes]).tolist()
+
+        def find(first: int, labels: Ints) -> list[tuple[int, int]]:
+            rows = ((label, int(np.argmax(labels == label))) for label in new)
+            return [(label, first + row) for label, row in rows if labels[row] == label]
+
+        first_rows = dict(reversed(self.store.total_of_labels(find))) if new else {}
+        if len(first_rows) < len(new):
             raise ValueError("The model predicts a class that no training row has.")
-        return rows
+        return [first_rows[label] for label in new]
 
     def name_rows(self, model: Model, rows: Sequence[int]) -> list[Record]:
         """The ledger's entry for pointers to these counted rows, repeats included."""
         if len(rows) == 0:
             return []
         distinct = np.unique(rows)
-        assert self.counted[distinct].all()
+        assert not np.isin(distinct, self.reference).any()
         errors = int((model.predict(self.table.take(distinct)) != self.labels[distinct]).sum())
         return [NamedRows("named rows", len(rows), len(distinct), errors)]
 

@@ -17,6 +17,7 @@ from ..._data.fingerprints import fingerprint_rows
 from ..._data.row_order import LabelOrder
 from ..._data.row_split import RowDraw
 from ..._data.sampling import draw_seed
+from ..._data.spread.collections import gather, is_collection
 from ..._parameters import FRACTION, SEED, Rule
 from ..._persistence.saving import SavingMixin
 from ...bounds import STANDARD_ASSUMPTIONS, Certificate, Record
@@ -88,6 +89,7 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
     ) -> Self:
         for name, rule in self._rules.items():
             rule.check(name, getattr(self, name))
+        X, y, groups = self._gather_unless_spread(X, y, groups)
         seed = draw_seed(self.random_state) if seed is None else seed
         before = dict(vars(self))
         try:
@@ -112,6 +114,16 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
         """Set the fitted attributes. Their names end in ``_``, private ones too."""
         raise NotImplementedError
 
+    def _obstacle_to_spreading(self) -> str | None:
+        """Why the fit needs all the rows in one place, if it does."""
+        return type(self).__name__
+
+    def _gather_unless_spread(self, X: Any, y: Any, groups: Any) -> tuple[Any, ...]:
+        obstacle = self._obstacle_to_spreading() or (None if groups is None else "groups")
+        if obstacle and is_collection(X):
+            return gather(f"A fit with {obstacle} cannot be spread over partitions", X, y, groups)
+        return X, y, groups
+
     def _classify(self, X: Any) -> tuple[Ints, Bools | None]:
         """Each prediction's place in ``classes_``, and which rows are in doubt."""
         raise NotImplementedError
@@ -120,9 +132,9 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
         """The ``sampled_rows`` of ``X``, and their numbers."""
         raise NotImplementedError
 
-    def _fingerprint_rows(self, X: Any, labels: Ints) -> str:
+    def _fingerprint_rows(self, X: Any, labels: Ints, order: LabelOrder | None = None) -> str:
         sample, rows = self._sample_for_fingerprint(X)
-        order = LabelOrder.of(labels, len(self.classes_))
+        order = order or LabelOrder.of(labels, len(self.classes_))
         return fingerprint_rows(sample, self.classes_, labels[rows], order.digest)
 
     def _was_fitted_on(self, X: Any, y: Any) -> bool:
@@ -182,7 +194,7 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
             raise _other_rows(f"it had {subject.n_rows:,} rows, and these are {len(labels):,}")
         if classes.tolist() != self.classes_.tolist():
             raise _other_rows("they have other classes")
-        split = RowDraw(self._drawn_seed(), groups, OrderCheck in kinds).split(
+        split = RowDraw(self._drawn_seed(), groups, OrderCheck in kinds, subject is not None).split(
             labels, len(classes), lambda n_units: max(n_units - certificate.n_samples, 0)
         )
         if (

@@ -15,8 +15,14 @@ from ..._arrays import Array, Bools, Floats, Ints
 from ..._data import Table, build_code_book, read_labels, read_table
 from ..._data.fingerprints import sampled_rows
 from ..._data.input_warning import warn_of_input
+from ..._data.row_sets import ListedRows, RowSet
 from ..._data.row_split import RowDraw, RowSplit
-from ..._data.sampling import auto_reference_size, holdout_rows, reference_rows
+from ..._data.row_store import RowStore
+from ..._data.sampling import auto_reference_size, draw_rows, holdout_rows, reference_rows
+from ..._data.spread.collections import is_collection
+from ..._data.spread.partitions import Partitions
+from ..._data.spread.store import store_of
+from ..._data.spread.table import SpreadLabels, SpreadTable
 from ..._data.table import with_names
 from ..._data.training_checks import check_training
 from ..._learners.stopping import choose
@@ -24,7 +30,7 @@ from ..._learners.training import Candidate, TrainingData, weigh_classes
 from ..._models.model import Model
 from ..._parameters import BOOLEAN, FRACTION, Rule, categorical_mask, integer, number, one_of
 from ..._persistence.trimming import with_encoder
-from ..._threads import Threads
+from ..._threads import ONE_THREAD, Threads
 from ...bounds import Alternatives, Appraiser, Certificate, Record, Shortlist
 from ...bounds._statements import limits_by_cell
 from ...bounds._tally import Tally
@@ -59,6 +65,9 @@ class TableClassifier(CertifiedClassifier):
         "verbose": integer(0) | BOOLEAN,
     }
 
+    # Under a hold-out, a search that reads its rows through the store needs no larger a book.
+    _most_book_rows: ClassVar[int | None] = None
+
     penalty: float
     bound: str
     reference_size: Any
@@ -92,7 +101,7 @@ class TableClassifier(CertifiedClassifier):
         return Plan()
 
     def _after_fit(self, table: Table, searched: TrainingData) -> None:
-        """Set further fitted attributes. ``table`` is ``X``; the search may have seen a part."""
+        """Set further fitted attributes. ``table`` is ``X``, or on Dask a sample of it."""
 
     def _free_parameters(self) -> set[str]:
         return (
@@ -117,101 +126,139 @@ class TableClassifier(CertifiedClassifier):
 
     def _fit(self, X: Any, y: Any, draw: RowDraw, stored: Model | None = None) -> None:
         """``stored`` is a model of an earlier fit, which stands in for the search."""
-        table = read_table(X)
-        validate_data(self, with_names(X), skip_check_array=True)
-        self.n_features_in_ = table.n_columns
-        self.classes_, labels = read_labels(y, table.n_rows)
-        declared = categorical_mask(getattr(self, "categorical_features", None), table)
-        self._schema_ = check_training(table, self.classes_, labels, declared, draw.groups)
-        split = draw.split(labels, len(self.classes_), self._n_reference)
-        rows_fingerprint = self._fingerprint_rows(table, labels) + split.groups_digest
-        labels = self._renumber_classes(labels, labels[split.reference])
+        store = self._read_training(X, y)
+        order = store.label_order()
+        split = draw.split(store.labels, store.n_classes, self._n_reference, order)
+        book_rows = split.set_aside.at(self._book_places(split.set_aside.size, split.search_seed))
+        shown = store.overview(book_rows, sampled_rows(store.n_rows, self.n_features_in_))
+        declared = categorical_mask(getattr(self, "categorical_features", None), shown.table)
+        self._schema_ = check_training(
+            shown.table, self.classes_, shown.labels, declared, draw.groups
+        )
+        rows_fingerprint = self._fingerprint_rows(store.table, store.labels, order)
         with Threads(getattr(self, "n_jobs", None)) as threads:
-            searched = training = self._set_reference_aside(table, labels, split, threads)
+            store = self._renumber_classes(store, book_rows, split.set_aside)
+            searched = training = self._set_reference_aside(
+                store, split, book_rows, declared, threads
+            )
             candidates: Sequence[Candidate]
             if self.bound == "holdout":
                 searched = self._reference_alone(training)
                 candidates = [self._hold_out(self._shortlist(searched), training)]
             elif stored is not None:
                 candidates = [self._reprice(with_encoder(stored, training.book.encoder), training)]
-            elif training.table.n_rows < table.n_rows and self._plan().covers_any_search:
-                candidates = self._search_whole_groups(table, labels, split, training)
+            elif training.table.n_rows < store.n_rows and self._plan().covers_any_search:
+                candidates = self._search_whole_groups(store, split, training)
             else:
                 candidates = self._search(training)
             self._keep_best(candidates, training, split.records)
-        subject = describe_fit(
-            self, table.n_rows, draw.seed, fingerprint_model(self._model_), rows_fingerprint
-        )
+        fingerprints = fingerprint_model(self._model_), rows_fingerprint + split.groups_digest
+        subject = describe_fit(self, store.n_rows, draw.seed, *fingerprints)
         self.certificate_ = replace(self.certificate_, subject=subject)
-        self._after_fit(table, searched)
+        self._after_fit(shown.table, searched)
 
     def _fit_again(self, X: Any, y: Any, groups: Any = None, *, reprice: bool = False) -> Self:
         stored = self._model_ if reprice and self._plan().covers_any_search else None
         again: Self = clone(self)
         return again._fit_or_restore(X, y, groups, self._drawn_seed(), stored=stored)
 
+    def _read_training(self, X: Any, y: Any) -> RowStore:
+        """Set ``classes_``, and remember the columns."""
+        table: Any
+        labels: Any
+        if is_collection(X):
+            partitions = Partitions.of(X, "X")
+            table, X = SpreadTable.read(partitions)
+            self.classes_, labels = SpreadLabels.read(y, partitions)
+        else:
+            table = read_table(X)
+            self.classes_, labels = read_labels(y, table.n_rows)
+        validate_data(self, with_names(X), skip_check_array=True)
+        self.n_features_in_ = table.n_columns
+        return store_of(table, labels, len(self.classes_), ONE_THREAD)
+
     def _n_reference(self, n_rows: int) -> int:
         if self.bound == "holdout":
             return n_rows - holdout_rows(self.holdout_size, n_rows)
         return reference_rows(self.reference_size, n_rows, self._plan().reference_size(n_rows))
 
-    def _renumber_classes(self, labels: Ints, reference_labels: Ints) -> Ints:
-        """Models number the reference rows' classes first; ``_class_places_`` leads back."""
-        is_new = np.bincount(reference_labels, minlength=len(self.classes_)) == 0
-        self._class_places_ = np.argsort(is_new, kind="stable")
+    def _book_places(self, n_reference: int, seed: int) -> Ints:
+        """Which of the reference rows make the code book."""
+        most = self._most_book_rows if self.bound == "holdout" else None
+        if most is None or n_reference <= most:
+            return np.arange(n_reference)
+        return draw_rows(n_reference, most, seed + (1 << 32))
+
+    def _renumber_classes(self, store: RowStore, book_rows: Ints, set_aside: RowSet) -> RowStore:
+        """Models number the book's classes first, and then those of any other reference rows.
+
+        ``_class_places_`` leads back.
+        """
+        is_new = np.bincount(store.labels[book_rows], minlength=store.n_classes) == 0
         if not is_new.any():
-            return labels
-        return np.argsort(self._class_places_).astype(labels.dtype)[labels]
+            self._class_places_ = np.arange(store.n_classes)
+            return store
+        self._class_places_ = np.lexsort((store.class_counts(set_aside) == 0, is_new))
+        return store.relabelled(np.argsort(self._class_places_).astype(np.int16))
 
     def _set_reference_aside(
-        self, table: Table, labels: Ints, split: RowSplit, threads: Threads
+        self,
+        store: RowStore,
+        split: RowSplit,
+        book_rows: Ints,
+        categorical: Bools | None,
+        threads: Threads,
     ) -> TrainingData:
         """The reference rows and the counted rows. The rest of a counted group is left out."""
+        table, labels = store.table, store.labels
         book = build_code_book(
-            table.take(split.reference),
-            labels[split.reference],
-            categorical=categorical_mask(getattr(self, "categorical_features", None), table),
+            table.take(book_rows),
+            labels[book_rows],
+            categorical=categorical,
             max_bins=getattr(self, "max_bins", 255),
             threads=threads,
         )
-        rows, reference = None, split.reference
+        rows, set_aside = None, split.set_aside
         if split.groups is not None:
-            rows, reference = split.usable_rows()
-            table, labels = table.take(rows), labels[rows]
+            rows, places = split.usable_rows()
+            table, labels, set_aside = table.take(rows), labels[rows], ListedRows(places)
+            book_rows = places[split.reference.searchsorted(book_rows)]
         return TrainingData(
             book=book,
             table=table,
             labels=labels,
-            n_classes=len(self.classes_),
-            reference=reference,
-            class_weights=self._class_weights(labels, len(self.classes_)),
+            n_classes=store.n_classes,
+            reference=book_rows,
+            class_weights=self._class_weights(table, labels, store.n_classes),
             appraiser=Appraiser(split.n_counted, self.delta, self.inequality),
             seed=split.search_seed,
             threads=threads,
             report=self._reporter(),
             input_rows=rows,
+            set_aside=set_aside if set_aside.size > book.n_rows else None,
         )
 
-    def _class_weights(self, labels: Ints, n_classes: int) -> Floats:
+    def _class_weights(self, table: Table, labels: Ints, n_classes: int) -> Floats:
         setting = getattr(self, "class_weight", None)
         if setting is None:
             return np.ones(n_classes)
-        classes = self.classes_[self._class_places_].tolist()
-        return weigh_classes(setting, classes, np.bincount(labels, minlength=n_classes))
+        counts = store_of(table, labels, n_classes, ONE_THREAD).class_counts()
+        return weigh_classes(setting, self.classes_[self._class_places_].tolist(), counts)
 
     def _search_whole_groups(
-        self, table: Table, labels: Ints, split: RowSplit, training: TrainingData
+        self, store: RowStore, split: RowSplit, training: TrainingData
     ) -> Sequence[Candidate]:
         """Search on every row, and then price the model as if only ``training`` existed."""
         # The bound counts one row of a group, so the group's rows together weigh as much as one.
-        share = split.n_counted / (table.n_rows - len(split.reference))
+        share = split.n_counted / (store.n_rows - len(split.reference))
+        weights = self._class_weights(store.table, store.labels, store.n_classes)
         (found,) = self._search(
             replace(
                 training,
-                table=table,
-                labels=labels,
+                table=store.table,
+                labels=store.labels,
                 reference=split.reference,
-                class_weights=share * self._class_weights(labels, training.n_classes),
+                class_weights=share * weights,
                 input_rows=None,
             )
         )
@@ -260,29 +307,32 @@ class TableClassifier(CertifiedClassifier):
     def _reference_alone(self, training: TrainingData) -> TrainingData:
         """What the search of a hold-out may see."""
         book = training.book
+        table, labels, n_classes = book.table, book.labels, book.n_classes
+        rows: Ints | None = training.rows_of_input(training.reference)
+        if training.set_aside is not None:
+            own, rows = training.store.select(training.set_aside), None
+            table, labels, n_classes = own.table, own.labels, np.count_nonzero(own.class_counts())
         return replace(
             training,
-            table=book.table,
-            labels=book.labels,
-            n_classes=book.n_classes,
-            reference=np.arange(book.n_rows),
-            class_weights=self._class_weights(book.labels, book.n_classes),
-            appraiser=Appraiser(book.n_rows),
-            input_rows=training.rows_of_input(training.reference),
+            table=table,
+            labels=labels,
+            n_classes=n_classes,
+            reference=self._book_places(table.n_rows, training.seed),
+            class_weights=self._class_weights(table, labels, n_classes),
+            appraiser=Appraiser(table.n_rows),
+            input_rows=rows,
+            set_aside=None,
         )
 
     def _hold_out(self, listed: Sequence[Candidate], training: TrainingData) -> Candidate:
         """Let the held-out rows choose from the list."""
-        rows = np.flatnonzero(training.counted)
-        held_out, labels = training.table.take(rows), training.labels[rows]
-        wrong = [candidate.model.predict(held_out) != labels for candidate in listed]
-        errors = [training.class_weights[labels[mask]].sum() for mask in wrong]
+        errors = training.errors_by_class([own.model for own in listed]) @ training.class_weights
         places = [
             Shortlist("models on the list", len(listed), place) for place in range(len(listed))
         ]
         penalty = 1.0 if self.penalty == "auto" else float(self.penalty)
         best = choose(training.appraiser, errors, [place.nats for place in places], penalty)
-        return replace(listed[best], ledger=[places[best]], cell_nats=None)
+        return replace(listed[best], ledger=[places[best]], cell_nats=None, outcomes=None)
 
     def predict(self, X: Any) -> Array:
         """Predict a class for each row. This is the classifier that the bound is about.
@@ -305,7 +355,7 @@ class TableClassifier(CertifiedClassifier):
         return self._class_places_[predicted], doubtful
 
     def _sample_for_fingerprint(self, X: Any) -> tuple[Any, Ints]:
-        table = X if isinstance(X, Table) else read_table(X)
+        table = X if isinstance(X, (Table, SpreadTable)) else read_table(X)
         rows = sampled_rows(table.n_rows, table.n_columns)
         return table.take(rows), rows
 

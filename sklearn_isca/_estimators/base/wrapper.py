@@ -119,6 +119,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
             The fitted estimator.
         """
         self._rules["estimator"].check("estimator", self.estimator)
+        X, y, groups = self._gather_unless_spread(X, y, groups)
         params = route_fit_parameters(self, groups, fit_params)
         return self._fit_or_restore(X, y, groups, params=params)
 

@@ -1,9 +1,8 @@
-"""The same results from worker processes of a real cluster, on the loopback interface."""
+"""Searches and comparisons give the same results when joblib hands their fits to a cluster."""
 
 import os
 
 import numpy as np
-import pytest
 from joblib import parallel_config
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
@@ -12,34 +11,13 @@ from sklearn.preprocessing import StandardScaler
 
 from sklearn_isca import GreedyTreeISCA, bound_scorer, compare_with_cart, get_certificate
 
-distributed = pytest.importorskip("distributed")
-
-
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    with (
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            scheduler_port=0,
-            dashboard_address=None,
-            # Even without a dashboard, the scheduler serves HTTP: keep that on loopback too.
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            worker_dashboard_address=None,
-            local_directory=str(tmp_path_factory.mktemp("dask")),
-        ) as cluster,
-        distributed.Client(cluster) as client,
-    ):
-        yield client
-
 
 def tasks_run(client):
     return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
 
-def test_a_grid_search(client, frame):
-    X, y = frame[0].drop(columns="colour"), frame[1]
+def test_a_grid_search(client, messy):
+    X, y = messy[0][["a", "b"]][:300], messy[1][:300]
     search = GridSearchCV(
         make_pipeline(StandardScaler(), GreedyTreeISCA()),
         {"greedytreeisca__penalty": [0.1, 1], "greedytreeisca__bound": ["auto", "holdout"]},
@@ -55,7 +33,8 @@ def test_a_grid_search(client, frame):
     assert get_certificate(there) == get_certificate(here)
 
 
-def test_the_comparison(client, frame, capsys):
+def test_the_comparison(client, messy, capsys):
+    frame = messy[0][["b", "code"]][:300], messy[1][:300]
     here = compare_with_cart(GreedyTreeISCA(), *frame, cv=2)
     before = tasks_run(client)
     with parallel_config(backend="dask"):

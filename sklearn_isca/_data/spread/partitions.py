@@ -1,0 +1,153 @@
+"""The partitions of a Dask collection, and ordinary tasks on each of them.
+
+Every task is a pure function of its inputs, so Dask may run it again when a worker is lost.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from ..._arrays import Ints
+from ..fingerprints import digest_values
+from .collections import is_collection
+
+_FAN_IN = 4  # results that one task adds up
+_CHECKED_ROWS = 32  # of a partition, each time that it is read
+
+
+@dataclass(frozen=True)
+class Partitions:
+    """Delayed pieces, none of them empty. Each holds the rows from its start up to its stop."""
+
+    pieces: Sequence[Any]
+    starts: Ints
+    stops: Ints
+
+    @classmethod
+    def of(cls, values: Any, name: str) -> Partitions:
+        """Read a collection once, to learn its sizes. Values in memory make a single piece."""
+        if not is_collection(values):
+            values = values if hasattr(values, "iloc") else np.asanyarray(values)
+            return cls.of_sizes([_constant(values)], [len(values) if values.ndim else 0])
+        if values.ndim == 0:
+            raise ValueError(f"{name} must have a value for each row, and is a single value.")
+        if hasattr(values, "rechunk"):  # whole rows
+            values = values.rechunk(dict.fromkeys(range(1, values.ndim), -1))
+            pieces = list(values.to_delayed().flat)
+        else:
+            pieces = values.to_delayed()
+        marks = _compute([_task(_mark, piece) for piece in pieces])
+        checked = [_task(_unchanged, *pair, name) for pair in zip(pieces, marks, strict=True)]
+        return cls.of_sizes(checked, [size for size, _ in marks])
+
+    @classmethod
+    def of_sizes(cls, pieces: Sequence[Any], sizes: Sequence[int]) -> Partitions:
+        kept, stops = np.flatnonzero(sizes), np.cumsum(sizes, dtype=np.int64)
+        return cls([pieces[k] for k in kept], (stops - sizes)[kept], stops[kept])
+
+    @property
+    def n_rows(self) -> int:
+        return int((self.stops - self.starts).sum())
+
+    def map(self, work: Callable[..., Any], *beside: Partitions) -> Partitions:
+        """``work`` gets the number of a piece's first row, the piece, and those ``beside`` it."""
+        shared = _constant(work)  # so that it is sent once, and not with each task
+        arguments = zip(self.starts.tolist(), *(p.pieces for p in (self, *beside)), strict=True)
+        return replace(self, pieces=[_task(_on_partition, shared, *own) for own in arguments])
+
+    def holding(self, rows: Ints) -> Partitions:
+        """Only the pieces that hold one of these rows."""
+        kept = np.unique(self.stops.searchsorted(rows, side="right"))
+        return Partitions([self.pieces[k] for k in kept], self.starts[kept], self.stops[kept])
+
+    def persist(self) -> Partitions:
+        """Keep the pieces on the workers for as long as the result lives."""
+        return replace(self, pieces=sys.modules["dask"].persist(*self.pieces))
+
+    def compute(self) -> list[Any]:
+        return _compute(self.pieces)
+
+    def total(self) -> Any:
+        """Add up the pieces in their order, on the workers."""
+        level = list(self.pieces)
+        while len(level) > 1:
+            level = [_task(_add, *level[k : k + _FAN_IN]) for k in range(0, len(level), _FAN_IN)]
+        return _compute(level)[0]
+
+    def beside(self, values: Any, name: str) -> Partitions:
+        """Another column of the same rows, cut as these are. Rows are matched by position."""
+        other = Partitions.of(values, name)
+        if other.n_rows != self.n_rows:
+            raise ValueError(
+                f"X and {name} have inconsistent numbers of samples: {self.n_rows} rows and "
+                f"{other.n_rows} values in {name}."
+            )
+        spans = zip(self.starts.tolist(), self.stops.tolist(), strict=True)
+        return replace(self, pieces=[other._between(*span) for span in spans])
+
+    def _between(self, start: int, stop: int) -> Any:
+        first, last = self.stops.searchsorted((start, stop - 1), side="right").tolist()
+        offsets = self.starts[first : last + 1].tolist()
+        parts = zip(self.pieces[first : last + 1], offsets, strict=True)
+        return _task(_join, *(_task(_slice, p, max(start - at, 0), stop - at) for p, at in parts))
+
+
+def _task(function: Callable[..., Any], *arguments: Any) -> Any:
+    return sys.modules["dask"].delayed(function, pure=False)(*arguments)
+
+
+def _constant(value: Any) -> Any:
+    return sys.modules["dask"].delayed([value], pure=False, traverse=False)[0]
+
+
+def _compute(pieces: Sequence[Any]) -> list[Any]:
+    return list(sys.modules["dask"].compute(*pieces))
+
+
+def _on_partition(work: Callable[..., Any], *arguments: Any) -> Any:
+    return work(*arguments)
+
+
+def _add(*terms: Any) -> Any:
+    return reduce(add, terms)
+
+
+def _rows(piece: Any, rows: Ints | slice) -> Any:
+    return piece.iloc[rows] if hasattr(piece, "iloc") else piece[rows]
+
+
+def _slice(piece: Any, start: int, stop: int) -> Any:
+    return _rows(piece, slice(start, stop))
+
+
+def _join(*parts: Any) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    if hasattr(parts[0], "iloc"):
+        return sys.modules["pandas"].concat(parts)
+    return (np.ma if any(map(np.ma.isMA, parts)) else np).concatenate(parts)
+
+
+def _mark(piece: Any) -> tuple[int, bytes]:
+    """A piece's size, and a digest of a few of its rows."""
+    size = int(piece.shape[0])
+    rows = np.linspace(0, size - 1, min(size, _CHECKED_ROWS)).astype(np.int64)
+    return size, digest_values(_rows(piece, rows)) if size else b""
+
+
+def _unchanged(piece: Any, mark: tuple[int, bytes], name: str) -> Any:
+    """If rows moved between two readings, reference rows could be counted."""
+    if _mark(piece) != tuple(mark):
+        raise ValueError(
+            f"{name} gave other rows, or another order, when it was computed again, as a shuffle, "
+            "a merge or an unseeded random step may. Write the table to files and read those, or "
+            "call persist() on it before you take X and y from it."
+        )
+    return piece

@@ -1,0 +1,145 @@
+"""The row store on Dask. The binned rows stay on the workers, which send back counts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ..._arrays import Ints
+from ..._threads import Threads
+from ..encoder import Encoder
+from ..grid import Grid
+from ..histograms import BinnedTable, Histogram, bin_table
+from ..row_sets import RowSet
+from ..row_store import BinnedInMemory, MemoryStore, Routing, RowStore
+from ..sums import ColumnReader, Sums
+from ..table import Table
+from .partitions import Partitions
+from .table import SpreadLabels, SpreadTable
+
+_OVERVIEW_ROWS, _OVERVIEW_VALUES = 10_000, 2_000_000
+_ENTRIES_HELD = 2**22  # of the histograms of one round, and again of those that the client keeps
+_KEY_BITS = 44  # the rest of a key says which request it answers
+_ROOT = 0
+
+
+@dataclass(frozen=True)
+class DaskStore(RowStore):
+    table: SpreadTable
+    labels: SpreadLabels
+
+    def total(self, work: Callable[[int, Table, Ints], Any]) -> Any:
+        return self.table.tables.map(work, self.labels.parts).total()
+
+    def total_of_labels(self, work: Callable[[int, Ints], Any]) -> Any:
+        return self.labels.parts.map(work).total()
+
+    def overview(self, *wanted_later: Ints) -> MemoryStore:
+        size = min(_OVERVIEW_ROWS, max(_OVERVIEW_VALUES // self.table.n_columns, 100), self.n_rows)
+        rows = np.linspace(0, self.n_rows - 1, size).astype(np.int64)
+        self.table.fetch(np.concatenate([rows, *wanted_later]))
+        return MemoryStore(self.table.take(rows), self.labels[rows], self.n_classes)
+
+    def relabelled(self, numbers: Ints) -> DaskStore:
+        parts = self.labels.parts.map(lambda _, labels: numbers[labels])
+        return replace(self, labels=SpreadLabels(parts.persist()))
+
+    def select(self, rows: RowSet) -> DaskStore:
+        labels = self.labels.parts.map(lambda at, own: own[rows.between(at, at + len(own))])
+        labels = labels.persist()
+        sizes = labels.map(lambda _, own: len(own)).compute()
+        tables = self.table.tables.map(lambda at, own: own.take(rows.between(at, at + own.n_rows)))
+        return replace(
+            self,
+            table=SpreadTable(Partitions.of_sizes(tables.pieces, sizes), self.table.n_columns),
+            labels=SpreadLabels(Partitions.of_sizes(labels.pieces, sizes)),
+        )
+
+    def bin(self, grid: Grid) -> BinnedOnDask:
+        return BinnedOnDask(self, grid)
+
+
+def store_of(table: Any, labels: Any, n_classes: int, threads: Threads) -> RowStore:
+    if isinstance(table, SpreadTable):
+        return DaskStore(table, labels, n_classes)
+    return MemoryStore(table, labels, n_classes, threads)
+
+
+class BinnedOnDask:
+    """A node's rows are a number: division ``k`` makes the nodes ``2k + 1`` and ``2k + 2``.
+
+    Workers keep no state about the tree. Each round sends the divisions that lead to its nodes.
+    """
+
+    def __init__(self, store: DaskStore, grid: Grid) -> None:
+        bins, encoder, n_classes = grid.bins, grid.encoder, store.n_classes
+        self._tables, self._encoder = store.table.tables, encoder
+        self._shards = self._tables.map(
+            lambda _, table, labels: _Shard(bin_table(bins, encoder, table, labels, n_classes)),
+            store.labels.parts,
+        ).persist()
+        self._divisions: list[tuple[int, Routing]] = []
+        self.prefetches = max(_ENTRIES_HELD // (len(bins.edges) * n_classes), 16)
+
+    def root(self) -> int:
+        return _ROOT
+
+    def divide(self, requests: Sequence[tuple[int, Routing]]) -> list[tuple[int, int]]:
+        first = len(self._divisions)
+        self._divisions += requests
+        return [(2 * k + 1, 2 * k + 2) for k in range(first, len(self._divisions))]
+
+    def histograms(self, requests: Sequence[tuple[int, Sums | None]]) -> list[Histogram]:
+        needed: dict[int, tuple[int, Routing]] = {}
+        for node, _ in requests:
+            while node != _ROOT and (k := (node - 1) // 2) not in needed:
+                needed[k] = self._divisions[k]
+                node = needed[k][0]
+        sums = [own for _, own in requests] + [routing.sums for _, routing in needed.values()]
+        tables = [self._tables] if any(sums) else []  # sums need the values, and not their bins
+        work = partial(_count, needed, requests, self._encoder)
+        joined: Histogram = self._shards.map(work, *tables).total()
+        edges = joined.keys.searchsorted(np.arange(len(requests) + 1) << _KEY_BITS)
+        return [
+            Histogram(
+                joined.keys[a:b] - (k << _KEY_BITS), joined.counts[a:b].copy(), joined.n_classes
+            )
+            for k, (a, b) in enumerate(pairwise(edges))
+        ]
+
+    def repays_keeping(self, histogram: Histogram, n_rows: int) -> bool:
+        """Each node may use the share of the client's memory that it has of the rows."""
+        return len(histogram.keys) * self._tables.n_rows <= _ENTRIES_HELD * n_rows
+
+
+@dataclass(frozen=True)
+class _Shard:
+    binned: BinnedTable
+
+    def __sizeof__(self) -> int:
+        """Dask reads it to decide what to move or spill."""
+        labels = self.binned.labels
+        return int(self.binned.work(len(labels))) + labels.nbytes
+
+
+def _count(
+    divisions: Mapping[int, tuple[int, Routing]],
+    requests: Sequence[tuple[int, Sums | None]],
+    encoder: Encoder,
+    first_row: int,
+    shard: _Shard,
+    table: Table | None = None,
+) -> Histogram:
+    """One partition's histograms for all the requests, joined so that they add up in one step."""
+    local = BinnedInMemory(shard.binned, None if table is None else ColumnReader(encoder, table))
+    rows = {_ROOT: local.root()}
+    for k, (parent, routing) in sorted(divisions.items()):
+        ((rows[2 * k + 1], rows[2 * k + 2]),) = local.divide([(rows[parent], routing)])
+    own = local.histograms([(rows[node], sums) for node, sums in requests])
+    keys = np.concatenate([part.keys + (k << _KEY_BITS) for k, part in enumerate(own)])
+    return Histogram(keys, np.concatenate([part.counts for part in own]), own[0].n_classes)
