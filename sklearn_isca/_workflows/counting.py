@@ -125,10 +125,14 @@ def refuse_training_rows(reached: Reached | None, X: Any, y: Any) -> None:
     if reached is None or (subject := reached.certificate.subject) is None:
         return
     if subject.n_rows == len(y) and reached.classifier._was_fitted_on(reached.transform(X), y):
-        raise ValueError(
-            "These are the rows that the model was fitted on, so they are no fair test of it. "
-            "Pass rows that it never saw. For the training rows, use bound_metrics."
-        )
+        raise training_rows_refusal()
+
+
+def training_rows_refusal() -> ValueError:
+    return ValueError(
+        "These are the rows that the model was fitted on, so they are no fair test of it. "
+        "Pass rows that it never saw. For the training rows, use bound_metrics."
+    )
 
 
 def has_groups(reached: Reached | None) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 
 from .._arrays import Bools, Floats
 from .._data.groups import draw_representatives, read_groups
+from .._data.spread.collections import is_collection
 from .._parameters import FRACTION
 from ..bounds import Certificate, lower_limit
 from ..bounds._assumptions import INDEPENDENT_GROUPS, INDEPENDENT_ROWS
@@ -20,6 +21,7 @@ from ..bounds._tally import Tally
 from . import counting
 from .counting import LabelledTally, Predictions
 from .metric_bounds import Baseline, MetricBounds, Statement
+from .spread_counting import count_new_rows, count_training_rows, gather_unless_spread
 from .subgroups import read_subgroups
 from .walk import Reached, reach_classifier
 
@@ -108,6 +110,9 @@ def bound_metrics(
     reached = reach_classifier(model, delta=delta, independent=independent)
     if by is not None or request.metrics != ["error"]:
         _require_weight(reached)
+    X, y, by, groups = gather_unless_spread(X, y, by, groups)
+    if is_collection(X):
+        return bounds_from_fit(count_training_rows(reached, X, y, by), request, reached.certificate)
     recount = reached.classifier._recount(reached.transform(X), y, groups)
     subgroups, cells = read_subgroups(by, X, len(recount.labels))
     tally = Tally.from_rows(
@@ -189,6 +194,10 @@ def audit(
     request = Request(_metric_names(metrics), pos_label, cost_matrix)
     FRACTION.check("delta", delta)
     reached = counting.reach_if_certified(model)
+    X, y, by, groups = gather_unless_spread(X, y, by, groups)
+    if is_collection(X):
+        counts = count_new_rows(model, reached, X, y, by)
+        return bounds_from_new_rows(counts, request, model, reached, delta)
     predictions = Predictions.of(model, X, y)
     counting.refuse_training_rows(reached or counting.reach_unchecked(model), X, y)
     counted = None if groups is None else _one_row_of_each(groups, predictions)

@@ -27,11 +27,15 @@ _FROM_NUMBER = {
 
 def read_subgroups(by: Any, X: Any, n_rows: int) -> tuple[list[Subgroup], Ints | None]:
     """The subgroups that occur, and each row's place among them."""
-    if by is None:
+    return subgroups_of([] if by is None else read_by(by, X, n_rows), n_rows)
+
+
+def subgroups_of(columns: Sequence[Column], n_rows: int) -> tuple[list[Subgroup], Ints | None]:
+    if not columns:
         return [], None
     subgroups: list[Subgroup] = [()]
     places = np.zeros(n_rows, np.int64)
-    for column in _columns(by, X, n_rows):
+    for column in columns:
         values, codes = distinct_values(column, n_rows, "by")
         check_subgroup_count(len(np.flatnonzero(np.bincount(codes))))
         keys = places * len(values) + codes
@@ -87,7 +91,7 @@ def read_columns(values: Any, name: str) -> list[Column]:
     return [table.column(index) for index in range(table.n_columns)]
 
 
-def _columns(by: Any, X: Any, n_rows: int) -> list[Column]:
+def read_by(by: Any, X: Any, n_rows: int) -> list[Column]:
     names = list(getattr(X, "column_names", getattr(X, "columns", ())))
     if isinstance(by, str):
         if by not in names:
@@ -96,5 +100,5 @@ def _columns(by: Any, X: Any, n_rows: int) -> list[Column]:
     if isinstance(by, (list, tuple)) and 0 < len(by) != n_rows:
         has_names = len(by) <= len(names) and any(isinstance(p, str) and p in names for p in by)
         if has_names or all(np.ndim(part) == 1 and len(part) == n_rows for part in by):
-            return [column for part in by for column in _columns(part, X, n_rows)]
+            return [column for part in by for column in read_by(part, X, n_rows)]
     return read_columns(by, "by")

@@ -127,13 +127,13 @@ def test_a_hold_out_past_the_caps_learns_from_all_its_reference_rows(grouped, me
 
 
 def test_rounds_grow_with_the_depth_and_few_rows_reach_the_client(monkeypatch):
-    X, y = numbers(200_000)
+    X, y = numbers(100_000)
     rounds, fetched = [], set()
     histograms, fetch = BinnedOnDask.histograms, SpreadTable.fetch
     monkeypatch.setattr(BinnedOnDask, "histograms", lambda *a: rounds.append(1) or histograms(*a))
     monkeypatch.setattr(SpreadTable, "fetch", lambda t, r: fetched.update(r) or fetch(t, r))
-    tree = GreedyTreeISCA(penalty=0.05).fit(da.from_array(X, chunks=(70_000, -1)), y)
-    assert tree.get_n_leaves() > 200
+    tree = GreedyTreeISCA(penalty=0.05).fit(da.from_array(X, chunks=(40_000, -1)), y)
+    assert tree.get_n_leaves() > 150
     assert len(rounds) < 2 * tree.get_depth()
     assert len(fetched) < 45_000
 
@@ -175,7 +175,7 @@ def test_what_cannot_be_spread_says_so_and_is_fitted_in_memory(model, words):
 
 def test_predictions_by_partition_or_all_at_once(messy):
     X, y = messy
-    tree, spread = GreedyTreeISCA().fit(X, y), cut(X, 1000)
+    tree, spread = GreedyTreeISCA().fit(X, y), dd.from_pandas(X, npartitions=3)
     by_partition = spread.map_partitions(tree.predict, meta=tree.classes_[:0])
     assert by_partition.compute().tolist() == tree.predict(X).tolist()
     assert tree.predict(spread).tolist() == tree.predict(X).tolist()

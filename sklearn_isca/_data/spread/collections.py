@@ -20,4 +20,4 @@ def gather(obstacle: str, *values: Any) -> tuple[Any, ...]:
         f"{obstacle}, so all of the Dask collection is loaded into this process's memory. To load "
         "it without this warning, pass X.compute()."
     )
-    return tuple(sys.modules["dask"].compute(*values, traverse=False))
+    return tuple(sys.modules["dask"].compute(*values))

@@ -33,8 +33,11 @@ class Partitions:
     @classmethod
     def of(cls, values: Any, name: str) -> Partitions:
         """Read a collection once, to learn its sizes. Values in memory make a single piece."""
+        if values is None:
+            raise ValueError(f"This requires {name} to be passed, but {name} is None.")
         if not is_collection(values):
-            values = values if hasattr(values, "iloc") else np.asanyarray(values)
+            if not hasattr(values, "iloc"):  # NumPy would turn a NaN among strings into text
+                values = np.asanyarray(values, object if isinstance(values, list | tuple) else None)
             return cls.of_sizes([_constant(values)], [len(values) if values.ndim else 0])
         if values.ndim == 0:
             raise ValueError(f"{name} must have a value for each row, and is a single value.")
@@ -66,6 +69,12 @@ class Partitions:
         """Only the pieces that hold one of these rows."""
         kept = np.unique(self.stops.searchsorted(rows, side="right"))
         return Partitions([self.pieces[k] for k in kept], self.starts[kept], self.stops[kept])
+
+    def head(self, size: int) -> Any:
+        """At most so many rows of the first piece."""
+        if self.n_rows == 0:
+            raise ValueError("X has 0 rows, and needs at least one.")
+        return _compute([_task(_slice, self.pieces[0], 0, size)])[0].copy()
 
     def persist(self) -> Partitions:
         """Keep the pieces on the workers for as long as the result lives."""

@@ -26,12 +26,8 @@ class SpreadTable:
         self._kept: list[Table] = []
 
     @classmethod
-    def read(cls, X: Partitions) -> tuple[SpreadTable, Any]:
-        """The table, and its first row in the container that the pieces have."""
-        if X.n_rows == 0:
-            raise ValueError("X has 0 rows, and needs at least one.")
-        (head,) = X.holding(np.arange(1)).map(lambda _, piece: _head(piece)).compute()
-        return cls(X.map(lambda _, piece: read_table(piece)), read_table(head).n_columns), head
+    def read(cls, X: Partitions, n_columns: int) -> SpreadTable:
+        return cls(X.map(lambda _, piece: read_table(piece)), n_columns)
 
     def take(self, rows: Ints) -> Table:
         self.fetch(rows)
@@ -59,8 +55,6 @@ class SpreadLabels:
     @classmethod
     def read(cls, y: Any, X: Partitions) -> tuple[Array, SpreadLabels]:
         """As ``read_labels`` does."""
-        if y is None:
-            read_labels(y, X.n_rows)
         own = X.beside(y, "y").map(lambda _, part: _Coded(*read_labels(part, len(part)))).persist()
         seen = np.concatenate(own.map(lambda _, part: part.classes).compute())
         classes = read_labels(seen, len(seen))[0]
@@ -87,10 +81,6 @@ class _Coded:
 
     def among(self, classes: Array) -> Ints:
         return np.asarray(classes.searchsorted(self.classes).astype(np.int16)[self.codes])
-
-
-def _head(piece: Any) -> Any:
-    return piece.iloc[:1].copy() if hasattr(piece, "iloc") else piece[:1].copy()
 
 
 def stack_tables(tables: Sequence[Table]) -> Table:

@@ -12,12 +12,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..._arrays import Array, Bools, Ints
-from ..._data import read_labels
-from ..._data.fingerprints import fingerprint_rows
+from ..._data import Table, read_labels, read_table
+from ..._data.fingerprints import fingerprint_rows, sampled_rows
 from ..._data.row_order import LabelOrder
-from ..._data.row_split import RowDraw
+from ..._data.row_split import RowDraw, RowSplit
 from ..._data.sampling import draw_seed
 from ..._data.spread.collections import gather, is_collection
+from ..._data.spread.table import SpreadTable
 from ..._parameters import FRACTION, SEED, Rule
 from ..._persistence.saving import SavingMixin
 from ...bounds import STANDARD_ASSUMPTIONS, Certificate, Record
@@ -129,22 +130,28 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def _sample_for_fingerprint(self, X: Any) -> tuple[Any, Ints]:
-        """The ``sampled_rows`` of ``X``, and their numbers."""
-        raise NotImplementedError
+        """The ``sampled_rows`` of the user's ``X``, and their numbers."""
+        return _sample_table(read_table(X))
 
     def _fingerprint_rows(self, X: Any, labels: Ints, order: LabelOrder | None = None) -> str:
-        sample, rows = self._sample_for_fingerprint(X)
+        """``order`` is that of ``labels``, where it is known already."""
+        is_read = isinstance(X, (Table, SpreadTable))
+        sample, rows = _sample_table(X) if is_read else self._sample_for_fingerprint(X)
         order = order or LabelOrder.of(labels, len(self.classes_))
         return fingerprint_rows(sample, self.classes_, labels[rows], order.digest)
 
     def _was_fitted_on(self, X: Any, y: Any) -> bool:
         """Whether these are the rows of the fit, in their order. Format 1 cannot tell."""
+        return self._has_rows(X, *read_labels(y, len(y)))
+
+    def _has_rows(
+        self, X: Any, classes: Array, labels: Ints, order: LabelOrder | None = None
+    ) -> bool:
         subject = self.certificate_.subject
-        if subject is None or subject.n_rows != len(y):
-            return False
-        classes, labels = read_labels(y, len(y))
-        return classes.tolist() == self.classes_.tolist() and subject.rows_fingerprint.startswith(
-            self._fingerprint_rows(X, labels)
+        return (
+            subject is not None
+            and (subject.n_rows, self.classes_.tolist()) == (len(labels), classes.tolist())
+            and subject.rows_fingerprint.startswith(self._fingerprint_rows(X, labels, order))
         )
 
     def _free_parameters(self) -> set[str]:
@@ -180,6 +187,20 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
     def _recount(self, X: Any, y: Any, groups: Any = None) -> Recount:
         """Count the training rows again. Other rows than those of the fit are refused."""
         check_is_fitted(self, "certificate_")
+        predicted, doubtful = self._classify(X)
+        classes, labels = read_labels(y, len(predicted))
+        split = self._split_again(X, classes, labels, groups)
+        named, counted = self._named_rows(split), split.counted
+        self._check_counts(
+            Tally.from_rows(labels, predicted, counted=counted, doubtful=doubtful, named=named)
+        )
+        is_reference = ~split.set_aside.outside(0, len(labels))
+        return Recount(labels, predicted, doubtful, counted, named, split.groups, is_reference)
+
+    def _split_again(
+        self, X: Any, classes: Array, labels: Ints, groups: Any, order: LabelOrder | None = None
+    ) -> RowSplit:
+        """The split of the fit, if these are its rows."""
         certificate, subject = self.certificate_, self.certificate_.subject
         kinds = set(map(type, certificate.ledger))
         if (Groups in kinds) != (groups is not None):
@@ -188,39 +209,33 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
                 if groups is None
                 else "The model was fitted without groups. Pass them to fit as well."
             )
-        predicted, doubtful = self._classify(X)
-        classes, labels = read_labels(y, len(predicted))
         if subject is not None and subject.n_rows != len(labels):
             raise _other_rows(f"it had {subject.n_rows:,} rows, and these are {len(labels):,}")
         if classes.tolist() != self.classes_.tolist():
             raise _other_rows("they have other classes")
         split = RowDraw(self._drawn_seed(), groups, OrderCheck in kinds, subject is not None).split(
-            labels, len(classes), lambda n_units: max(n_units - certificate.n_samples, 0)
+            labels, len(classes), lambda n_units: max(n_units - certificate.n_samples, 0), order
         )
-        if (
-            subject
-            and subject.rows_fingerprint != self._fingerprint_rows(X, labels) + split.groups_digest
-        ):
+        fingerprint = self._fingerprint_rows(X, labels, order) + split.groups_digest
+        if subject is not None and subject.rows_fingerprint != fingerprint:
             raise _other_rows(f"their values{', groups' * (Groups in kinds)} or order differ")
+        return split
 
-        named = labels[:0] if self._named_rows_ is None else self._named_rows_
-        if sum(tally.rows for tally in certificate.class_tallies) + len(named) < split.n_counted:
+    def _named_rows(self, split: RowSplit) -> Ints:
+        named = np.arange(0) if self._named_rows_ is None else self._named_rows_
+        n_tallied = sum(tally.rows for tally in self.certificate_.class_tallies)
+        if n_tallied + len(named) < split.n_counted:
             raise ValueError(
                 "This model was saved by an earlier release, which did not record the rows that "
                 "it names. Fit it again."
             )
-        tally = Tally.from_rows(
-            labels, predicted, counted=split.counted, doubtful=doubtful, named=named
-        )
+        return named
+
+    def _check_counts(self, tally: Tally) -> None:
         for where, field in (~tally.named, "rows"), (~tally.named & tally.missed, "errors"):
-            stated = [getattr(by_class, field) for by_class in certificate.class_tallies]
-            if tally.sum_by(tally.true, len(classes), where).tolist() != stated:
+            stated = [getattr(by_class, field) for by_class in self.certificate_.class_tallies]
+            if tally.sum_by(tally.true, len(stated), where).tolist() != stated:
                 raise _other_rows(f"they give other counts of {field} than its certificate")
-        is_reference = np.zeros(len(labels), dtype=bool)
-        is_reference[split.reference] = True
-        return Recount(
-            labels, predicted, doubtful, split.counted, named, split.groups, is_reference
-        )
 
     def _drawn_seed(self) -> int:
         subject = self.certificate_.subject
@@ -244,6 +259,11 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
                 print(f"[{type(self).__name__}, {last - start:.1f} s] {message}", flush=True)
 
         return report
+
+
+def _sample_table(table: Table | SpreadTable) -> tuple[Table, Ints]:
+    rows = sampled_rows(table.n_rows, table.n_columns)
+    return table.take(rows), rows
 
 
 def _other_rows(cause: str) -> ValueError:

@@ -168,7 +168,8 @@ class TableClassifier(CertifiedClassifier):
         labels: Any
         if is_collection(X):
             partitions = Partitions.of(X, "X")
-            table, X = SpreadTable.read(partitions)
+            X = partitions.head(1)
+            table = SpreadTable.read(partitions, read_table(X).n_columns)
             self.classes_, labels = SpreadLabels.read(y, partitions)
         else:
             table = read_table(X)
@@ -353,11 +354,6 @@ class TableClassifier(CertifiedClassifier):
     def _classify(self, X: Any) -> tuple[Ints, Bools | None]:
         predicted, doubtful, _ = self._model_.outcomes(self._read(X))
         return self._class_places_[predicted], doubtful
-
-    def _sample_for_fingerprint(self, X: Any) -> tuple[Any, Ints]:
-        table = X if isinstance(X, (Table, SpreadTable)) else read_table(X)
-        rows = sampled_rows(table.n_rows, table.n_columns)
-        return table.take(rows), rows
 
     def _in_class_order(self, scores: Floats, fill: float = 0.0) -> Floats:
         """Lay out a column for each of the model's classes as one for each of ``classes_``."""

@@ -1,0 +1,59 @@
+"""``audit`` and ``bound_metrics`` count a collection where it is."""
+
+import dask.array as da
+import numpy as np
+import pytest
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, InputWarning, audit, bound_metrics
+
+from .test_one_fit import cut, numbers
+
+ASKED = {"metrics": ["error", "recall", "precision"], "pos_label": "yes"}
+
+
+def test_on_a_cluster(client, messy):
+    X, y = messy
+    tree = GreedyTreeISCA(reference_size=12).fit(X[:2990], y[:2990])
+    for count, rows in (bound_metrics, slice(2990)), (audit, slice(2000, None)):
+        spread = cut(X[rows], 0, 2, 700)
+        found = count(tree, spread, cut(y[rows], 500), by=["code", spread["b"] > 0], **ASKED)
+        expected = count(tree, X[rows], y[rows], by=["code", X["b"][rows] > 0], **ASKED)
+        assert found.to_dict() == expected.to_dict()
+
+
+@pytest.mark.usefixtures("one_thread")
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "model",
+    [make_pipeline(StandardScaler(), GreedyTreeISCA()), HoldoutCertifier(GaussianNB())],
+)
+def test_pipelines_and_wrappers_know_their_training_rows(model):
+    (X, y), new = numbers(900), numbers(900, seed=1)
+    spread, spread_new = (da.from_array(rows, chunks=(400, 2)) for rows in (X, new[0]))
+    model.fit(X, y)
+    by = [np.nan if value < 0 else "high" for value in X[:, 0]]
+    found, expected = (bound_metrics(model, rows, y, "recall", by=by) for rows in (spread, X))
+    assert found.to_dict() == expected.to_dict()
+    assert audit(model, spread_new, new[1]).to_dict() == audit(model, *new).to_dict()
+    with pytest.raises(ValueError, match="no fair test"):
+        audit(model, spread, da.from_array(y))
+    with pytest.raises(ValueError, match="not the rows that the model was fitted on"):
+        bound_metrics(model, spread_new, y)
+
+
+def test_a_warning_about_the_columns_reaches_the_client(client, messy):
+    X, y = messy
+    with pytest.warns(InputWarning, match="Column 'town'"):
+        audit(GreedyTreeISCA().fit(X, y), cut(X.assign(town=" " + X["town"]), 1500), y)
+
+
+@pytest.mark.usefixtures("one_thread")
+def test_groups_are_counted_in_memory():
+    (X, y), groups = numbers(300), np.arange(300) // 3
+    model = GaussianNB().fit(*numbers(300, seed=1))
+    with pytest.warns(InputWarning, match="groups cannot be spread"):
+        found = audit(model, da.from_array(X), da.from_array(y), groups=da.from_array(groups))
+    assert found.to_dict() == audit(model, X, y, groups=groups).to_dict()
