@@ -214,7 +214,7 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
             ),
         }
 
-    def _search(self, training: TrainingData) -> Sequence[Candidate]:
+    def _search(self, training: TrainingData) -> Candidate:
         if self.reference_size == 0:
             self._warn_without_reference(training, self._columns_needing_reference(training))
         search, kind = self._start(training), self._objective_kind()
@@ -224,7 +224,7 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
         # A bound that names a row is not a sum over the cells.
         is_sum = kind is not WholeBound or training.n_classes == training.book.n_classes
         self.optimal_ = chosen.is_exact and is_sum
-        return [price_tree(training, search.prior, chosen.tree)]
+        return price_tree(training, search.prior, chosen.tree)
 
     def _reprice(self, model: Tree, training: TrainingData) -> Candidate:
         settings = replace(self._settings(training.table), n_levels=1)

@@ -200,22 +200,18 @@ class GreedyTreeISCA(TreeClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _search(self, training: TrainingData) -> Sequence[Candidate]:
+    def _search(self, training: TrainingData) -> Candidate:
         obstacles, penalty = self._obstacles_to_partial(), float(self.penalty)
         if self.bound == "partial" and obstacles:
             raise ValueError(
                 "bound='partial' holds only if each step takes the fewest errors on the counted "
                 f"rows, among splits that were listed beforehand. But {'; '.join(obstacles)}."
             )
-        if self.bound == "partial":
-            self._warn_without_reference(training)
-        results = []
         if self.bound != "partial":
-            results.append(search_full_tree(training, self._settings(training), penalty))
-        else:
-            limits = {"max_leaf_nodes": self.max_leaf_nodes, "max_depth": self.max_depth}
-            results.append(search_partial_tree(training, penalty=penalty, **limits))
-        return results
+            return search_full_tree(training, self._settings(training), penalty)
+        self._warn_without_reference(training)
+        limits = {"max_leaf_nodes": self.max_leaf_nodes, "max_depth": self.max_depth}
+        return search_partial_tree(training, penalty=penalty, **limits)
 
     def _obstacles_to_partial(self) -> list[str]:
         obstacles = {

@@ -154,7 +154,7 @@ class ProjectionHistogramISCA(RuleClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _search(self, training: TrainingData) -> Sequence[Candidate]:
+    def _search(self, training: TrainingData) -> Candidate:
         if self.bound == "partial" and (self.criterion != "error" or self.class_weight is not None):
             raise ValueError(
                 "bound='partial' needs criterion='error' and class_weight=None, because its "
@@ -164,10 +164,10 @@ class ProjectionHistogramISCA(RuleClassifier):
         self._warn_without_reference(training)
         stop: dict[str, Any] = {"penalty": float(self.penalty), "max_bits": self.max_bits}
         if self.bound == "partial":
-            return [search_partial_table(training, **stop)]
+            return search_partial_table(training, **stop)
         prior = TablePrior(training.book)
         table = search_table(training, prior, criterion=self.criterion, **stop)
-        return [self._price(prior, table, training)]
+        return self._price(prior, table, training)
 
     def _reprice(self, model: DecisionTable, training: TrainingData) -> Candidate:
         return self._price(TablePrior(training.book), model, training)

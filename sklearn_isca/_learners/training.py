@@ -11,6 +11,7 @@ import numpy as np
 
 from .._arrays import Bools, Floats, Ints
 from .._data import CodeBook, Table
+from .._data.grid import rows_to_name
 from .._data.row_sets import ListedRows, RowSet
 from .._data.row_store import RowStore
 from .._data.sampling import draw_rows
@@ -45,6 +46,7 @@ class TrainingData:
     report: Callable[[str], None] = lambda message: None  # progress, under `verbose`
     input_rows: Ints | None = None  # where `table` is a part of X: its rows' numbers there
     set_aside: RowSet | None = None  # the uncounted rows, where the book holds only some of them
+    nameable: Ints | None = None  # the rows that a pointer may name, unless all may
 
     @cached_property
     def store(self) -> RowStore:
@@ -94,6 +96,12 @@ class TrainingData:
         """At most so many random rows, and their labels."""
         rows = draw_rows(self.store.n_rows, min(most, self.store.n_rows), self.seed)
         return self.store.sample(rows), self.labels[rows]
+
+    def rows_to_name(self, book: CodeBook) -> Ints:
+        """The rows in which a search may look for values that the book lacks."""
+        if self.nameable is None:
+            return rows_to_name(book, self.table.n_rows)
+        return np.sort(self.nameable[rows_to_name(book, len(self.nameable))])
 
     def rows_of_input(self, rows: Ints) -> Ints:
         """The numbers that these rows of ``table`` have in the user's ``X``."""

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from .._data import read_labels
 from .._data.row_split import RowDraw
+from .._data.spread.collections import gather, is_collection
 from .._estimators.base import TableClassifier
 from .._estimators.base.subject import describe_fit, fingerprint_model
 from .._estimators.base.wrapper import WrapperClassifier
@@ -102,6 +103,8 @@ def check_certificate(
     >>> check_certificate(GreedyTreeISCA().fit(X, y), X, y)
     True
     """
+    if is_collection(X):
+        X, y, groups = gather("check_certificate cannot be spread over partitions", X, y, groups)
     check_consistent_length(X, y, groups)
     if is_certified(model):  # its own certificate already lists any frozen part as an assumption
         check_is_fitted(classifier := model, "certificate_")

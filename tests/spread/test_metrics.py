@@ -7,7 +7,16 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, InputWarning, audit, bound_metrics
+from sklearn_isca import (
+    GreedyTreeISCA,
+    HoldoutCertifier,
+    InputWarning,
+    audit,
+    bound_metrics,
+    check_certificate,
+    write_report,
+)
+from sklearn_isca._data.fingerprints import digest_rows
 
 from .test_one_fit import cut, numbers
 
@@ -57,3 +66,14 @@ def test_groups_are_counted_in_memory():
     with pytest.warns(InputWarning, match="groups cannot be spread"):
         found = audit(model, da.from_array(X), da.from_array(y), groups=da.from_array(groups))
     assert found.to_dict() == audit(model, X, y, groups=groups).to_dict()
+
+
+@pytest.mark.usefixtures("one_thread")
+def test_a_spread_fit_is_checked_and_reported_in_memory(messy, tmp_path):
+    X, y = cut(messy[0], 1000), cut(messy[1], 2000)
+    tree = GreedyTreeISCA(max_leaf_nodes=4).fit(X, y)
+    with pytest.warns(InputWarning, match="check_certificate cannot be spread"):
+        assert check_certificate(tree, X, y)
+    with pytest.warns(InputWarning, match="write_report cannot be spread"):
+        write_report(tree, X, y, tmp_path / "report.html", by=X["code"])
+    assert digest_rows(*messy) in (tmp_path / "report.html").read_text()

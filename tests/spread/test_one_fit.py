@@ -53,6 +53,7 @@ def numbers(n_rows, seed=0):
         {"class_weight": "balanced", "criterion": "gini", "n_jobs": 2},
         {"max_terms": 2},
         {"bound": "holdout"},
+        {"bound": "holdout", "teacher": GreedyTreeISCA(), "refine_proba": True},
         {"bound": "holdout", "max_terms": None, "class_weight": {"no": 1, "yes": 2, "rare": 9}},
         {"categorical_features": ["visits"], "reference_size": 0},
     ],

@@ -171,8 +171,8 @@ def list_reads_penalty(original):
 
 def price_reads_penalty(original):
     def search(self, training):
-        (found,) = original(self, training)
-        return [replace(found, ledger=[*found.ledger, Weight("more", 1 / (1 + self.penalty))])]
+        found = original(self, training)
+        return replace(found, ledger=[*found.ledger, Weight("more", 1 / (1 + self.penalty))])
 
     return search
 

@@ -45,7 +45,7 @@ class CorrectedClassifier(TableClassifier):
         """The algorithm of Gat (2000) as published, and how many corrections it may make."""
         raise NotImplementedError
 
-    def _search(self, training: TrainingData) -> Sequence[Candidate]:
+    def _search(self, training: TrainingData) -> Candidate:
         self._warn_without_reference(training)
         run = self._run(training)
         # Trying both theorems would halve delta, which costs more than waiting times ever gain.
@@ -63,15 +63,13 @@ class CorrectedClassifier(TableClassifier):
         used = selector.used(step)
         ledger = selector.ledger(step, wrong[used])
         named = used.tolist() if theorem == "waiting_time" else []
-        return [
-            Candidate(
-                step.model,
-                ledger,
-                named,
-                survives_rescaling=run.survives_rescaling,
-                outcomes=step.outcomes,
-            )
-        ]
+        return Candidate(
+            step.model,
+            ledger,
+            named,
+            survives_rescaling=run.survives_rescaling,
+            outcomes=step.outcomes,
+        )
 
     def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
         run = self._run(training)

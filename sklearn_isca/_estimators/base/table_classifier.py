@@ -31,7 +31,7 @@ from ..._models.model import Model
 from ..._parameters import BOOLEAN, FRACTION, Rule, categorical_mask, integer, number, one_of
 from ..._persistence.trimming import with_encoder
 from ..._threads import ONE_THREAD, Threads
-from ...bounds import Alternatives, Appraiser, Certificate, Record, Shortlist
+from ...bounds import Appraiser, Certificate, Record, Shortlist
 from ...bounds._statements import limits_by_cell
 from ...bounds._tally import Tally
 from .certified import CertifiedClassifier
@@ -77,8 +77,8 @@ class TableClassifier(CertifiedClassifier):
     _cell_tally_: dict[str, Array] | None = None  # the fields of the counted rows' Tally
     _cell_nats_: Floats | None = None
 
-    def _search(self, training: TrainingData) -> Sequence[Candidate]:
-        """One result for each theorem that is tried; the settings alone fix how many."""
+    def _search(self, training: TrainingData) -> Candidate:
+        """Find a model on all the rows, and write its ledger."""
         raise NotImplementedError
 
     def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
@@ -137,21 +137,20 @@ class TableClassifier(CertifiedClassifier):
         )
         rows_fingerprint = self._fingerprint_rows(store.table, store.labels, order)
         with Threads(getattr(self, "n_jobs", None)) as threads:
-            store = self._renumber_classes(store, book_rows, split.set_aside)
+            store = self._renumber_classes(store, split.set_aside)
             searched = training = self._set_reference_aside(
                 store, split, book_rows, declared, threads
             )
-            candidates: Sequence[Candidate]
             if self.bound == "holdout":
                 searched = self._reference_alone(training)
-                candidates = [self._hold_out(self._shortlist(searched), training)]
+                found = self._hold_out(self._shortlist(searched), training)
             elif stored is not None:
-                candidates = [self._reprice(with_encoder(stored, training.book.encoder), training)]
+                found = self._reprice(with_encoder(stored, training.book.encoder), training)
             elif training.table.n_rows < store.n_rows and self._plan().covers_any_search:
-                candidates = self._search_whole_groups(store, split, training)
+                found = self._search_whole_groups(store, split, training)
             else:
-                candidates = self._search(training)
-            self._keep_best(candidates, training, split.records)
+                found = self._search(training)
+            self._keep(found, training, split.records)
         fingerprints = fingerprint_model(self._model_), rows_fingerprint + split.groups_digest
         subject = describe_fit(self, store.n_rows, draw.seed, *fingerprints)
         self.certificate_ = replace(self.certificate_, subject=subject)
@@ -190,16 +189,12 @@ class TableClassifier(CertifiedClassifier):
             return np.arange(n_reference)
         return draw_rows(n_reference, most, seed + (1 << 32))
 
-    def _renumber_classes(self, store: RowStore, book_rows: Ints, set_aside: RowSet) -> RowStore:
-        """Models number the book's classes first, and then those of any other reference rows.
-
-        ``_class_places_`` leads back.
-        """
-        is_new = np.bincount(store.labels[book_rows], minlength=store.n_classes) == 0
+    def _renumber_classes(self, store: RowStore, set_aside: RowSet) -> RowStore:
+        """Models number the reference rows' classes first; ``_class_places_`` leads back."""
+        is_new = store.class_counts(set_aside) == 0
+        self._class_places_ = np.argsort(is_new, kind="stable")
         if not is_new.any():
-            self._class_places_ = np.arange(store.n_classes)
             return store
-        self._class_places_ = np.lexsort((store.class_counts(set_aside) == 0, is_new))
         return store.relabelled(np.argsort(self._class_places_).astype(np.int16))
 
     def _set_reference_aside(
@@ -248,12 +243,12 @@ class TableClassifier(CertifiedClassifier):
 
     def _search_whole_groups(
         self, store: RowStore, split: RowSplit, training: TrainingData
-    ) -> Sequence[Candidate]:
+    ) -> Candidate:
         """Search on every row, and then price the model as if only ``training`` existed."""
         # The bound counts one row of a group, so the group's rows together weigh as much as one.
         share = split.n_counted / (store.n_rows - len(split.reference))
         weights = self._class_weights(store.table, store.labels, store.n_classes)
-        (found,) = self._search(
+        found = self._search(
             replace(
                 training,
                 table=store.table,
@@ -261,39 +256,32 @@ class TableClassifier(CertifiedClassifier):
                 reference=split.reference,
                 class_weights=share * weights,
                 input_rows=None,
+                nameable=training.input_rows,
             )
         )
         try:
-            return [self._reprice(found.model, training)]
-        except ValueError:  # it uses a value from a row that may not be named
+            return self._reprice(found.model, training)
+        except ValueError:  # it predicts a class that only rows which may not be named have
             return self._search(training)
 
-    def _keep_best(
-        self, candidates: Sequence[Candidate], training: TrainingData, records: Sequence[Record]
-    ) -> None:
-        """Certify the candidate of each theorem, and keep the one with the lowest bound."""
-        if len(candidates) > 1:
-            records = [Alternatives("theorems", len(candidates)), *records]
-        places, weights = self._class_places_, None
+    def _keep(self, found: Candidate, training: TrainingData, records: Sequence[Record]) -> None:
+        """Count the model's errors, and certify it."""
+        model, places, weights = found.model, self._class_places_, None
         if getattr(self, "class_weight", None) is not None:
             weights = training.class_weights[np.argsort(places)]
-        results = []
-        for candidate in candidates:
-            tally, possible = training.tally(candidate), candidate.model.possible_labels
-            tally = replace(tally, true=places[tally.true], predicted=places[tally.predicted])
-            certificate = self._certify(
-                [*candidate.ledger, *records],
-                tally,
-                candidate.assumptions,
-                class_weights=weights,
-                predictable=None if possible is None else places[possible],
-            )
-            results.append((certificate, candidate, tally))
-        self.certificate_, best, tally = min(results, key=lambda result: result[0].bound)
-        self._model_, self._survives_rescaling_ = best.model, best.survives_rescaling
-        self._named_rows_ = training.rows_of_input(np.unique(best.named_rows).astype(np.int64))
-        if best.model.n_cell_numbers:
-            self._cell_tally_, self._cell_nats_ = dict(vars(tally)), best.cell_nats
+        tally, possible = training.tally(found), model.possible_labels
+        tally = replace(tally, true=places[tally.true], predicted=places[tally.predicted])
+        self.certificate_ = self._certify(
+            [*found.ledger, *records],
+            tally,
+            found.assumptions,
+            class_weights=weights,
+            predictable=None if possible is None else places[possible],
+        )
+        self._model_, self._survives_rescaling_ = model, found.survives_rescaling
+        self._named_rows_ = training.rows_of_input(np.unique(found.named_rows).astype(np.int64))
+        if model.n_cell_numbers:
+            self._cell_tally_, self._cell_nats_ = dict(vars(tally)), found.cell_nats
 
     def _cell_limits(self, certificate: Certificate | None = None) -> Floats | None:
         """A limit on the error in each cell, by its number from ``apply``, if there is one.
@@ -312,9 +300,15 @@ class TableClassifier(CertifiedClassifier):
         rows: Ints | None = training.rows_of_input(training.reference)
         if training.set_aside is not None:
             own, rows = training.store.select(training.set_aside), None
-            table, labels, n_classes = own.table, own.labels, np.count_nonzero(own.class_counts())
+            table, labels, n_classes = (
+                own.table,
+                own.labels,
+                int(np.count_nonzero(own.class_counts())),
+            )
+            book = replace(book, n_classes=n_classes)
         return replace(
             training,
+            book=book,
             table=table,
             labels=labels,
             n_classes=n_classes,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._data.grid import build_grid, rows_to_name
+from ..._data.grid import build_grid
 from ..._data.row_store import MemoryStore
 from ..._models.tree import Tree
 from ...bounds import Record, Weight
@@ -79,7 +79,7 @@ def shortlist_trees(training: TrainingData, settings: TreeSettings) -> list[Tree
 
 def grow(training: TrainingData, prior: TreePrior, growth: Growth, lesson: Lesson | None) -> Pruner:
     store, book = training.store, prior.book
-    grid = build_grid(book, store.sample(rows_to_name(book, store.n_rows)))
+    grid = build_grid(book, store.sample(training.rows_to_name(book)))
     weights, name_nats = training.class_weights, math.log(store.n_rows)
     rows, settings = store.bin(grid), growth
     if lesson is not None:
@@ -124,7 +124,7 @@ def price_tree(tree: Tree, training: TrainingData, prior: TreePrior) -> Candidat
 def _holders(tree: Tree, named: list[tuple[int, float]], training: TrainingData) -> list[int]:
     if not named:
         return []
-    rows = rows_to_name(training.book, training.store.n_rows)
+    rows = training.rows_to_name(training.book)
     sample, holders = training.store.sample(rows), []
     for column in dict.fromkeys(column for column, _ in named):
         wanted = np.array([value for own, value in named if own == column], dtype=np.float64)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._data.fingerprints import digest_rows
+from ..._data.spread.collections import gather, is_collection
 from ..._inspection.html_page import document
 from ..metrics import bound_metrics
 from ..walk import reach_classifier, step_names
@@ -42,6 +43,8 @@ def write_report(model: Any, X: Any, y: Any, path: str | PathLike[str], **option
         If :func:`bound_metrics` refuses the model, the rows or the options. Nothing is written.
     """
     path = Path(path)
+    if is_collection(X):
+        X, y, options = gather("write_report cannot be spread over partitions", X, y, options)
     options["independent"] = independent = step_names(options.get("independent", ()))
     bounds = bound_metrics(model, X, y, **options)
     reached = reach_classifier(model, delta=options.get("delta"), independent=independent)
