@@ -1,0 +1,95 @@
+"""GreedyTreeISCA's time and memory on tables of awkward shapes, beside CART in the same run."""
+
+import argparse
+import multiprocessing
+import time
+
+import numpy as np
+import pandas as pd
+import psutil
+from scipy import sparse
+from sklearn.datasets import make_blobs
+from sklearn.tree import DecisionTreeClassifier
+from tables import best_seconds, speed_problem
+from threadpoolctl import threadpool_limits
+
+from sklearn_isca import GreedyTreeISCA
+
+
+def blobs(n_classes):
+    return make_blobs(20_000, 20, centers=n_classes, cluster_std=3.0, random_state=0)
+
+
+def noise():
+    rng = np.random.default_rng(0)
+    return rng.standard_normal((20_000, 20)), rng.integers(0, 30, 20_000)
+
+
+def documents(n_rows=5_000, n_columns=50_000, stored=60):
+    """Word counts. The label follows the balance of the commonest words."""
+    rng = np.random.default_rng(0)
+    words = (n_columns * rng.random((n_rows, stored)) ** 3).astype(np.int32)
+    starts = np.arange(n_rows + 1, dtype=np.int32) * stored
+    X = sparse.csr_array((rng.random(words.size), words.ravel(), starts), (n_rows, n_columns))
+    X.sum_duplicates()
+    score = X[:, :100] @ rng.choice([-1, 1], 100) + 0.3 * rng.standard_normal(n_rows)
+    return X, score > np.median(score)
+
+
+SHAPES = {
+    "100-classes": (lambda: blobs(100), {}),
+    "300-classes": (lambda: blobs(300), {}),
+    "1000-classes": (lambda: blobs(1000), {}),
+    "noise": (noise, {}),
+    "sparse": (documents, {}),
+    "wide": (lambda: speed_problem(2_000, 5_000), {}),
+    "every-cut": (lambda: speed_problem(20_000), {"max_bins": None}),
+    "lookahead": (lambda: speed_problem(2_000), {"lookahead": 2}),
+    "small": (lambda: speed_problem(350, 33), {}),
+}
+
+
+def added_megabytes(model, X, y):
+    """How far a fit raises the resident memory of a forked process, compiled loops included."""
+    child = multiprocessing.get_context("fork").Process(target=model.fit, args=(X, y))
+    peak = start = psutil.Process().memory_info().rss
+    child.start()
+    while child.is_alive():
+        peak = max(peak, psutil.Process(child.pid).memory_info().rss)
+        time.sleep(0.002)
+    return (peak - start) / 1e6
+
+
+def compare(name):
+    make, settings = SHAPES[name]
+    (X, y), ours = make(), GreedyTreeISCA(**settings)
+    ours.fit(X[:300], y[:300])
+    memory, seconds = added_megabytes(ours, X, y), []
+    for model in ours, DecisionTreeClassifier():
+        repeats = 50 if name == "small" else 2
+        seconds.append(best_seconds(lambda m=model: m.fit(X, y), repeats, time.process_time))
+    print(
+        f"{name}: {seconds[0]:.3f} s, {seconds[0] / seconds[1]:.2f} times CART, {memory:.0f} MB, "
+        f"{ours.get_n_leaves()} leaves, bound {ours.generalization_bound_:.3f}"
+    )
+
+
+def many_categories():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(0, 20_000, 250_000)
+    X = pd.DataFrame({"code": codes.astype(str), "other": rng.random(len(codes))})
+    y = (rng.random(20_000) < 0.5)[codes] ^ (rng.random(len(codes)) < 0.05)
+    model, start = GreedyTreeISCA(), time.process_time()
+    model.fit(X[:200_000], y[:200_000])
+    print(
+        f"many-categories: {time.process_time() - start:.2f} s, test error "
+        f"{1 - model.score(X[200_000:], y[200_000:]):.3f}, bound {model.generalization_bound_:.3f}"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shape", choices=[*SHAPES, "many-categories"])
+    shape = parser.parse_args().shape
+    with threadpool_limits(1):
+        compare(shape) if shape in SHAPES else many_categories()
