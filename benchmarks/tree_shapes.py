@@ -1,7 +1,11 @@
-"""GreedyTreeISCA's time and memory on tables of awkward shapes, beside CART in the same run."""
+"""GreedyTreeISCA's time and memory on tables of awkward shapes, beside CART in the same run.
+
+Memory is the rise of the process's peak, as Linux gives it. Run a shape twice after installing,
+since the first run also compiles.
+"""
 
 import argparse
-import multiprocessing
+import resource
 import time
 
 import numpy as np
@@ -49,24 +53,15 @@ SHAPES = {
 }
 
 
-def added_megabytes(model, X, y):
-    """How far a fit raises the resident memory of a forked process, compiled loops included."""
-    child = multiprocessing.get_context("fork").Process(target=model.fit, args=(X, y))
-    peak = start = psutil.Process().memory_info().rss
-    child.start()
-    while child.is_alive():
-        peak = max(peak, psutil.Process(child.pid).memory_info().rss)
-        time.sleep(0.002)
-    return (peak - start) / 1e6
-
-
 def compare(name):
     make, settings = SHAPES[name]
     (X, y), ours = make(), GreedyTreeISCA(**settings)
     ours.fit(X[:300], y[:300])
-    memory, seconds = added_megabytes(ours, X, y), []
+    before, seconds = psutil.Process().memory_info().rss, []
+    ours.fit(X, y)
+    memory = (1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1e6
     for model in ours, DecisionTreeClassifier():
-        repeats = 50 if name == "small" else 2
+        repeats = 50 if name == "small" else 1
         seconds.append(best_seconds(lambda m=model: m.fit(X, y), repeats, time.process_time))
     print(
         f"{name}: {seconds[0]:.3f} s, {seconds[0] / seconds[1]:.2f} times CART, {memory:.0f} MB, "

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
-from .._kernels.binning import bin_block
+from .._kernels.binning import bin_block, index_cuts
 from .._limits import MAX_BINNED_VALUES, refuse_past
 from .._threads import ONE_THREAD, Threads
 from .encoder import Encoder
 from .table import Table
+
+_MOST_CELLS = 1024  # of the even grid that narrows the search for a bin
 
 
 @dataclass(frozen=True)
@@ -66,16 +69,25 @@ class Bins:
         per_bin[self.is_cut] = per_cut
         return per_bin
 
+    def binner(self, n_rows: int) -> Callable[[Floats, Ints], None]:
+        """A function that writes the bins of a read-only block, made ready for so many rows."""
+        n_columns = len(self.n_cuts)
+        n_cells = max(min(n_rows // 8, _MOST_CELLS, 8 * int(self.n_cuts.mean())), 1)
+        index = np.empty((n_columns, n_cells), dtype=np.uint32), np.empty((n_columns, 3))
+        index_cuts(self.offsets, self.edges, *index)
+        return lambda block, binned: bin_block(block, self.offsets, self.edges, *index, binned)
+
     def apply(self, encoder: Encoder, table: Table, threads: Threads = ONE_THREAD) -> Ints:
         """Each value's bin within its column, in the narrowest unsigned type."""
         size = table.n_rows * table.n_columns
         refuse_past(size, MAX_BINNED_VALUES, "values in X, zeros included", "Use fewer columns.")
         dtype = np.min_scalar_type(int(self.n_cuts.max()) + 1)
         binned = np.empty((table.n_rows, table.n_columns), dtype=dtype)
+        bin_into = self.binner(table.n_rows)
 
         def fill(*span: int) -> None:
             for first, block in encoder.blocks(table, span=(span[0], span[1])):
-                bin_block(block, self.offsets, self.edges, binned[first : first + len(block)])
+                bin_into(block, binned[first : first + len(block)])
 
         threads.map(fill, threads.spans(table.n_rows))
         return binned

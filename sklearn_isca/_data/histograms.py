@@ -77,6 +77,10 @@ class BinnedTable:
         """Each row's bin within this column. ``n_rows`` of them will be read."""
         raise NotImplementedError
 
+    def block(self, rows: Ints, columns: Ints) -> Ints:
+        """The bins of these rows, with one of ``columns`` in each row."""
+        return np.array([self.column(column).take(rows) for column in columns.tolist()])
+
     def divide(self, rows: Ints, values: Ints, goes_left: Bools) -> tuple[Ints, Ints]:
         """``values`` comes from ``column``, and ``goes_left`` has an entry for each of its bins."""
         left, right = np.empty_like(rows), np.empty_like(rows)
@@ -108,6 +112,9 @@ class DenseBins(BinnedTable):
         scratch = np.empty(self._most_bins, dtype=np.int64)
         entries = count_few(self.values, self.labels, rows, offsets, self.n_classes, scratch)
         return Histogram(*entries, self.n_classes)
+
+    def block(self, rows: Ints, columns: Ints) -> Ints:
+        return np.asarray(self.values.take(rows, axis=0).T[columns])
 
     def column(self, column: int, n_rows: int = 0) -> Ints:
         """A copy of one column fits the processor's cache."""

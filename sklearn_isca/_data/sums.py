@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Floats, Ints
-from .._kernels.binning import add_up, bin_block
+from .._kernels.binning import add_up
 from .bins import Bins
 from .encoder import Encoder
 from .table import Table
@@ -46,9 +46,10 @@ class Sums(NamedTuple):
     def binned(self, reader: ColumnReader, rows: Ints) -> Ints:
         """Each row's bin within each sum."""
         binned = np.empty((len(rows), len(self.weights)), dtype=np.uint8)
+        bin_into = self.bins.binner(len(rows))
         for first in range(0, len(rows), _BLOCK_ROWS):
             part = slice(first, first + _BLOCK_ROWS)
             totals = add_up(reader.columns(self.columns, rows[part]), self.weights)
             totals.flags.writeable = False  # as the encoder's blocks are
-            bin_block(totals, self.bins.offsets, self.bins.edges, binned[part])
+            bin_into(totals, binned[part])
         return binned

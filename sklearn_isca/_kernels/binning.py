@@ -7,7 +7,7 @@ from .compile import inlined, kernel
 
 MIXED = -1  # in place of the class of a value whose rows have several
 
-_CELLS = 1024  # of the even grid that narrows the search for a bin
+_TILE = 192  # rows that stay in the processor's nearest cache
 _CLEAN_ROWS = 6  # of one class on each side make an interval a boundary between two classes
 
 
@@ -92,43 +92,62 @@ def add_up(values: Floats, weights: Floats) -> Floats:
 
 
 @inlined
-def _cell(value: float, low: float, scale: float) -> int:
+def _cell(value: float, low: float, scale: float, last: float) -> int:
     """It never falls as the value rises, so only the cuts in the same cell need comparing."""
     place = (value - low) * scale
     place = place if place > 0 else 0.0
-    return np.uint32(place if place < _CELLS - 1 else _CELLS - 1.0)  # type: ignore[return-value]
+    return np.int32(place if place < last else last)  # type: ignore[return-value]
 
 
 @kernel
-def bin_block(block: Floats, offsets: Ints, edges: Floats, binned: Ints) -> None:
-    """Find the first edge at or above each value. NaN takes the column's last bin."""
-    n_rows = len(block)
-    values, found = np.empty(n_rows), np.empty(n_rows, dtype=np.uint64)
-    cuts_below = np.empty(_CELLS, dtype=np.uint64)
-    for column in range(block.shape[1]):
+def index_cuts(offsets: Ints, edges: Floats, cuts_below: Ints, grids: Floats) -> None:
+    """Lay an even grid over each column's cuts, to narrow the search for a bin.
+
+    ``cuts_below`` (columns, cells) gets the first edge to compare in each cell, and ``grids``
+    (columns, 3) the grid's start, its scale, and how many edges to compare.
+    """
+    n_cells = cuts_below.shape[1]
+    for column in range(len(grids)):
         own = edges[offsets[column] : offsets[column + 1]]
-        n_cuts = len(own) - 2
-        low, window, cuts_below[0] = own[0], n_cuts + 1, 0
-        scale = _CELLS / (own[max(n_cuts - 1, 0)] - low)
-        if 0 < scale < np.inf and n_rows > n_cuts + _CELLS // 4:
-            window, cut = 1, 0
-            for cell in range(_CELLS):
-                cuts_below[cell] = first = cut
-                while cut < n_cuts and _cell(own[cut], low, scale) == cell:
-                    cut += 1
-                window = max(window, cut - first + 1)
-        else:
-            scale = 0.0  # one cell
-        latest = np.uint64(n_cuts + 1 - window)
-        for i in range(n_rows):
-            values[i] = block[i, column]
-            found[i] = min(cuts_below[_cell(values[i], low, scale)], latest)
-        # One step of the bisection for all rows at a time: no branch to mispredict.
-        while window > 1:
-            half = window >> 1
-            probes, stride = own[half - 1 :], np.uint64(half)
-            for i in range(n_rows):
-                found[i] += stride * np.uint64(probes[found[i]] < values[i])
-            window -= half
-        for i in range(n_rows):
-            binned[i, column] = found[i] if values[i] == values[i] else np.uint64(n_cuts + 1)
+        n_cuts, window, cut = len(own) - 2, 1, 0
+        scale = n_cells / (own[max(n_cuts - 1, 0)] - own[0])
+        scale = scale if 0 < scale < np.inf else 0.0
+        for cell in range(n_cells):
+            cuts_below[column, cell] = first = cut
+            while cut < n_cuts and _cell(own[cut], own[0], scale, n_cells - 1.0) == cell:
+                cut += 1
+            window = max(window, cut - first + 1)
+        for cell in range(n_cells):
+            cuts_below[column, cell] = min(cuts_below[column, cell], n_cuts + 1 - window)
+        grids[column, 0], grids[column, 1], grids[column, 2] = own[0], scale, window
+
+
+@kernel
+def bin_block(
+    block: Floats, offsets: Ints, edges: Floats, cuts_below: Ints, grids: Floats, binned: Ints
+) -> None:
+    """Find the first edge at or above each value. NaN takes the column's last bin."""
+    values, found = np.empty(_TILE), np.empty(_TILE, dtype=np.uint32)
+    last_cell = cuts_below.shape[1] - 1.0
+    for start in range(0, len(block), _TILE):
+        tile, out = block[start : start + _TILE], binned[start : start + _TILE]
+        for column in range(block.shape[1]):
+            first, below = np.uint64(offsets[column]), cuts_below[column]
+            low, scale, window = grids[column, 0], grids[column, 1], int(grids[column, 2])
+            missing = np.uint32(offsets[column + 1] - offsets[column] - 1)
+            for i in range(len(tile)):
+                values[i] = tile[i, column]
+            for i in range(len(tile)):
+                found[i] = _cell(values[i], low, scale, last_cell)
+            for i in range(len(tile)):
+                found[i] = below[found[i]]
+            # One step of the bisection for all rows at a time: no branch to mispredict.
+            while window > 2:
+                half = window >> 1
+                probe = first + np.uint64(half - 1)
+                for i in range(len(tile)):
+                    found[i] += np.uint32(half) * np.uint32(edges[probe + found[i]] < values[i])
+                window -= half
+            for i in range(len(tile)):
+                at = found[i] + np.uint32(edges[first + found[i]] < values[i])
+                out[i, column] = at if values[i] == values[i] else missing

@@ -4,9 +4,43 @@ import numpy as np
 
 from .._arrays import Bools, Floats, Ints
 from .compile import kernel
-from .impurity import ERROR, add_class, impurity
+from .impurity import ENTROPY, ERROR, add_class, impurity
 
 NO_SPLIT = -np.inf
+
+_FEW_ENTRIES = 4
+
+
+@kernel
+def _sweep_plain(
+    keys: Ints,
+    counts: Ints,
+    class_rows: Ints,
+    n_rows: int,
+    min_leaf: int,
+    table: Floats,
+    left: Ints,
+    bins: Ints,
+    gains: Floats,
+) -> int:
+    """A column in the common case: entropy, no weights or missing values, counts in ``table``.
+
+    ``left`` is all zeros. Returns the number of runs.
+    """
+    width, parent = len(class_rows), table[n_rows]
+    inverse, change, n_left, run = 1 / width, 0.0, 0, np.uint64(0)
+    for entry in range(len(keys)):
+        at = np.int64((keys[entry] + 0.5) * inverse)  # a division is slower
+        label, count = np.uint64(keys[entry] - at * width), counts[entry]
+        held, rest = left[label], class_rows[label] - left[label]
+        left[label], n_left = held + count, n_left + count
+        change += (table[np.uint64(held + count)] - table[np.uint64(held)]) + (
+            table[np.uint64(rest - count)] - table[np.uint64(rest)]
+        )
+        gain = parent + change - table[np.uint64(n_left)] - table[np.uint64(n_rows - n_left)]
+        bins[run], gains[run] = at, gain if min(n_left, n_rows - n_left) >= min_leaf else NO_SPLIT
+        run += np.uint64(keys[np.uint64(min(entry + 1, len(keys) - 1))] >= (at + 1) * width)
+    return np.int64(run) + 1  # type: ignore[return-value]
 
 
 @kernel
@@ -35,7 +69,9 @@ def cut_gains(
     whole, of_left, of_right = np.empty(width), np.empty(width), np.empty(width)
     n_present = n_rows = 0
     total = purity = 0.0
+    is_plain = criterion == ENTROPY
     for k in range(width):
+        is_plain &= class_weights[k] == 1
         present[n_present] = k
         n_present += class_rows[k] > 0
         n_rows += class_rows[k]
@@ -44,19 +80,32 @@ def cut_gains(
         purity = max(purity, whole[k]) if criterion == ERROR else purity + whole[k]
     parent = impurity(total, purity, criterion, table)
 
+    for run in range(most):
+        missing_left[run] = False
     run = stop = 0
     for column in range(n_columns):
         first, start = offsets[column], stop
-        starts[column], bins[run], gains[run], missing_left[run] = run, first, NO_SPLIT, False
+        starts[column], bins[run], gains[run] = run, first, NO_SPLIT
         run += 1
-        while stop < len(keys) and keys[stop] < offsets[column + 1] * width:
-            stop += 1
+        end, step = offsets[column + 1] * width, 64
+        while step > 0:
+            while stop + step <= len(keys) and keys[stop + step - 1] < end:
+                stop += step
+            step >>= 3
         missing = stop  # the entries from here to `stop` are the missing values
         while missing > start and keys[missing - 1] >= (offsets[column + 1] - 1) * width:
             missing -= 1
         if is_categorical[column] or missing == start:
             continue
         first_run = run - (keys[start] < (first + 1) * width)
+        if is_plain and missing == stop and n_rows < len(table) and stop - start > _FEW_ENTRIES:
+            for k in range(n_present):
+                left[present[k]] = 0
+            run = first_run + _sweep_plain(
+                keys[start:stop], counts[start:stop], class_rows, n_rows, min_leaf, table, left,
+                bins[first_run:], gains[first_run:],
+            )  # fmt: skip
+            continue
         # Sweep with the missing values on the right; and if there are any, with them on the left.
         for moved in range(0, stop - missing + 1, max(stop - missing, 1)):
             for k in range(n_present):

@@ -12,7 +12,7 @@ ENTROPY, GINI, ERROR = range(3)
 CRITERIA = {"entropy": ENTROPY, "gini": GINI, "error": ERROR}
 
 # Kernels take this table as an argument, since a global array would be copied into each of them.
-X_LOG_X = xlogy(np.arange(2.0**15), np.arange(2.0**15))
+X_LOG_X = xlogy(np.arange(2.0**17), np.arange(2.0**17))
 
 
 @inlined

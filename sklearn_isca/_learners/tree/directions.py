@@ -17,12 +17,11 @@ from scipy.special import expit
 from ..._arrays import Floats, Ints
 
 _SIZES = (2, 3, 5, 8, 14, 25, 64)  # terms in the sums that are offered
-_STEPS = 5  # of Fisher scoring, for each size
-_RIDGE = 0.5  # on the weights of standardised columns
+_STEPS = 3  # of Fisher scoring, for each size
+_RIDGE = 1.0  # on the weights of standardised columns
 _FIRST_SLOPE = 2.0
 _MOST_CLASSES = 32  # rarer ones are pooled
 _FARTHEST = 8.0  # mean deviations from the middle; outliers are drawn in to here
-_OPTIMISM_OF_WEIGHT, _OPTIMISM_OF_CHOICE = 1.0, 1.0
 
 
 class Direction(NamedTuple):
@@ -48,7 +47,7 @@ def fit_directions(
         split.add_terms(size)
         freedom = split.fit() - 2  # a cut of one column has an offset and a slope too
         choice = math.log(math.comb(n_usable, size))
-        optimism = _OPTIMISM_OF_WEIGHT * max(freedom, 0) + _OPTIMISM_OF_CHOICE * choice
+        optimism = max(freedom, 0) + choice
         yield Direction(_rounded(split.weights[:-1], scale), optimism)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,15 +18,18 @@ from ..._models.tree import LEAF
 from .forecast import SlopeForecast
 from .ledger_prior import SplitCost, TreeCost
 from .monotony import Monotony
+from .pairs import Pairs
 from .prior import Cell, TreePrior
 from .scoring import Scorer
-from .splitter import Choice, Splitter
+from .splitter import Choice, Prospect, Splitter
 
 _CHEAPEST_SPLIT = 5.0  # nats; a node with fewer errors than they cost stays a leaf
 _GAIN_PER_ERROR, _MOST_GAIN_PER_NAT = 2.0, 1.5  # what a split must gain to pay
 _PATIENCE = 2  # splits in a row that need not pay
 _EXPLORATION = 32  # further such splits in the whole tree, for patterns such as parity
-_LEAST_ERRORS_TO_EXPLORE = 12
+_LEAST_ERRORS_TO_EXPLORE = 25
+_PAIR_EVIDENCE = 5.0  # nats
+_TRIALS_AT_ONCE = 8
 _REFINEMENTS = 3  # of the best opening, by the splits that its children chose
 
 
@@ -66,7 +69,9 @@ class _Node:
     size: int
     errors: float
     histogram: Histogram | None = None
+    is_trial: bool = False  # grown by look-ahead, only to judge a split above
     is_examined: bool = False
+    prospect: Prospect | None = None
     choice: Choice | None = None
     children: Sequence[_Node] = ()
     unpaid: int = 0  # how many splits in a row, down to here, did not pay
@@ -142,14 +147,16 @@ class Grower:
         (histogram,) = self._rows.histograms([(rows, None)])
         _, classes, counts = histogram.between(0, self._grid.bins.offsets[1])
         class_rows = np.bincount(classes, counts, histogram.n_classes).astype(np.int64)
-        root = self._node(rows, class_rows, self._prior.root(), 0)
+        root = self._node(rows, class_rows, self._prior.root(), 0, False)
         root.histogram = histogram
         return root
 
-    def _node(self, rows: Rows, class_rows: Ints, cell: Cell, depth: int) -> _Node:
+    def _node(self, rows: Rows, class_rows: Ints, cell: Cell, depth: int, is_trial: bool) -> _Node:
         weighted = class_rows * self._scorer.class_weights
         errors = float(weighted.sum() - weighted.max())
-        return _Node(rows, class_rows, cell, depth, int(class_rows.sum()), errors)
+        return _Node(
+            rows, class_rows, cell, depth, int(class_rows.sum()), errors, is_trial=is_trial
+        )
 
     def _can_split(self, node: _Node, errors_per_nat: float) -> bool:
         growth = self._growth
@@ -207,10 +214,10 @@ class Grower:
                 choice.cells,
                 strict=True,
             )
-            node.children = [self._node(*side, node.depth + 1) for side in sides]
+            node.children = [self._node(*side, node.depth + 1, node.is_trial) for side in sides]
 
     def _examine_children(
-        self, families: Sequence[tuple[_Node, list[_Node]]], lookahead: int, with_sums: bool = True
+        self, families: Sequence[tuple[_Node, list[_Node]]], lookahead: int
     ) -> None:
         """The larger child's histogram is the parent's less the smaller child's."""
         differences = []
@@ -219,20 +226,19 @@ class Grower:
             if parent.histogram is not None and any(child is large for child in wanted):
                 differences.append((parent.histogram, small, large))
         nodes = [child for _, wanted in families for child in wanted]
-        self._examine(nodes, lookahead, differences, with_sums)
+        self._examine(nodes, lookahead, differences)
 
     def _examine(
         self,
         nodes: Sequence[_Node],
         lookahead: int,
         differences: Sequence[tuple[Histogram, _Node, _Node]] = (),
-        with_sums: bool = True,
     ) -> None:
         """Choose each node's split, after one call to the store."""
         derived = {id(large) for _, _, large in differences}
         needed = {id(n): n for n in [*nodes, *(small for _, small, _ in differences)]}
         counted = [n for key, n in needed.items() if n.histogram is None and key not in derived]
-        offers = [self._prior.offer(node.cell, with_sums=with_sums) for node in nodes]
+        offers = [self._prior.offer(node.cell, with_sums=not node.is_trial) for node in nodes]
         requests = [(node.rows, None) for node in counted] + [
             (node.rows, offer.sums.sums)
             for node, offer in zip(nodes, offers, strict=True)
@@ -249,36 +255,61 @@ class Grower:
             counts = node.class_rows, node.histogram, next(histograms) if offer.sums else None
             tools = self._prior, self._grid, self._scorer, self._growth.monotony
             splitter = Splitter(*tools, node.cell, offer, *counts)
-            looks_ahead = lookahead > 1 and node.depth + 1 < self._growth.max_depth
-            node.choice = (
-                self._look_ahead(node, splitter, lookahead) if looks_ahead else splitter.best()
-            )
+            if node.is_trial and lookahead == 1:
+                node.prospect = splitter.prospect()
+            elif choice := self._choose(node, splitter, lookahead):
+                node.choice, node.prospect = choice, Prospect(choice.score, choice.place)
             node.is_examined = True
         for node in needed.values():  # where counting again is as cheap, memory stays linear
             if node.histogram and not self._rows.repays_keeping(node.histogram, node.size):
                 node.histogram = None
 
-    def _look_ahead(self, node: _Node, splitter: Splitter, lookahead: int) -> Choice | None:
+    def _choose(self, node: _Node, splitter: Splitter, lookahead: int) -> Choice | None:
+        """Unasked, it looks ahead where one split gains little and a pair of columns gains much."""
+        has_room = node.depth + 1 < self._growth.max_depth
+        if lookahead > 1 and has_room:
+            return self._look_ahead(node, splitter, splitter.pairs(), lookahead)
+        choice = splitter.best()
+        is_stuck = choice and choice.score < _PAIR_EVIDENCE < node.errors / 8
+        if choice and is_stuck and has_room:
+            pairs = splitter.pairs()
+            if pairs and pairs.evidence > _PAIR_EVIDENCE:
+                return self._look_ahead(node, splitter, pairs, 2)
+        return choice
+
+    def _look_ahead(
+        self, node: _Node, splitter: Splitter, pairs: Pairs | None, lookahead: int
+    ) -> Choice | None:
         """The opening with the best score, those of ``lookahead - 1`` more levels added.
 
         A coarse cut of one column of a pattern shows its children the exact cut of another, so
         their splits are tried as openings in turn.
         """
-        best, tried, places = None, set(), splitter.openings()
+        best, tried, places = None, set(), splitter.openings(pairs)
         for _ in range(1 + _REFINEMENTS):
             untried = [place for place in dict.fromkeys(places) if place not in tried]
             tried.update(untried)
-            for choice in filter(None, map(splitter.describe, untried)):
-                trial = self._node(node.rows, node.class_rows, node.cell, node.depth)
-                trial.histogram, trial.choice = node.histogram, choice
-                self._divide([trial])
-                least = self._growth.least_errors_per_nat
-                wanted = [child for child in trial.children if self._can_split(child, least)]
-                self._examine_children([(trial, wanted)], lookahead - 1, with_sums=False)
-                below = [child.choice for child in wanted if child.choice is not None]
-                score = choice.score + sum(max(own.score, 0.0) for own in below)
-                if best is None or score > best.score + 1e-9:
-                    best, places = choice._replace(score=score), [own.place for own in below]
+            for first in range(0, len(untried), _TRIALS_AT_ONCE):
+                choices = map(splitter.describe, untried[first : first + _TRIALS_AT_ONCE])
+                for choice, below in self._try(node, list(filter(None, choices)), lookahead - 1):
+                    score = choice.score + sum(max(own.score, 0.0) for own in below)
+                    if best is None or score > best.score + 1e-9:
+                        best = choice._replace(score=score)
+                        places = [own.place for own in below if own.score > max(choice.score, 0)]
         for cell in best.cells if best else ():
             cell.evidence = None  # it was worked out without sums
         return best
+
+    def _try(
+        self, node: _Node, choices: list[Choice], lookahead: int
+    ) -> list[tuple[Choice, list[Prospect]]]:
+        """Each choice, with the best splits of its children."""
+        trials = [replace(node, choice=choice, is_trial=True) for choice in choices]
+        self._divide(trials)
+        least = self._growth.least_errors_per_nat
+        self._examine_children(
+            [(own, [n for n in own.children if self._can_split(n, least)]) for own in trials],
+            lookahead,
+        )
+        below = ([child.prospect for child in own.children if child.prospect] for own in trials)
+        return list(zip(choices, below, strict=True))

@@ -31,7 +31,7 @@ _PURE_ODDS, _PURE_ODDS_PER_LOG_ROW = -0.4, -0.7  # log odds of splitting a cell
 _MIXED_ODDS, _MIXED_ODDS_PER_EVIDENCE, _MOST_ODDS = -1.2, 0.25, 3.0
 _TO_USED, _TO_HELPFUL, _TO_ALL = 0.1, 0.2, 0.05  # the columns' weight that moves at each split
 _INHERITED_ROWS = 2.0  # the weight of the class shares of the cells above
-_MOST_BLIND_ROWS = 100_000  # from which a prior that is not informed takes its sums
+_MOST_BLIND_ROWS = 20_000  # that a prior which is not informed follows down the tree
 
 
 @dataclass(slots=True)
@@ -89,15 +89,16 @@ class TreePrior:
 
     def root(self) -> Cell:
         n_rows, n_columns = self.book.n_rows, self.book.table.n_columns
-        count = n_rows if self._informed else min(n_rows, _MOST_BLIND_ROWS) * bool(self._sums)
+        count = n_rows if self._informed or self.has_sums else min(n_rows, _MOST_BLIND_ROWS)
         rows = (np.arange(count) * n_rows // max(count, 1)).astype(np.uint32)
         shares = np.full(self.book.n_classes, 1 / self._n_classes)
         return Cell(rows, self._class_rows(rows), shares, {}, {}, np.full(n_columns, 1 / n_columns))
 
     def offer(self, cell: Cell, *, with_sums: bool = True) -> Offer:
         """Without sums it is cheaper, and fit only to steer a search."""
-        is_mixed = cell.is_mixed
-        counts = self._binned.count(cell.rows) if len(cell.rows) else self._no_rows
+        is_mixed = cell.is_mixed and (self._informed or (self.has_sums and with_sums))
+        is_read = is_mixed or (len(cell.rows) > 0 and bool(self.book.encoder.categories))
+        counts = self.binned.count(cell.rows) if is_read else self._no_rows
         class_rows = cell.class_rows if is_mixed else np.zeros(self._n_classes, dtype=np.int64)
         gains = self._scorer.gains(counts if is_mixed else self._no_rows, class_rows)
         reach = self._reach.copy()
@@ -263,7 +264,7 @@ class TreePrior:
         return items
 
     @cached_property
-    def _binned(self) -> BinnedTable:
+    def binned(self) -> BinnedTable:
         book = self.book
         return bin_table(self._bins, book.encoder, book.table, book.labels, book.n_classes)
 

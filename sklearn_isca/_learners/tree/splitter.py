@@ -13,16 +13,18 @@ from ..._arrays import Bools, Floats, Ints
 from ..._data.grid import Grid
 from ..._data.histograms import Histogram
 from ..._data.row_store import Routing
-from ..._kernels.cell_weights import best_splits
+from ..._kernels.cell_weights import COLUMN, best_splits
 from ..._kernels.gains import NO_SPLIT
 from ..._models.splits import CategorySet, Cut, IsMissing, Split, WeightedSum
 from .cut_prior import CutWeights
 from .ledger_prior import SplitCost
 from .monotony import Monotony
+from .pairs import MOST_COLUMNS, MOST_ROWS, Pairs, screen_pairs
 from .prior import Cell, Offer, TreePrior
 from .scoring import Gains, Scorer
 
-_BEST_OPENINGS = 3  # columns whose best split look-ahead tries, beside each column's coarsest cut
+_BEST_OPENINGS = 2  # columns whose best split look-ahead tries, beside those of promising pairs
+_ROWS_FOR_A_REFERENCE_ROW = 15  # with fewer reference rows, look-ahead tries every column
 
 
 class Place(NamedTuple):
@@ -31,6 +33,11 @@ class Place(NamedTuple):
     column: int
     flat_bin: int
     in_sums: bool = False
+
+
+class Prospect(NamedTuple):
+    score: float
+    place: Place
 
 
 class Choice(NamedTuple):
@@ -69,18 +76,46 @@ class Splitter:
         choices = [first_allowed, *map(self.describe, self._best_sum())]
         return max(filter(None, choices), key=lambda choice: choice.score, default=None)
 
-    def openings(self) -> list[Place]:
+    def prospect(self) -> Prospect | None:
+        """The score and place of the best split, without the work of describing it."""
+        scores, bins = self._scores(self._gains, self.grid, self.offer.cuts, 0.0)
+        best = int(scores.argmax())
+        return Prospect(scores[best], Place(best, int(bins[best]))) if scores[best] > 0 else None
+
+    def pairs(self) -> Pairs | None:
+        """What the cell's reference rows say of pairs of columns, if they are a fair sample."""
+        rows, n_rows = self.cell.rows, len(self.cell.rows)
+        if n_rows < min(self.class_rows.sum() / _ROWS_FOR_A_REFERENCE_ROW, MOST_ROWS / 4):
+            return None
+        rows = rows[np.arange(count := min(n_rows, MOST_ROWS)) * n_rows // count]
+        columns = self._likeliest_columns()
+        if len(columns) < 2:
+            return None
+        found = screen_pairs(self.prior.binned.block(rows, columns), self.prior.book.labels[rows])
+        return found._replace(places=columns[found.places].tolist())
+
+    def openings(self, pairs: Pairs | None) -> list[Place]:
         """The splits that look-ahead starts from. A pattern may hide any gain of its own."""
         bins, below = self.prior.book.bins, self.prior.book.bins.weight_below
         places = [*self._best_places(_BEST_OPENINGS), *self._best_sum()]
-        in_grid = np.flatnonzero(self.grid.book_bin >= 0)
-        for column, (low, high, _) in enumerate(self.offer.cuts.reach.T.tolist()):
-            if bins.is_categorical[column]:
-                places.append(Place(column, int(in_grid[low])))
-            elif low < high:
-                coarsest = low + int(np.diff(below[low : high + 1]).argmax())
-                places.append(Place(column, int(in_grid[coarsest])))
+        for column in pairs.places if pairs else self._likeliest_columns().tolist():
+            at, high = self.offer.cuts.reach[:2, column].tolist()
+            if not bins.is_categorical[column]:  # its coarsest cut
+                at += int(np.diff(below[at : high + 1]).argmax())
+            first, stop = self.grid.bins.offsets[column : column + 2].tolist()
+            places.append(
+                Place(column, first + int((self.grid.book_bin[first:stop] == at).argmax()))
+            )
         return places
+
+    def _likeliest_columns(self) -> Ints:
+        low, high, _ = self.offer.cuts.reach
+        columns = np.flatnonzero(low < high)
+        if len(columns) <= MOST_COLUMNS:
+            return columns
+        return columns[
+            np.argsort(-self.offer.cuts.table[COLUMN, columns], kind="stable")[:MOST_COLUMNS]
+        ]
 
     def describe(self, place: Place) -> Choice | None:
         """Turn a place into a split in the user's values, unless it does not divide the rows."""

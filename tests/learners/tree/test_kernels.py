@@ -12,7 +12,7 @@ from sklearn_isca._data import build_code_book, read_table
 from sklearn_isca._data.bins import Bins
 from sklearn_isca._data.cuts import SortedColumns
 from sklearn_isca._data.histograms import DenseBins, Histogram, SparseBins, bin_table
-from sklearn_isca._kernels.binning import add_up, bin_block
+from sklearn_isca._kernels.binning import add_up
 from sklearn_isca._kernels.cell_weights import best_splits
 from sklearn_isca._kernels.pruning import SPLIT, prune
 from sklearn_isca._learners.tree.cut_prior import weigh_cuts, whole_reach
@@ -81,7 +81,7 @@ def test_bin_block(seed, n_rows):
     block = rng.choice([np.nan, np.inf, -9.0, *flat, *np.nextafter(flat, np.inf)], (n_rows, 7))
     block.flags.writeable = False
     binned = np.empty(block.shape, dtype=np.uint8)
-    bin_block(block, bins.offsets, bins.edges, binned)
+    bins.binner(n_rows)(block, binned)
     for own, values, found in zip(cuts, block.T, binned.T, strict=True):
         expected = (values[:, None] > np.array(own)).sum(axis=1)
         assert (found == np.where(np.isnan(values), len(own) + 1, expected)).all()
@@ -120,10 +120,13 @@ def test_a_sparse_table_is_cut_and_counted_as_a_dense_one(seed, max_bins):
 
 
 @pytest.mark.parametrize("criterion", ["entropy", "gini", "error"])
-def test_gains_of_cuts(seed, criterion):
+@pytest.mark.parametrize("is_plain", [False, True])
+def test_gains_of_cuts(seed, criterion, is_plain):
     rng = np.random.default_rng(seed)
     counts, weights = rng.integers(0, 5, (8, 3)), rng.choice([0.5, 1, 2], 3)
     counts[0, 0], counts[3], counts[6, 1] = 1, 0, 2
+    if is_plain:
+        counts[-1], weights = 0, np.ones(3)
     gains = gains_of(Scorer(layout([6]), weights, criterion=criterion), counts)
     for cut in range(6):
         routes = [np.append(np.arange(7) <= cut, side) for side in (False, True)]
