@@ -11,6 +11,7 @@ from .._arrays import Array, Ints
 from .._kernels.rows import mix_into_hashes
 from .columns import NumberColumn
 from .input_warning import warn_of_input
+from .sampling import draw_rows
 from .table import Table
 
 _LEAST_SHARE = 0.15  # of all rows, that repeat an earlier one
@@ -20,6 +21,12 @@ _BLOCK_VALUES = 2**16
 
 
 def warn_of_copies(table: Table, labels: Ints) -> None:
+    # A sample of this size holds 40 equal pairs on average, if there are enough copies to report.
+    size = int((40 * table.n_rows / _LEAST_SHARE) ** 0.5)
+    if size < table.n_rows // 4:
+        rows = draw_rows(table.n_rows, size, seed=0)
+        if np.diff(np.sort(_hash_rows(table.take(rows), labels[rows]))).all():
+            return
     hashes = _hash_rows(table, labels)
     # A sample by hash keeps all the copies of a row, or none.
     limit = 2**64 * min(_MOST_HASHES, table.n_rows) // table.n_rows - 1

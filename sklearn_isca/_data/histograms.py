@@ -11,6 +11,7 @@ from scipy import sparse
 from .._arrays import Bools, Ints
 from .._kernels.binning import bin_stored
 from .._kernels.histograms import count_few, count_many, merge, partition
+from .._limits import MAX_HISTOGRAM_ENTRIES, refuse_past
 from .._threads import ONE_THREAD, Threads
 from .bins import Bins
 from .cuts import stored_values
@@ -156,6 +157,18 @@ class SparseBins(BinnedTable):
         values = np.full(matrix.shape[0], self.zero_bins[column] - first)
         values[matrix.indices[own]] = matrix.data[own] - first
         return values
+
+
+def refuse_large_histograms(bins: Bins, table: Table, n_classes: int) -> None:
+    values = table.n_rows * table.n_columns
+    if table.is_sparse:
+        values = min(values, table.matrix.nnz + table.n_columns * n_classes)
+    refuse_past(
+        min(len(bins.edges) * n_classes, values),
+        MAX_HISTOGRAM_ENTRIES,
+        "pairs of a bin and a class that can hold a row",
+        "Lower max_bins, or use fewer columns or classes.",
+    )
 
 
 def bin_table(

@@ -13,7 +13,7 @@ import numpy as np
 from .._arrays import Bools, Ints
 from .._threads import ONE_THREAD, Threads
 from .grid import Grid
-from .histograms import BinnedTable, DenseBins, Histogram, bin_table
+from .histograms import BinnedTable, DenseBins, Histogram, bin_table, refuse_large_histograms
 from .row_order import LabelOrder
 from .row_sets import RowSet
 from .sums import ColumnReader, Sums
@@ -126,6 +126,7 @@ class MemoryStore(RowStore):
 
     def bin(self, grid: Grid) -> BinnedInMemory:
         table, threads = self.table, self.threads
+        refuse_large_histograms(grid.bins, table, self.n_classes)
         binned = bin_table(grid.bins, grid.encoder, table, self.labels, self.n_classes, threads)
         return BinnedInMemory(binned, ColumnReader(grid.encoder, table), threads)
 

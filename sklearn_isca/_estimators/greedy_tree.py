@@ -77,7 +77,7 @@ class GreedyTreeISCA(TreeClassifier):
         by naming its row.
     lookahead : int, default=1
         How many levels are grown to judge a split, up to 3. Each further level multiplies the
-        time by about eight times the number of columns.
+        time by about five. At 1, it still looks ahead where two columns matter only together.
     categorical_features : list of str, int or bool, optional
         Columns that are categories although they hold numbers. Strings and ``category``
         columns always are.

@@ -13,6 +13,7 @@ from ..._arrays import Floats, Ints
 from ..._data.grid import Grid
 from ..._data.histograms import Histogram
 from ..._data.row_store import BinnedRows, Rows
+from ..._limits import MAX_CELL_COUNTS, MAX_LEAVES_TIMES_COLUMNS
 from ..._models.splits import Split
 from ..._models.tree import LEAF
 from .forecast import SlopeForecast
@@ -87,6 +88,11 @@ class Grower:
         growth: Growth,
         name_nats: float,
     ) -> None:
+        most_leaves = min(
+            MAX_CELL_COUNTS // (2 * len(class_weights)),
+            MAX_LEAVES_TIMES_COLUMNS // len(grid.bins.n_cuts),
+        )
+        growth = growth._replace(max_leaves=min(growth.max_leaves, most_leaves))
         self._rows, self._grid, self._prior, self._growth = rows, grid, prior, growth
         rules = growth.criterion, growth.min_leaf, growth.gain_per_nat, name_nats
         self._scorer = Scorer(grid.bins, class_weights, Scorer.listed_in(prior.book.bins), *rules)

@@ -8,6 +8,8 @@ from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_isca import GreedyTreeISCA
+from sklearn_isca._data import histograms
+from sklearn_isca._learners.tree import grower
 from sklearn_isca.bounds import NamedRows
 
 
@@ -113,12 +115,33 @@ def test_cuts_at_any_data_point():
 
 
 @pytest.mark.parametrize("kind", ["bits", "numbers"])
-def test_lookahead_finds_an_xor_among_twenty_columns(kind):
+def test_an_xor_among_twenty_columns_takes_four_leaves(kind):
     X = np.random.default_rng(0).random((1000, 20))
     X = X.round() if kind == "bits" else X
     y = (X[:, 7] > 0.5) ^ (X[:, 13] > 0.5)
-    assert GreedyTreeISCA(lookahead=2, max_leaf_nodes=4).fit(X, y).score(X, y) > 0.9
-    assert GreedyTreeISCA(max_leaf_nodes=4).fit(X, y).score(X, y) < 0.7
+    for settings in {}, {"bound": "holdout"}, {"lookahead": 2}, {"lookahead": 3}:
+        assert GreedyTreeISCA(max_leaf_nodes=4, **settings).fit(X, y).score(X, y) > 0.98
+
+
+def test_lookahead_tries_every_column_where_reference_rows_are_few():
+    X = np.random.default_rng(0).random((1000, 20)).round()
+    y = X[:, 7] != X[:, 13]
+    one, two = (GreedyTreeISCA(lookahead=k, max_leaf_nodes=4, reference_size=10) for k in (1, 2))
+    assert one.fit(X, y).score(X, y) < 0.7 < 0.99 < two.fit(X, y).score(X, y)
+
+
+@pytest.mark.parametrize("pattern", ["parity", "equal text", "stripes"])
+def test_patterns_that_no_single_split_reveals(pattern):
+    X = np.random.default_rng(0).random((6000, 6))
+    if pattern == "parity":
+        X = X.round()
+        y = X[:, :3].sum(axis=1) % 2
+    elif pattern == "equal text":
+        X = (X[:, :2] * 8).astype(int).astype(str)
+        y = X[:, 0] == X[:, 1]
+    else:
+        y = (X[:, 0] * 20).astype(int) % 2
+    assert GreedyTreeISCA().fit(X[:3000], y[:3000]).score(X[3000:], y[3000:]) > 0.98
 
 
 @pytest.mark.parametrize(
@@ -156,6 +179,7 @@ def test_threads_give_the_same_model():
     assert one.export_text() == two.export_text()
 
 
+@pytest.mark.filterwarnings("ignore:.*copies of other rows")
 def test_a_very_deep_tree_needs_no_recursion():
     X = np.repeat(np.arange(2100.0), 2)[:, None]
     y = X[:, 0] % 2
@@ -163,3 +187,12 @@ def test_a_very_deep_tree_needs_no_recursion():
     assert tree.get_depth() >= 2000 > sys.getrecursionlimit()
     assert pickle.loads(pickle.dumps(tree)).score(X, y) == 1
     assert len(tree.export_text().splitlines()) >= 2000
+
+
+def test_limits_refuse_or_stop_the_growth(cancer, monkeypatch):
+    monkeypatch.setattr(grower, "MAX_CELL_COUNTS", 12)
+    assert GreedyTreeISCA(penalty=0).fit(*cancer).get_n_leaves() in (2, 3)
+    monkeypatch.setattr(histograms, "MAX_HISTOGRAM_ENTRIES", 1000)
+    with pytest.raises(ValueError, match=r"pairs of a bin and a class.*1,000\. Lower max_bins"):
+        GreedyTreeISCA().fit(*cancer)
+    assert GreedyTreeISCA(max_bins=8).fit(*cancer).score(*cancer) > 0.85
