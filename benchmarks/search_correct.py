@@ -30,7 +30,7 @@ MOST_ROWS_FOR_SVC = 8000
 def compare(estimators, tables):
     frames = {name: evaluate_all(estimator, tables) for name, estimator in estimators.items()}
     columns = {name: frame[["error", "bound"]] for name, frame in frames.items()}
-    print(pd.concat(columns, axis=1).round(4).to_string())
+    print(pd.concat(columns, axis=1).round(4).to_string(), flush=True)
 
 
 def variants(kind):
@@ -125,11 +125,17 @@ def perceptron_speed(n_rows):
 
 def neighbor_speed(n_rows, n_queries=5000):
     (X, y), (queries, _) = speed_problem(n_rows), speed_problem(n_queries, seed=1)
-    ours, theirs = BoundedNearestNeighbor().fit(X[:1000], y[:1000]), KNeighborsClassifier(1)
-    start = time.process_time()
-    peak = peak_megabytes(lambda: ours.fit(X, y))
+    ours, theirs = BoundedNearestNeighbor().fit(X[:6000], y[:6000]), KNeighborsClassifier(1)
+    fit = seconds(lambda: ours.fit(X, y))
+    # scikit-learn's fit only stores the rows. Ours also tests up to `max_prototypes` on all rows.
+    some = slice(ours.max_prototypes)
+    test = seconds(lambda: theirs.fit(X[some], y[some]).score(X, y), repeats=1)
     print(
-        f"{n_rows:,} rows: fit {time.process_time() - start:.1f} s, {peak:.0f} MB at the peak, "
+        f"{n_rows:,} rows: fit {fit:.1f} s, {fit / test:.2f} of the {test:.1f} s that scikit-learn "
+        f"takes to test {ours.max_prototypes:,} prototypes on them"
+    )
+    print(
+        f"{peak_megabytes(lambda: ours.fit(X, y)):.0f} MB at the peak, "
         f"{len(ours.prototype_indices_):,} prototypes, bound {ours.generalization_bound_:.3f}"
     )
     theirs.fit(X, y)
@@ -153,4 +159,4 @@ if __name__ == "__main__":
     elif arguments.study == "perceptron-speed":
         perceptron_speed(1_000_000 * arguments.scale)
     else:
-        neighbor_speed(100_000 * arguments.scale)
+        neighbor_speed(200_000 * arguments.scale)

@@ -39,6 +39,7 @@ REPRICED = {
     "named rows": Greedy(max_bins=None, reference_size=10),
     "sums": Greedy(max_terms=2),
     "weighted": Greedy(class_weight="balanced", random_state=None),
+    "taught": Greedy(teacher=LogisticRegression(), refine_proba=True, monotonic_cst=[-1, 0, 0, 0]),
     "table": Table(),
     "dyadic": Dyadic(max_depth=4),
     "adaptive": Dyadic(max_depth=4, bound="adaptive"),
@@ -46,6 +47,7 @@ REPRICED = {
 }
 REPLAYED = {
     "greedy hold-out": Greedy(bound="holdout"),
+    "taught hold-out": Greedy(teacher=DecisionTreeClassifier(max_features=2), bound="holdout"),
     "greedy partial": Greedy(bound="partial", criterion="error", max_bins=8, max_leaf_nodes=4),
     "table hold-out": Table(bound="holdout"),
     "table partial": Table(bound="partial", criterion="error", max_bins=8, max_bits=2),
