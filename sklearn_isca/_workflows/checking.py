@@ -117,24 +117,25 @@ def check_certificate(
         raise _failure("the model's generalization_bound_ is not the certificate's bound")
     if any(isinstance(record, Groups) for record in certificate.ledger) != (groups is not None):
         raise _failure(f"the model was fitted {'with' if groups is None else 'without'} groups")
-    present = describe_fit(classifier, 0, 0, "", "")
-    if certificate.subject is not None:
-        _check_subject(classifier, present)
-
     if certificate.subject is None:
-        unchecked = _recount_format_1(classifier, X, y)
-    elif isinstance(classifier, WrapperClassifier) and classifier._had_fit_parameters():
+        _warn_of_partial_check(_recount_format_1(classifier, X, y))
+        return True
+    present = describe_fit(classifier, 0, 0, "", "")
+    _check_subject(classifier, present)
+    if isinstance(classifier, WrapperClassifier) and classifier._had_fit_parameters():
         classifier._recount(X, y, groups)
-        unchecked = (
+        _warn_of_partial_check(
             "The rows and the counts agree. But the fit was given parameters for the wrapped "
             "estimator, which are not stored, so it cannot be repeated to show that the model "
             "learnt from no counted row."
         )
     else:
         _compare_with_new_fit(classifier, X, y, groups, present.release)
-        return True
-    warnings.warn(f"This certificate could be checked only in part. {unchecked}", stacklevel=2)
     return True
+
+
+def _warn_of_partial_check(details: str) -> None:
+    warnings.warn(f"This certificate could be checked only in part. {details}", stacklevel=3)
 
 
 def _failure(cause: str) -> ValueError:
