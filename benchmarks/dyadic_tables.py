@@ -2,7 +2,6 @@
 
 import time
 
-import pandas as pd
 import tables
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
@@ -31,19 +30,16 @@ def seconds(model, X, y, repeats=1):
     return tables.best_seconds(lambda: model.fit(X, y), repeats, time.process_time)
 
 
-def defaults(data):
-    frame = tables.evaluate_all(DyadicDecisionTreeClassifier(), data)
-    for name, (X, y) in data.items():
-        X_train, _, y_train, _ = next(tables.splits(X, y))
-        frame.loc[name, "CART seconds"] = seconds(
-            DecisionTreeClassifier(random_state=0), pd.get_dummies(X_train), y_train
-        )
+def defaults(data, seeds):
+    frame = tables.evaluate_all(DyadicDecisionTreeClassifier(), data, seeds)
     print(frame.round(4).to_string())
 
 
-def settings(data, places):
+def settings(data, seeds, places):
     for setting in (SETTINGS[place] for place in places or range(len(SETTINGS))):
-        means = tables.evaluate_all(DyadicDecisionTreeClassifier(**setting), data).loc["mean"]
+        means = tables.evaluate_all(DyadicDecisionTreeClassifier(**setting), data, seeds).loc[
+            "mean"
+        ]
         print(f"{setting!s:45}", means.round(4).to_dict(), flush=True)
 
 
@@ -76,9 +72,13 @@ def main():
     if options.part == "speed":
         speed()
     elif options.part == "defaults":
-        defaults(tables.load_tables(options.data, options.tables))
+        defaults(tables.load_tables(options.data, options.tables, options.half), options.seeds)
     else:
-        settings(tables.load_tables(options.data, options.tables), options.only)
+        settings(
+            tables.load_tables(options.data, options.tables, options.half),
+            options.seeds,
+            options.only,
+        )
 
 
 if __name__ == "__main__":

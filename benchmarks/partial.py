@@ -42,9 +42,9 @@ def bounds(X, y):
     return {
         # There are at most exp(nats) trees of this size, which limits their VC dimension.
         "VC": vc_bound(errors / len(y), len(y), nats / math.log(2)),
-        "printed": published_bound(tree, X, y),
-        "full": certify([Weight("tree", nats)], n_samples=len(y), n_errors=errors).bound,
-        "full, learnt prices": learnt.generalization_bound_,
+        "published": published_bound(tree, X, y),
+        "uniform": certify([Weight("tree", nats)], n_samples=len(y), n_errors=errors).bound,
+        "learnt": learnt.generalization_bound_,
         "repaired": repaired.generalization_bound_,
         "paired": tree.generalization_bound_,
     }
@@ -94,9 +94,11 @@ def draw(frames, path):
     figure.savefig(path, dpi=80)
 
 
-def on_tables(data):
+def on_tables(data, seeds):
     results = {
-        bound: tables.evaluate_all(GreedyTreeISCA(bound=bound, criterion="error", penalty=1), data)
+        bound: tables.evaluate_all(
+            GreedyTreeISCA(bound=bound, criterion="error", penalty=1), data, seeds
+        )
         for bound in ("partial", "full")
     }
     frame = pd.concat({name: own[["error", "bound"]] for name, own in results.items()}, axis=1)
@@ -128,6 +130,8 @@ if __name__ == "__main__":
     if arguments.study == "curves":
         curves(arguments.draws, arguments.picture)
     elif arguments.study == "tables":
-        on_tables(tables.load_tables(arguments.data, arguments.tables))
+        on_tables(
+            tables.load_tables(arguments.data, arguments.tables, arguments.half), arguments.seeds
+        )
     else:
         speed()

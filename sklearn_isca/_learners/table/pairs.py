@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from ..._arrays import Floats, Ints
 from ..._kernels.impurity import X_LOG_X
 from ..cells import Cells
 
-_MOST_ROWS = 6000
-_LEAST_ROWS_IN_A_CELL = 30  # on average
+_MOST_ROWS = 4000
+_MOST_CELLS = 12  # a search that has come further has not stalled
 _MOST_COUNTS = 2**17  # pairs times cells times classes
 _ENOUGH_QUESTIONS = 32  # unless there are more columns
 
@@ -24,14 +25,15 @@ def best_pair(cells: Cells, costs: Floats) -> tuple[int, float]:
     n_cells, n_classes = cells.totals.shape
     stride = math.ceil(len(cells.rows) / _MOST_ROWS)
     rows, most = cells.rows[::stride], math.isqrt(_MOST_COUNTS // cells.totals.size)
-    if len(rows) < _LEAST_ROWS_IN_A_CELL * n_cells or most < 2:
+    if n_cells > _MOST_CELLS or most < 2:
         return 0, -math.inf
     bits = _coarse_questions(cells, costs)[:most]
     groups = np.arange(n_cells).repeat(np.diff(cells.starts))[::stride] * n_classes
     groups += cells.labels[rows]
-    sizes, rows = np.bincount(groups, minlength=cells.totals.size), rows[np.argsort(groups)]
+    sizes = np.bincount(groups, minlength=cells.totals.size)
+    rows = rows[np.argsort(groups.astype(np.uint16), kind="stable")].astype(np.intp)
     answers = np.array([cells.answers(bit, rows) for bit in bits], dtype=np.float32)
-    parts = np.split(answers, sizes.cumsum()[:-1], axis=1)
+    parts = (answers[:, start:stop] for start, stop in pairwise([0, *sizes.cumsum().tolist()]))
     both = np.array([part @ part.T for part in parts], dtype=np.int64)
     both = both.reshape(n_cells, n_classes, len(bits), len(bits))
 
@@ -56,7 +58,7 @@ def _coarse_questions(cells: Cells, costs: Floats) -> Ints:
     sizes = np.diff(starts, append=len(free))
     most, ranks = max(len(starts), _ENOUGH_QUESTIONS), np.arange(len(free)) - starts.repeat(sizes)
     kept = ranks < most // len(starts)
-    free = free[np.lexsort((-questions.weights[free], columns))][kept]
+    free = free[np.argsort(columns - questions.weights[free] / 2, kind="stable")][kept]
     column_costs = np.minimum.reduceat(costs[costs < np.inf], starts).repeat(sizes)[kept]
     return np.asarray(free[np.lexsort((column_costs, ranks[kept]))])
 
