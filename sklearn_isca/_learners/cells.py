@@ -92,7 +92,8 @@ class Cells(NamedTuple):
 
     def ask(self, bit: int) -> Cells:
         totals = np.zeros((len(self.keys), 2, self.totals.shape[1]), dtype=np.int64)
-        labels, says_no = self.labels.take(self.rows), ~self.answers(bit, self.rows)
+        rows = self.rows.astype(np.intp)  # or NumPy would convert them for each lookup
+        labels, says_no = self.labels.take(rows), ~self.answers(bit, rows)
         rows = split_cells(self.rows, labels, says_no, self.starts, totals)
         keys, sizes = 2 * self.keys[:, None] + (0, 1), totals.sum(axis=2)
         occupied = sizes > 0

@@ -37,7 +37,8 @@ class TablePrior:
     def root(self) -> BitPath:
         book = self.book
         known = Cells.whole(self.questions, book.table, book.labels, book.n_classes)
-        return BitPath((), known, np.full(known.totals.shape, 1 / max(book.n_classes, 1)), 0.0)
+        even = np.full(known.totals.shape, 1 / max(book.n_classes, 1))
+        return BitPath((), known, even, {(): 0.0})
 
     def ledger(self, table: DecisionTable) -> Ledger:
         """Price a finished table, or raise ``ValueError`` if the prior cannot produce it."""
@@ -78,7 +79,11 @@ class BitPath:
     chosen: tuple[int, ...]
     known: Cells
     expected: Floats  # the class shares around each known cell
-    bit_nats: float  # of `chosen`
+    _bit_nats: dict[tuple[int, ...], float]  # of each sequence priced so far; all paths share it
+
+    @property
+    def bit_nats(self) -> float:
+        return self._bit_nats[self.chosen]
 
     @cached_property
     def next_nats(self) -> Floats:
@@ -105,8 +110,10 @@ class BitPath:
         shares = totals + _INHERITED_ROWS * self.expected
         shares /= shares.sum(axis=1, keepdims=True)
         expected = shares[self.known.keys.searchsorted(known.keys >> 1)]
-        nats = self.bit_nats + float(self.next_nats[bit])
-        return BitPath((*self.chosen, bit), known, expected, nats)
+        chosen = (*self.chosen, bit)
+        if chosen not in self._bit_nats:
+            self._bit_nats[chosen] = self.bit_nats + float(self.next_nats[bit])
+        return BitPath(chosen, known, expected, self._bit_nats)
 
     @cached_property
     def n_unknown(self) -> int:
