@@ -1,11 +1,16 @@
-"""GreedyTreeISCA on real tables, beside tuned CART and an exact tree."""
+"""GreedyTreeISCA on real tables, beside tuned CART, boosting and other trees."""
 
+import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.preprocessing import LabelEncoder
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.model_selection import GridSearchCV, ShuffleSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, LabelEncoder
 from tables import evaluate_all, is_numeric, load_tables, parser
 
 from sklearn_isca import GreedyTreeISCA, HoldoutCertifier
+from sklearn_isca._data import build_code_book, read_table
 from sklearn_isca._workflows.cart import TunedCART
 
 DEPTH = 3
@@ -27,17 +32,52 @@ class ExactTree(ClassifierMixin, BaseEstimator):
         return self.labels_.inverse_transform(self.tree_.predict(X.to_numpy(dtype=float)))
 
 
+class ShapeTree(TunedCART):
+    """sgtlearn's tree on one-hot columns, with its size chosen on a quarter of the rows."""
+
+    def fit(self, X, y):
+        from sgtlearn import SGTClassifier
+
+        table = read_table(X)
+        self.encoder_ = build_code_book(table, np.zeros(len(y), dtype=np.int16)).encoder
+        fold = ShuffleSplit(1, test_size=0.25, random_state=self.random_state)
+        tree, grid = SGTClassifier(tao_n_runs=2), {"max_leaf_nodes": [2, 8, 32, 128, 512]}
+        self.tree_ = GridSearchCV(tree, grid, cv=fold).fit(self._features(table), y)
+        self.classes_ = self.tree_.classes_
+        return self
+
+    def get_n_leaves(self):
+        return self.tree_.best_params_["max_leaf_nodes"]
+
+
+def with_categories(X):
+    return X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
+
+
+TAUGHT = {"bound": "holdout", "teacher": "auto"}
 STUDIES = {
+    "teacher": {
+        "teacher": GreedyTreeISCA(**TAUGHT),
+        "teacher, max_terms=3": GreedyTreeISCA(**TAUGHT, max_terms=3),
+        "teacher, max_terms=None": GreedyTreeISCA(**TAUGHT, max_terms=None),
+    },
     "modes": {
         "default": GreedyTreeISCA(),
-        "full": GreedyTreeISCA(bound="full"),
-        "full, penalty=1": GreedyTreeISCA(bound="full", penalty=1),
+        "refine_proba": GreedyTreeISCA(refine_proba=True),
+        "penalty=1": GreedyTreeISCA(penalty=1),
+        "max_terms=None": GreedyTreeISCA(max_terms=None),
         "holdout": GreedyTreeISCA(bound="holdout"),
     },
     "cart": {
         "tuned CART": TunedCART(),
         "with a hold-out": HoldoutCertifier(TunedCART(), holdout_size=0.3),
     },
+    "boosting": {
+        "boosting": make_pipeline(
+            FunctionTransformer(with_categories), HistGradientBoostingClassifier()
+        ),
+    },
+    "sgtlearn": {"sgtlearn": ShapeTree()},
     "exact": {
         "greedy": GreedyTreeISCA(max_depth=DEPTH),
         "lookahead=2": GreedyTreeISCA(max_depth=DEPTH, lookahead=2),

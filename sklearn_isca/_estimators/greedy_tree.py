@@ -56,7 +56,8 @@ class GreedyTreeISCA(TreeClassifier):
     min_samples_split : int or float, default=2
         The fewest training rows in a node that is split, or their share of the rows searched.
     min_samples_leaf : int or float, default=1
-        The fewest training rows in a leaf, or their share of the rows searched.
+        The fewest training rows in a leaf, or their share of the rows searched. With a
+        teacher, 1 also allows leaves that only made-up rows reach.
     max_terms : int or None, default=1
         The most columns in one split, or ``None`` for no limit. Above 1, a split may compare a
         weighted sum of numeric columns with a threshold, where that repays its cost. The bound
@@ -233,10 +234,11 @@ class GreedyTreeISCA(TreeClassifier):
         self._frozen_parts_ = [name for name, _ in frozen]
         assumptions = list(map(unseen_by, self._frozen_parts_))
         is_plain = self.max_terms == 1 and self.teacher is None
-        return [
-            Candidate(tree, assumptions=assumptions, survives_rescaling=is_plain)
-            for tree in shortlist_trees(training, self._settings(training))
-        ]
+        settings = self._settings(training)
+        trees = shortlist_trees(training, settings)
+        if self._has_given_teacher():  # nothing has tested it, so the held-out rows may overrule it
+            trees[2:] = shortlist_trees(training, settings._replace(lesson=None))[:1]
+        return [Candidate(t, assumptions=assumptions, survives_rescaling=is_plain) for t in trees]
 
     def _with_probabilities(self, tree: Tree, searched: TrainingData) -> Tree:
         monotony, tree = self._monotony(searched), smoothed(tree)

@@ -13,25 +13,28 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_limits
 
 from ..._arrays import Array, Floats, Ints
 from ..._data import Table
 from .features import Standardizer
 
-_FOLDS, _ENOUGH_TO_VALIDATE = 4, 1_500  # folds are tried until so many rows have been tested
+_FOLDS, _ENOUGH_TO_VALIDATE = 4, 800  # folds are tried until so many rows have been tested
 _LEAST_ROWS_TO_VALIDATE = 16
 _VOTES = 5
 _MOST_CLASSES_TO_BOOST = 10  # boosting grows a tree for each class in each round
 
 
 class Ensemble:
+    """It runs on one thread, so that its sums round alike however many cores there are."""
+
     def __init__(self, standardizer: Standardizer, n_classes: int, seed: int) -> None:
         self._standardizer, self._n_classes, self._seed = standardizer, n_classes, seed
 
     def fit(self, table: Table, labels: Ints) -> None:
         features = self._standardizer(table)
         learners = _learners(features, self._n_classes, self._seed)
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), threadpool_limits(1):
             warnings.simplefilter("ignore", ConvergenceWarning)  # their effort is capped
             votes = self._vote(learners, features, labels)
             self._members = [
@@ -42,8 +45,9 @@ class Ensemble:
 
     def answer(self, table: Table) -> Floats:
         features, proba = self._standardizer(table), np.zeros((table.n_rows, self._n_classes))
-        for share, learner in self._members:
-            proba[:, learner.classes_] += share * learner.predict_proba(features)
+        with threadpool_limits(1):
+            for share, learner in self._members:
+                proba[:, learner.classes_] += share * learner.predict_proba(features)
         return proba
 
     def _vote(self, learners: list[Any], features: Array, labels: Ints) -> Ints:

@@ -20,7 +20,6 @@ _NEIGHBOURS = 10
 _MOST_ROWS_COMPARED = 4_000  # neighbours are sought within random blocks of so many rows
 _CROSSED = 0.5  # the share of a row's values that come from its neighbour
 _NOISE = 0.5  # in ranks, as a share of the distance to the neighbour
-_FLOOR = 0.0
 
 
 def draw_donors(
@@ -57,7 +56,7 @@ def _shift(taken: Ints, values: Floats, own: Ints, other: Ints, rng: np.random.G
     ordered = values[order]
     rank = (ordered.searchsorted(values) + ordered.searchsorted(values, side="right") - 1) / 2
     rank[np.isnan(values)] = np.nan
-    spread = _NOISE * np.abs(rank[own] - rank[other]) + _FLOOR * len(order)
+    spread = _NOISE * np.abs(rank[own] - rank[other])
     moved = rank[taken] + spread * rng.standard_normal(len(taken))
     is_moved = moved == moved
     taken[is_moved] = order[moved[is_moved].round().clip(0, len(order) - 1).astype(np.int64)]

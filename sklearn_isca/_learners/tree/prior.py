@@ -60,13 +60,21 @@ class Offer(NamedTuple):
 class TreePrior:
     """With ``informed=False`` no weight follows the reference rows' labels; only sums do."""
 
-    def __init__(self, book: CodeBook, *, informed: bool = True, max_terms: float = 1) -> None:
+    def __init__(
+        self,
+        book: CodeBook,
+        *,
+        informed: bool = True,
+        max_terms: float = 1,
+        least_sum_rows: float = 0,
+    ) -> None:
         self.book, self._informed, self.has_sums = book, informed, max_terms > 1
         self._bins = bins = book.bins
         self._n_classes = max(book.n_classes, 1)
         self._scorer = Scorer(bins, np.ones(self._n_classes), Scorer.listed_in(bins))
         self._reader = ColumnReader(book.encoder, book.table)
         self._sums = SumPrior(book, self._reader, max_terms, informed) if max_terms > 1 else None
+        self._least_sum_rows = least_sum_rows
         self._reach = whole_reach(bins, missing=True)
         for column in book.encoder.categories:
             self._reach[:, column] = self._set_reach(column, self._alive(None, column))
@@ -107,7 +115,12 @@ class TreePrior:
         trust = TRUST * (is_mixed and self._informed)
         cuts = weigh_cuts(self._bins, gains, self.book.has_missing, reach, cell.column_prior, trust)
         sums = None
-        if self._sums is not None and is_mixed and with_sums:
+        if (
+            self._sums is not None
+            and is_mixed
+            and with_sums
+            and len(cell.rows) >= self._least_sum_rows
+        ):
             sums = self._sums.menu(cell.rows, cell.class_rows, cuts)
         cell.evidence = cuts.evidence if sums is None else max(cuts.evidence, sums.cuts.evidence)
         return Offer(cuts, counts, sums)

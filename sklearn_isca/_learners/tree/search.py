@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +17,13 @@ from .grower import Grower, Growth
 from .monotony import Monotony
 from .prior import TreePrior
 from .pruner import Pruner
-from .taught import JoinedRows, TaughtPruner, on_all_rows, teachers_share
+from .taught import JoinedRows, TaughtPruner, on_all_rows, taught_prior, teachers_share
 
 _LEAST_SLOPE = 1.0  # errors per nat; a flatter one would let clean tables overfit
 _SHORTLIST_RATES = (0.12, 0.5, 1.5)  # errors per nat, the likeliest winner first
 _SHORTLIST_GAIN_PER_NAT = 0.7
-_TAUGHT_POWER = 1.5
+# A teacher removes noise, so its trees are pruned less, though less so if they have sums.
+_TAUGHT_POWER, _SUM_FACTOR = 1.5, 2.5
 
 
 class TreeSettings(NamedTuple):
@@ -63,16 +63,21 @@ def search_full_tree(training: TrainingData, settings: TreeSettings, penalty: fl
 
 def shortlist_trees(training: TrainingData, settings: TreeSettings) -> list[Tree]:
     """Trees along the pruning path, the likeliest winner first."""
-    book, lesson, rates = training.book, settings.lesson, np.array(_SHORTLIST_RATES)
+    lesson, rate = settings.lesson, _SHORTLIST_RATES[0]
     if lesson is not None:
-        # The teacher has seen no counted row, so its rows may supply the cuts and the sums.
-        book = replace(book, table=lesson.table, labels=lesson.labels)
-        rates *= (1 - teachers_share(lesson, training.store.n_rows)) ** _TAUGHT_POWER
-    growth = settings.growth(_SHORTLIST_GAIN_PER_NAT, rates.min(), 0.0)
-    prior = TreePrior(book, informed=False, max_terms=settings.max_terms)
+        rate *= (1 - teachers_share(lesson, training.store.n_rows)) ** _TAUGHT_POWER
+    if lesson is not None and settings.max_terms > 1:
+        prior, rate = taught_prior(training, lesson, settings.max_terms), rate * _SUM_FACTOR
+    else:
+        prior = TreePrior(training.book, informed=False, max_terms=settings.max_terms)
+    growth = settings.growth(_SHORTLIST_GAIN_PER_NAT, rate, 0.0)
     pruner = grow(training, prior, growth, lesson)
+    if isinstance(pruner, TaughtPruner):
+        rate = pruner.readable_rate(rate)
     loss = pruner.loss(1.0)
-    subtrees = [pruner.prune(rate, loss, 1.0) for rate in rates]
+    subtrees = [
+        pruner.prune(own * rate / _SHORTLIST_RATES[0], loss, 1.0) for own in _SHORTLIST_RATES
+    ]
     distinct = {subtree.roles.tobytes(): subtree for subtree in subtrees}
     return [settings.mend(pruner.tree(subtree)) for subtree in distinct.values()]
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,11 +14,18 @@ from ..._data.row_store import BinnedRows, Routing, Rows
 from ..._data.sums import Sums
 from ..._models.tree import Tree
 from ..teacher.lesson import Lesson
+from ..training import TrainingData
 from .grower import GrownTree, Growth
+from .prior import TreePrior
 from .pruner import Pruner
 
 # In pruning, made-up rows weigh as much as so many real ones: for each of them, and at most.
 _WORTH_OF_ROW, _MOST_WORTH_PER_REAL_ROW = 0.2, 3
+_FULL_SHARE = _MOST_WORTH_PER_REAL_ROW / (_MOST_WORTH_PER_REAL_ROW + 1)
+_GAIN_OF_DOUBLING = 0.002  # the fall in the error rate that is worth twice as many leaves
+_RATE_FACTORS = (0.5, 1, 1.5, 2, 3, 4, 6, 8)
+_SUM_ROWS_PER_ROW, _LEAST_SUM_ROWS = 4, 6_000  # made-up rows from which sums learn
+_REAL_ROWS_FOR_SUM, _SHARE_FOR_SUM = 12, 0.004  # a smaller cell does not repay the time
 
 
 def teachers_share(lesson: Lesson, n_real: int) -> float:
@@ -25,11 +34,26 @@ def teachers_share(lesson: Lesson, n_real: int) -> float:
     return worth / (worth + n_real)
 
 
+def taught_prior(training: TrainingData, lesson: Lesson, max_terms: float) -> TreePrior:
+    """A prior of made-up rows, so that its weighted sums learn from the teacher.
+
+    Only for a hold-out, where the teacher has seen no counted row and the prior merely steers.
+    """
+    n_real = training.store.n_rows
+    rows = np.arange(min(max(_SUM_ROWS_PER_ROW * n_real, _LEAST_SUM_ROWS), lesson.table.n_rows))
+    table, labels = lesson.table.take(rows), lesson.labels[rows]
+    book = replace(training.book, table=table, labels=labels, n_classes=training.n_classes)
+    least = len(rows) * max(_REAL_ROWS_FOR_SUM / n_real, _SHARE_FOR_SUM)
+    return TreePrior(book, informed=False, max_terms=max_terms, least_sum_rows=least)
+
+
 def on_all_rows(growth: Growth, lesson: Lesson, n_real: int) -> Growth:
     """Restate settings that speak of real rows for the real and made-up rows together."""
-    ratio = 1 + lesson.table.n_rows / n_real
+    ratio, least = 1 + lesson.table.n_rows / n_real, growth.min_leaf - 1
+    # With a margin, since pruning drops a split, and all below it, if a side has too few real rows.
+    least_with_margin = least * ratio + 2 * math.sqrt(least * ratio * (ratio - 1))
     return growth._replace(
-        min_leaf=min(round((growth.min_leaf - 1) * ratio) + 1, 2**31),
+        min_leaf=min(round(least_with_margin) + 1, 2**31),
         min_split=round((growth.min_split - 2) * ratio) + 2,
         least_errors_per_nat=growth.least_errors_per_nat * ratio,
         penalty=0.0,
@@ -85,8 +109,27 @@ class TaughtPruner(Pruner):
         expected = whole.sum_upwards(expected) * class_weights * sizes[0] / len(leaves)
         self._expected_loss = expected.sum(axis=1, keepdims=True) - expected
         self._share = teachers_share(lesson, sizes[0])
-        self._too_small = (sizes < growth.min_leaf) | (sizes[whole.parents] < growth.min_split)
+        # At their defaults the limits are off: many good leaves hold made-up rows alone.
+        self._too_small = (sizes < growth.min_leaf) & (growth.min_leaf > 1)
+        self._too_small |= (sizes[whole.parents] < growth.min_split) & (growth.min_split > 2)
         self._too_small[0] = False
+
+    def readable_rate(self, rate: float) -> float:
+        """A rate near this one, past which more leaves would lower the error very little.
+
+        The teacher judges, since the real rows flatter a large tree, unless they abound.
+        """
+        weight, loss = self._share / _FULL_SHARE, self.loss(1.0)
+        judged = weight * self._expected_loss + (1 - weight) * super().loss(1.0)
+        errors_per_doubling = weight * _GAIN_OF_DOUBLING * self.grown.class_rows[0].sum()
+
+        def cost(rate: float) -> float:
+            roles = self.prune(rate, loss, 1.0).roles
+            leaves = np.flatnonzero(roles >= 0)
+            errors = judged[leaves, roles[leaves]].sum()
+            return float(errors + errors_per_doubling * math.log2(len(leaves)))
+
+        return min((factor * rate for factor in _RATE_FACTORS), key=cost)
 
     def loss(self, reference_weight: float) -> Floats:
         """The bound reads neither reference rows nor made-up rows, so they fade together."""

@@ -55,6 +55,13 @@ def test_a_teacher_lowers_the_error(teacher):
     assert np.mean(gains) > 0.015
 
 
+def test_the_held_out_rows_overrule_a_poor_teacher():
+    poor = FrozenEstimator(GaussianNB().fit(slanted(1, 100)[0], 1 - slanted(1, 100)[1]))
+    models = (GreedyTreeISCA(bound="holdout", teacher=own) for own in (None, poor))
+    plain, taught = (model.fit(*slanted(0, 400)) for model in models)
+    assert taught.score(*slanted(2, 2000)) > plain.score(*slanted(2, 2000)) - 0.03
+
+
 def listed_models(model, X, y, monkeypatch):
     listed, hold_out = [], GreedyTreeISCA._hold_out
 
@@ -131,6 +138,16 @@ def test_limits_and_counts_speak_of_real_rows(bound, teacher):
         np.testing.assert_array_equal(model.decision_path(X).sum(axis=0).A1, sizes)
 
 
+def test_leaves_without_real_rows_can_be_read_and_exported():
+    X, y = slanted(0, 100)
+    model = GreedyTreeISCA(bound="holdout", teacher=GaussianNB(), penalty=0).fit(X, y)
+    assert model._model_.counts.sum(axis=1).min() == 0
+    assert sum(rule["rows"] for rule in model.export_rules()) == 50
+    assert "nan" not in model.export_text()
+    assert model.feature_importances_.sum() == pytest.approx(1)
+    np.testing.assert_allclose(model.to_sklearn().predict_proba(X), model.predict_proba(X))
+
+
 def test_the_teacher_gets_the_users_columns_and_values():
     X, y = wavy(0, 100)
     X["day"] = pd.date_range("2020-01-01", periods=100).where(X.a.notna())
@@ -163,6 +180,7 @@ def test_work_is_capped(monkeypatch):
     assert model._model_.counts[0].sum() == 2000
 
 
+@pytest.mark.filterwarnings("ignore::sklearn_isca.InputWarning")
 @pytest.mark.parametrize("bound", ["auto", "holdout"])
 @pytest.mark.parametrize(
     ("X", "y"),
