@@ -9,6 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn_isca import DyadicDecisionTreeClassifier
 
 SETTINGS = [
+    {},
     {"penalty": 1},
     {"bound": "holdout"},
     {"bound": "adaptive"},
