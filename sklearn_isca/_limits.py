@@ -5,6 +5,7 @@ MAX_COLUMNS = 1_000_000
 MAX_CLASSES = 10_000
 MAX_CATEGORIES = 60_000  # of one column that a model tells apart; rarer ones count as new
 MAX_BINNED_VALUES = 4 * 10**9  # rows times columns; each takes a byte or more
+MAX_TABLE_BINS = 10**7  # of all columns, where each is listed as a question
 MAX_HISTOGRAM_CELLS = 5 * 10**8  # bins of all columns times classes
 MAX_HISTOGRAM_ENTRIES = 4 * 10**7  # pairs of bin and class that can hold a row, in a greedy tree
 MAX_LEAVES_TIMES_COLUMNS = 2 * 10**8  # a greedy tree stops short of more

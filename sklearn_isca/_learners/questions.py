@@ -11,6 +11,7 @@ import numpy as np
 from .._arrays import Bools, Floats, Ints
 from .._data import CodeBook
 from .._kernels.bits import Layout
+from .._limits import MAX_TABLE_BINS, refuse_past
 from .._models.decision_table import DecisionTable
 from .._models.splits import CategorySet, ColumnSplit, Cut, IsMissing
 from .cell_prior import order_categories, require
@@ -116,6 +117,7 @@ class Questions:
 
 def list_questions(book: CodeBook) -> Questions:
     bins = book.bins
+    refuse_past(len(bins.edges), MAX_TABLE_BINS, "bins in all columns", "Lower max_bins.")
     offsets, column, n_cuts = bins.offsets, bins.column, bins.n_cuts
     order = np.arange(len(column))
     for index in np.flatnonzero(bins.is_categorical & (n_cuts > 3)).tolist():

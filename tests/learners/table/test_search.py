@@ -6,7 +6,7 @@ import pytest
 from scipy import sparse
 
 from sklearn_isca import GreedyTreeISCA, ProjectionHistogramISCA
-from sklearn_isca._learners import cells
+from sklearn_isca._learners import cells, questions
 from sklearn_isca._learners.table import search
 from sklearn_isca._learners.tree import partial
 
@@ -94,11 +94,12 @@ def test_growth_stops_before_the_counts_outgrow_memory(settings, monkeypatch):
 @pytest.mark.parametrize(
     ("model", "module", "limit"),
     [
+        (ProjectionHistogramISCA(), questions, "MAX_TABLE_BINS"),
         (ProjectionHistogramISCA(), cells, "MAX_HISTOGRAM_CELLS"),
         (GreedyTreeISCA(**PARTIAL), partial, "MAX_PARTIAL_COUNTS"),
     ],
 )
 def test_too_many_bins_and_classes_are_refused(model, module, limit, monkeypatch):
     monkeypatch.setattr(module, limit, 100)
-    with pytest.raises(ValueError, match=r"times classes, and the limit is 100\. Lower max_bins"):
+    with pytest.raises(ValueError, match=r"and the limit is 100\. Lower max_bins"):
         model.fit(*xor(np.random.default_rng(0)))
