@@ -52,7 +52,7 @@ class Partitions:
 
     @classmethod
     def of_sizes(cls, pieces: Sequence[Any], sizes: Sequence[int]) -> Partitions:
-        kept, stops = np.flatnonzero(sizes), np.cumsum(sizes, dtype=np.int64)
+        kept, stops = np.flatnonzero(sizes).tolist(), np.cumsum(sizes, dtype=np.int64)
         return cls([pieces[k] for k in kept], (stops - sizes)[kept], stops[kept])
 
     @property
