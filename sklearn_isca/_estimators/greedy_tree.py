@@ -30,7 +30,8 @@ class GreedyTreeISCA(TreeClassifier):
     """A decision tree that comes with a limit on its true error rate.
 
     The tree grows best first on histograms, and is then pruned exactly. Columns may hold
-    numbers, strings, categories, booleans, times and missing values.
+    numbers, strings, categories, booleans, times and missing values. A Dask data frame or array
+    is fitted where it is, with the same result as in memory (:ref:`dask`).
 
     Parameters
     ----------
