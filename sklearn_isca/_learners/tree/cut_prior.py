@@ -13,8 +13,8 @@ from ..._kernels.cell_weights import COLUMN, IS_MISSING, NAMED, UNIT, weigh_spli
 from .scoring import Gains
 
 # Tuned for tightness. Any values give a true bound.
-TRUST = 0.9  # the share of the weight that the reference rows' gains tilt
-_SHARPNESS = 3.0
+TRUST = 0.97  # the share of the weight that the reference rows' gains tilt
+_SHARPNESS = 5.0
 
 
 class CutWeights(NamedTuple):

@@ -28,9 +28,9 @@ from .sum_prior import SumMenu, SumPrior
 
 # Tuned for tightness. Any values give a true bound.
 _PURE_ODDS, _PURE_ODDS_PER_LOG_ROW = -0.4, -0.7  # log odds of splitting a cell
-_MIXED_ODDS, _MIXED_ODDS_PER_EVIDENCE, _MOST_ODDS = -1.2, 0.25, 3.0
+_MIXED_ODDS, _MIXED_ODDS_PER_EVIDENCE, _MOST_ODDS = -1.8, 0.35, 3.0
 _TO_USED, _TO_HELPFUL, _TO_ALL = 0.1, 0.2, 0.05  # the columns' weight that moves at each split
-_INHERITED_ROWS = 2.0  # the weight of the class shares of the cells above
+_INHERITED_ROWS = 0.7  # the weight of the class shares of the cells above
 _MOST_BLIND_ROWS = 20_000  # that a prior which is not informed follows down the tree
 
 

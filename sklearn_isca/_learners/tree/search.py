@@ -51,13 +51,14 @@ def search_full_tree(training: TrainingData, settings: TreeSettings, penalty: fl
     share = min(penalty, 1)
     # The bound is concave in the nats, so its lowest point may lie far past a first dip.
     foreseen = min(penalty, 0.25)
-    growth = settings.growth(min(1.5 * math.sqrt(share), 1), foreseen * _LEAST_SLOPE / 2, foreseen)
+    growth = settings.growth(share**0.75, foreseen * _LEAST_SLOPE / 2, foreseen)
     prior = TreePrior(training.book, max_terms=settings.max_terms)
     pruner = grow(training, prior, growth, settings.lesson)
     subtree, errors_per_nat = pruner.lowest_bound(training.appraiser)
     if penalty != 1:
         rate = penalty * max(errors_per_nat, _LEAST_SLOPE)
-        subtree = pruner.prune(rate, pruner.loss(1 - share), 1 - share)
+        # Reference rows count for less, since they have already made their favourites cheap.
+        subtree = pruner.prune(rate, pruner.loss((1 - share) ** 3), 1 - share)
     return price_tree(settings.mend(pruner.tree(subtree)), training, prior)
 
 

@@ -23,6 +23,7 @@ from .pairs import MOST_COLUMNS, MOST_ROWS, Pairs, screen_pairs
 from .prior import Cell, Offer, TreePrior
 from .scoring import Gains, Scorer
 
+_GAIN_PER_OPTIMISM = 0.7
 _BEST_OPENINGS = 2  # columns whose best split look-ahead tries, beside those of promising pairs
 _ROWS_FOR_A_REFERENCE_ROW = 15  # with fewer reference rows, look-ahead tries every column
 
@@ -148,7 +149,7 @@ class Splitter:
             nats += cost.cut + len(cost.named) * self.scorer.name_nats
         if not math.isfinite(cost.nats):
             return None
-        score = gain - self.scorer.gain_per_nat * (nats + cost.optimism)
+        score = gain - self.scorer.gain_per_nat * nats - _GAIN_PER_OPTIMISM * cost.optimism
         routing = Routing(column, goes_left, menu.sums if menu else None)
         return Choice(score, place, split, routing, left_rows.astype(np.int64), cost, cells)
 
@@ -164,7 +165,7 @@ class Splitter:
             return []
         grid = Grid.of(self.grid.encoder, menu.sums.bins)
         scores, bins = self._scores(self._sum_gains, grid, menu.cuts, math.inf)
-        best = int((scores - self.scorer.gain_per_nat * menu.optimism).argmax())
+        best = int((scores - _GAIN_PER_OPTIMISM * menu.optimism).argmax())
         return [Place(best, int(bins[best]), True)] if scores[best] > NO_SPLIT else []
 
     def _scores(

@@ -168,7 +168,7 @@ def test_weigh_splits(seed):
     bins, gains = two_columns(seed)
     _, blind, values = cut_weights(bins, gains, 0.0)
     assert [blind[:4].sum() + blind[-2], blind.sum()] == pytest.approx([0.3, 1])
-    tilted = blind * np.exp(min(1, 3 / np.sqrt(values.max())) * values)
+    tilted = blind * np.exp(min(1, 5 / np.sqrt(values.max())) * values)
     mixed = cut_weights(bins, gains, 0.8)[1]
     assert mixed == pytest.approx(0.2 * blind + 0.8 * tilted / tilted.sum())
 
