@@ -112,9 +112,10 @@ def categorical_mask(categorical_features: Any, table: Table) -> Bools | None:
 
 def monotone_signs(monotonic_cst: Any, table: Table) -> dict[int, int]:
     """1 or -1 for each constrained column."""
-    if isinstance(monotonic_cst, Mapping):
-        columns = _find_columns("monotonic_cst", list(monotonic_cst), table)
-        pairs = zip(columns, monotonic_cst.values(), strict=True)
+    if hasattr(monotonic_cst, "keys"):  # a pandas Series too goes by its names
+        by_name = dict(monotonic_cst)
+        columns = _find_columns("monotonic_cst", list(by_name), table)
+        pairs = zip(columns, by_name.values(), strict=True)
     elif (count := len(monotonic_cst)) != table.n_columns:
         raise ValueError(f"monotonic_cst has {count} entries for {table.n_columns} columns.")
     else:

@@ -53,7 +53,7 @@ class Ensemble:
     def _vote(self, learners: list[Any], features: Array, labels: Ints) -> Ints:
         """Each vote goes to the learner that most lowers the mixture's squared error.
 
-        This is the ensemble selection of Caruana and others (2004).
+        This is known as ensemble selection.
         """
         fold = np.random.default_rng(self._seed).permutation(len(labels)) % _FOLDS
         residuals: list[Floats] = []

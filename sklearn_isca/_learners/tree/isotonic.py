@@ -1,4 +1,4 @@
-"""Isotonic regression under any order, by minimum cuts (Maxwell and Muckstadt, 1985).
+"""Isotonic regression under any order, by minimum cuts, after Maxwell and Muckstadt.
 
 An order is an array of pairs ``(a, b)``, each saying that item ``a`` may not exceed item ``b``.
 It may have cycles. Gains are rounded to integers, which can cost fit but never breaks the order.

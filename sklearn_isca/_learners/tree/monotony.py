@@ -1,7 +1,7 @@
 """Make a tree of two classes monotone in some columns.
 
 Growth passes over splits that go the wrong way. That is not enough, since leaves of different
-branches meet, so the finished tree is mended as by van de Kamp, Feelders and Barile (2009).
+branches meet, so the finished tree is mended by isotonic regression over its leaves.
 """
 
 from __future__ import annotations

@@ -71,6 +71,12 @@ def test_the_direction_follows_classes_when_the_reference_rows_lack_the_first():
     pytest.fail("no seed left out the first class")
 
 
+def test_a_series_of_constraints_goes_by_its_names():
+    model = GreedyTreeISCA(monotonic_cst=pd.Series({"b": -1, "a": 1, "c": 0, "kind": 0}))
+    X, y = wavy(0)
+    assert not worst_steps(model.fit(X, y), X).any()
+
+
 def test_no_constraint_changes_nothing():
     X, y = wavy(0)
     plain = GreedyTreeISCA().fit(X, y)
