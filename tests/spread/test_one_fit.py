@@ -190,6 +190,13 @@ def test_rows_that_move_between_two_readings_are_refused(messy):
     assert GreedyTreeISCA().fit(restless.persist(), y).certificate_.verify()
 
 
+def test_histograms_that_the_client_could_not_hold_are_refused(monkeypatch):
+    monkeypatch.setattr("sklearn_isca._data.histograms.MAX_HISTOGRAM_ENTRIES", 1000)
+    X, y = numbers(1000)
+    with pytest.raises(ValueError, match="pairs of a bin and a class"):
+        GreedyTreeISCA().fit(da.from_array(X, chunks=(100, -1)), y)
+
+
 def test_bad_input_is_named(messy):
     X, y = messy
     cases = {

@@ -14,7 +14,7 @@ from ..._arrays import Ints
 from ..._threads import Threads
 from ..encoder import Encoder
 from ..grid import Grid
-from ..histograms import BinnedTable, Histogram, bin_table
+from ..histograms import BinnedTable, Histogram, bin_table, refuse_large_histograms
 from ..row_sets import RowSet
 from ..row_store import BinnedInMemory, MemoryStore, Routing, RowStore
 from ..sums import ColumnReader, Sums
@@ -61,6 +61,9 @@ class DaskStore(RowStore):
         )
 
     def bin(self, grid: Grid) -> BinnedOnDask:
+        if not self.table.take(np.arange(0)).is_sparse:  # the client holds whole histograms
+            shape = Table(self.n_rows, self.table.n_columns)
+            refuse_large_histograms(grid.bins, shape, self.n_classes)
         return BinnedOnDask(self, grid)
 
 

@@ -80,6 +80,8 @@ class _Coded:
     codes: Ints
 
     def among(self, classes: Array) -> Ints:
+        if len(classes) == len(self.classes):
+            return self.codes
         return np.asarray(classes.searchsorted(self.classes).astype(np.int16)[self.codes])
 
 
