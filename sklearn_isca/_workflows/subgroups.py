@@ -34,17 +34,16 @@ def subgroups_of(columns: Sequence[Column], n_rows: int) -> tuple[list[Subgroup]
     if not columns:
         return [], None
     subgroups: list[Subgroup] = [()]
-    places = np.zeros(n_rows, np.int64)
+    places: Ints | None = None
     for column in columns:
         values, codes = distinct_values(column, n_rows, "by")
-        check_subgroup_count(len(np.flatnonzero(np.bincount(codes))))
-        keys = places * len(values) + codes
-        is_used = np.zeros(len(subgroups) * len(values), bool)
-        is_used[keys] = True
-        used = np.flatnonzero(is_used)
+        if places is None:  # the usual case, which needs no sorting
+            is_used = np.bincount(codes) > 0
+            used, places = np.flatnonzero(is_used), (is_used.cumsum() - 1).take(codes)
+        else:
+            used, places = np.unique(places * len(values) + codes, return_inverse=True)
         check_subgroup_count(len(used))
         subgroups = [(*subgroups[key // len(values)], values[key % len(values)]) for key in used]
-        places = used.searchsorted(keys) if len(used) < len(is_used) else keys
     return subgroups, places
 
 
