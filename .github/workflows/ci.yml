@@ -10,23 +10,20 @@ permissions:
 
 jobs:
   ci:
-    name: Python ${{ matrix.python }} ${{ matrix.requirements }}
+    name: Python ${{ matrix.python }} ${{ matrix.script }}
     runs-on: ubuntu-latest
     timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
+        python: ["3.11", "3.12", "3.13"]
+        script: [.ci/run]
         include:
           - python: "3.11"
-            requirements: scikit-learn==1.6.*
-          - python: "3.11"
-          - python: "3.12"
-          - python: "3.13"
+            script: .ci/oldest
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: .ci/run
-        env:
-          REQUIREMENTS: ${{ matrix.requirements }}
+      - run: ${{ matrix.script }}
