@@ -40,8 +40,7 @@ def timing(owner, name, spent):
 
 
 def added_share(work, seconds=0.3):
-    """The CPU time in the checks over that in the rest of ``work``, after one warm call."""
-    work()
+    """The CPU time in the checks over that in the rest of ``work``."""
     spent = []
     with (
         timing(*CHECKS[0], spent),
@@ -85,6 +84,7 @@ def measure(n_rows):
 
 def shares_of(model, X, y):
     row, few = X[:1], 1000
+    model.fit(X[:20_000], y[:20_000]).predict(row)  # loads the compiled code
     return {
         "fit one": added_share(lambda: model.fit(row, y[:1])),
         f"fit {few}": added_share(lambda: model.fit(X[:few], y[:few])),

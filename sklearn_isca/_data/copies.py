@@ -27,6 +27,8 @@ def warn_of_copies(table: Table, labels: Ints) -> None:
         rows = draw_rows(table.n_rows, size, seed=0)
         if np.diff(np.sort(_hash_rows(table.take(rows), labels[rows]))).all():
             return
+    if table.n_rows < 2 * _LEAST_REPEATED:
+        return
     hashes = _hash_rows(table, labels)
     # A sample by hash keeps all the copies of a row, or none.
     limit = 2**64 * min(_MOST_HASHES, table.n_rows) // table.n_rows - 1

@@ -16,6 +16,7 @@ from .columns import CodedColumn, Column, NumberColumn, category_key
 
 _NUMPY_INTEGERS = {nw.Int8, nw.Int16, nw.Int32, nw.Int64, nw.UInt8, nw.UInt16, nw.UInt32, nw.UInt64}
 _IN_NUMPY = {*_NUMPY_INTEGERS, nw.Float32, nw.Float64, nw.Date, nw.Datetime, nw.Duration}
+_FEW_ROWS = 100  # up to which Python numbers text sooner than pandas does
 _PLAIN = {str, int, float, bool, bytes}
 
 
@@ -35,7 +36,7 @@ def read_pandas(series: Any, name: str) -> Column:
     pd, dtype = sys.modules["pandas"], series.dtype
     if isinstance(dtype, np.dtype):
         return read_array(series.to_numpy(), name)
-    if isinstance(dtype, pd.StringDtype):
+    if isinstance(dtype, pd.StringDtype) and len(series) > _FEW_ROWS:
         codes, levels = series.array.factorize()
         return CodedColumn(
             codes.astype(np.int32),

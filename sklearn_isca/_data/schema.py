@@ -8,6 +8,7 @@ categories.
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -112,9 +113,16 @@ class Schema:
         if mask is not None and (np.shape(mask) != (self.n_columns,) or mask.dtype != bool):
             raise ValueError("its list of column types has the wrong type or shape.")
 
+    @cached_property
+    def _is_all_float64(self) -> bool:
+        return not self.kinds and (self.is_float32 is None or not self.is_float32.any())
+
     def conform(self, table: Table, encoder: Encoder) -> Table:
         """Compare with ``fit``, and return the table that the model should read."""
-        if table.n_columns != self.n_columns:
+        is_array = table.names is None and table.matrix is not None and not encoder.categories
+        if table.n_columns != self.n_columns or (
+            is_array and self._is_all_float64 and table.matrix.dtype.char == "d"
+        ):
             return table
         self._check_names(table.names)
         if self.is_float32 is not None:
