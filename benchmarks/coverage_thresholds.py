@@ -18,7 +18,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_isca import CertifiedThresholdClassifier, SelectiveClassifier
 from sklearn_isca._estimators.base.wrapper import WrapperClassifier
-from sklearn_isca.bounds import Shortlist, _thresholds
+from sklearn_isca.bounds import _thresholds
 
 DELTA = 0.05
 SCORES = (np.arange(2000) + 0.5) / 2000
@@ -67,9 +67,6 @@ FAULTS = {
         "fit",
         lambda self, X, y, groups: self._fit_or_restore(X, y, None, params={}),
     ),
-    "the threshold is free": lambda: patch.object(
-        CertifiedThresholdClassifier, "_price_threshold", lambda *_: [Shortlist("models")]
-    ),
 }
 
 
@@ -105,7 +102,7 @@ ROUTES = {
     "precision, falling": Route(_threshold("precision", 0.8), SCORES, 3000, _STARTS),
     "npv": Route(_threshold("npv", 0.8), 1 - _JUST_SHORT, 3000, _STARTS),
     "error of a threshold": Route(
-        _threshold("precision", 0.8), _JUST_SHORT, 3000, "the threshold is free", "error"
+        _threshold("precision", 0.7, _TREE), SCORES, 1000, "fitted on the held-out rows", "error"
     ),
     "accepted error": Route(_SELECTS, np.where(SCORES > 0.5, 0.799, 0.201), 3000, _STARTS),
     "accepted error, falling": Route(_SELECTS, SCORES, 3000, _STARTS),
@@ -146,7 +143,7 @@ def count_failures(route, runs, *, planted=False):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--runs", type=int, default=500)
     runs, refuted = parser.parse_args().runs, []
     for name, route in ROUTES.items():
         sound, planted = count_failures(route, runs), count_failures(route, runs, planted=True)

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from mapie.risk_control import BinaryClassificationController
+from scipy import stats
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -20,6 +21,11 @@ FINE_GRID = np.geomspace(1e-5, 0.99, 500)  # MAPIE's own grid has no threshold i
 def held_out(model, X, y):
     counted = model._recount(X, y).counted
     return X[counted], y[counted]
+
+
+def order_statistic(scores):
+    misses = int(stats.binom.ppf(DELTA, len(scores), 1 - TARGET)) - 1
+    return np.sort(scores)[misses] if misses >= 0 else None
 
 
 def mapie_threshold(scores, labels, risk, **options):
@@ -42,6 +48,7 @@ def at_recall(seed, X, X_test, y, y_test):
     in_order = {"list_predict_params": FINE_GRID, "fwer_method": "fixed_sequence"}
     thresholds = {
         "ours": model.threshold_,
+        "order statistic": order_statistic(scores[is_positive]),
         "MAPIE": mapie_threshold(scores, is_positive, "recall"),
         "MAPIE in order": mapie_threshold(scores, is_positive, "recall", **in_order),
     }
