@@ -76,7 +76,7 @@ class CodeBook:
 
     @cached_property
     def _cuts(self) -> ListedCuts:
-        return list_cuts(self.encoder, self.table, self.labels, self.max_bins)
+        return list_cuts(self.encoder, self.table, self.labels, self.max_bins, self.threads)
 
 
 def build_code_book(

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
 from .._kernels.binning import MIXED, choose_intervals
+from .._threads import Threads
 from .bins import Bins
 from .encoder import Encoder
 from .rounding import Cuts, round_cuts
@@ -51,7 +53,9 @@ class ListedCuts(NamedTuple):
     has_missing: Bools  # by column
 
 
-def list_cuts(encoder: Encoder, table: Table, labels: Ints, max_bins: int | None) -> ListedCuts:
+def list_cuts(
+    encoder: Encoder, table: Table, labels: Ints, max_bins: int | None, threads: Threads
+) -> ListedCuts:
     """Cuts for the numeric columns, and a bin for each listed category."""
     n_rows, n_columns = table.n_rows, table.n_columns
     is_categorical, is_clock, has_missing = np.zeros((3, n_columns), dtype=bool)
@@ -61,10 +65,18 @@ def list_cuts(encoder: Encoder, table: Table, labels: Ints, max_bins: int | None
     # With no reference rows, one cut at 0.5 suits columns of 0 and 1.
     parts = [Cuts(*np.full((3, 0 if n_rows else len(numeric)), 0.5))]
     most = n_rows if max_bins is None else min(max_bins - 1, n_rows)
-    for columns, ordered in sorted_columns(encoder, table, labels, numeric) if n_rows else ():
-        n_cuts[columns], cuts = ordered.cut(n_rows, most, is_clock[columns])
-        has_missing[columns] = np.isnan(ordered.values[ordered.starts[1:] - 1])
-        parts.append(cuts)
+
+    def cut(share: Ints) -> list[Cuts]:
+        found = []
+        for columns, ordered in sorted_columns(encoder, table, labels, share):
+            n_cuts[columns], cuts = ordered.cut(n_rows, most, is_clock[columns])
+            has_missing[columns] = np.isnan(ordered.values[ordered.starts[1:] - 1])
+            found.append(cuts)
+        return found
+
+    if n_rows:
+        shares = np.array_split(numeric, len(threads.spans(n_rows * len(numeric))))
+        parts += chain.from_iterable(threads.map(cut, [(share,) for share in shares]))
     for column, levels in encoder.categories.items():
         n_cuts[column] = len(levels)
         has_missing[column] = (table.column(column).coded().codes < 0).any()

@@ -48,13 +48,17 @@ def rows_to_name(book: CodeBook, n_rows: int) -> Ints:
     return np.arange(count) * n_rows // count
 
 
-def build_grid(book: CodeBook, sample: Table) -> Grid:
-    """Add to the book's bins the categories and cuts that only these rows have."""
-    bins = book.bins
+def build_grid(book: CodeBook, sample: Table, *, rounded: bool = True) -> Grid:
+    """Add to the book's bins the categories and cuts that only these rows have.
+
+    Unless ``rounded``, each of the book's cuts lies at the low end of its rounding band, which
+    moves with any scaler.
+    """
+    bins = book.bins if rounded else replace(book.bins, edges=book.rounding_bands[0])
     if sample.n_rows == 0:
         return Grid.of(book.encoder, bins)
     encoder = _with_new_categories(book.encoder, sample)
-    found = [(np.arange(0), np.zeros(0)), *_new_cuts(book, sample)]
+    found = [(np.arange(0), np.zeros(0)), *_new_cuts(book, bins, sample)]
     for column, levels in encoder.categories.items():
         codes = np.arange(bins.n_cuts[column], len(levels), dtype=np.float64)
         found.append((np.full(len(codes), bins.offsets[column + 1] - 2), codes))
@@ -81,9 +85,9 @@ def _coarse_columns(book: CodeBook) -> Ints:
     return np.flatnonzero(~book.bins.is_categorical & (book.bins.n_cuts < enough))
 
 
-def _new_cuts(book: CodeBook, table: Table) -> list[tuple[Ints, Floats]]:
+def _new_cuts(book: CodeBook, bins: Bins, table: Table) -> list[tuple[Ints, Floats]]:
     """Values that part the rows as no cut of the book does, each with the book's bin around it."""
-    bins, found = book.bins, []
+    found = []
     unlabelled = np.zeros(table.n_rows, dtype=np.int16)
     for columns, ordered in sorted_columns(book.encoder, table, unlabelled, _coarse_columns(book)):
         values, owners = ordered.values, np.repeat(columns, np.diff(ordered.starts))

@@ -14,6 +14,8 @@ from .gains import NO_SPLIT
 
 RARE = 0.01  # the weight of what the reference rows give no sign of, beside the rest
 
+_LEAST_LOG_TILT = -18.0  # below it, the blind weight is all that counts
+
 # The rows of the table that `weigh_splits` returns, which has an entry for each column.
 COLUMN, INFORMED, BEST_GAIN, UNIT, IS_MISSING, NAMED = range(6)
 
@@ -61,14 +63,15 @@ def weigh_splits(
 
     # The noise in a gain grows with its root, so a large gain is tilted by less.
     rate = min(1.0, sharpness / math.sqrt(top + 1e-9))
-    no_gain, informed_total = math.exp(max(-rate * top, -200.0)), 0.0
+    no_gain, informed_total = math.exp(max(-rate * top, _LEAST_LOG_TILT)), 0.0
     for column in range(n_columns):
         table[COLUMN, column] /= blind_total
         table[UNIT, column] *= table[COLUMN, column]
         low, high, stop = reach[0, column], reach[1, column], starts[column + 1]
         total, tilt = table[NAMED, column] * no_gain, no_gain
         for run in range(starts[column], stop):
-            tilt = math.exp(max(rate * (gains[run] - top), -200.0)) if gains[run] > 0 else no_gain
+            exponent = rate * (gains[run] - top)
+            tilt = math.exp(exponent) if gains[run] > 0 and exponent > _LEAST_LOG_TILT else no_gain
             end = min(bins[run + 1], high) if run + 1 < stop else high
             total += tilt * max(below[end] - below[max(bins[run], low)], 0.0)
             factors[run] = tilt

@@ -20,10 +20,19 @@ def count_many(binned: Ints, labels: Ints, rows: Ints, offsets: Ints, counts: In
         tile = rows[first : first + _TILE]
         for i in range(len(tile)):  # scattered rows arrive from memory side by side
             fetched[0, i], fetched[1, i] = labels[tile[i]], binned[tile[i], 0] + binned[tile[i], -1]
-        for i in range(len(tile)):
-            label, own = fetched[0, i], binned[tile[i]]
-            for column in range(len(own)):
-                counts[(np.uint64(offsets[column]) + np.uint64(own[column])) * width + label] += 1
+        for i in range(0, len(tile) - 3, 4):  # four rows share the work of a column
+            a, b, c, d = tile[i], tile[i + 1], tile[i + 2], tile[i + 3]
+            own = fetched[0, i], fetched[0, i + 1], fetched[0, i + 2], fetched[0, i + 3]
+            for column in range(binned.shape[1]):
+                offset = np.uint64(offsets[column])
+                counts[(offset + binned[a, column]) * width + own[0]] += 1
+                counts[(offset + binned[b, column]) * width + own[1]] += 1
+                counts[(offset + binned[c, column]) * width + own[2]] += 1
+                counts[(offset + binned[d, column]) * width + own[3]] += 1
+        for i in range(len(tile) - len(tile) % 4, len(tile)):
+            for column in range(binned.shape[1]):
+                at = np.uint64(offsets[column]) + binned[tile[i], column]
+                counts[at * width + fetched[0, i]] += 1
 
 
 @kernel

@@ -162,10 +162,7 @@ class TreePrior:
         is_usual = split.missing_left == (2 * np.count_nonzero(goes_left) > len(cell.rows))
         if isinstance(split, WeightedSum):
             cost = SplitCost(math.inf, 0.0, 0.0) if offer.sums is None else offer.sums.cost(split)
-            has_missing = self.book.has_missing[list(split.columns)].any()
-            cost = cost._replace(
-                route=math.log(2) if has_missing else self._follower_nats(is_usual)
-            )
+            cost = cost._replace(route=self._route_of_sum(cell, split, is_usual))
         elif isinstance(split, CategorySet):
             cost, sides = self._divide_categories(cell, offer, split)
             alives = {**cell.alive, split.column: sides[0]}, {**cell.alive, split.column: sides[1]}
@@ -195,6 +192,14 @@ class TreePrior:
         if isinstance(split.feature, int):
             return split.sends_left(self._reader.column(split.feature, cell.rows))
         return split.sends_left(self._reader.columns(np.array(split.used_columns), cell.rows).T)
+
+    def _route_of_sum(self, cell: Cell, split: WeightedSum, is_usual: bool) -> float:
+        """Infinities can make a sum missing too. The route then moves rows, and so ``is_usual``."""
+        columns = np.array(split.columns)
+        totals = split.feature.of(self._reader.columns(columns, cell.rows).T)
+        if self.book.has_missing[columns].any() or np.isnan(totals).any():
+            return math.log(2)
+        return self._follower_nats(is_usual)
 
     def _divide_numbers(
         self, cuts: CutWeights, split: Cut | IsMissing, is_usual: bool

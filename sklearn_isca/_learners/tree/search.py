@@ -85,7 +85,9 @@ def shortlist_trees(training: TrainingData, settings: TreeSettings) -> list[Tree
 
 def grow(training: TrainingData, prior: TreePrior, growth: Growth, lesson: Lesson | None) -> Pruner:
     store, book = training.store, prior.book
-    grid = build_grid(book, store.sample(training.rows_to_name(book)))
+    # A hold-out's list may not depend on the side that rounding gives a row beyond the book.
+    rounded = training.n_counted > 0 or training.book.n_rows == store.n_rows
+    grid = build_grid(book, store.sample(training.rows_to_name(book)), rounded=rounded)
     weights, name_nats = training.class_weights, math.log(store.n_rows)
     rows, settings = store.bin(grid), growth
     if lesson is not None:

@@ -186,6 +186,7 @@ class Splitter:
         if (book_bin := self.grid.book_bin[place.flat_bin]) >= 0:
             low, high = self.prior.book.rounding_bands
             band = float(low[book_bin]), float(high[book_bin])
+            threshold = float(self.prior.book.bins.edges[book_bin])
         return Cut(place.column, threshold, missing_left, band)
 
     def _category_set(self, column: int, goes_left: Bools, held: Ints) -> tuple[Split, Bools]:

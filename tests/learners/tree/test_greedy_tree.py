@@ -197,3 +197,13 @@ def test_limits_refuse_or_stop_the_growth(cancer, monkeypatch):
     with pytest.raises(ValueError, match=r"pairs of a bin and a class.*1,000\. Lower max_bins"):
         GreedyTreeISCA().fit(*cancer)
     assert GreedyTreeISCA(max_bins=8).fit(*cancer).score(*cancer) > 0.85
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_scaler_moves_no_split_of_a_hold_out_that_outgrows_its_book(seed, monkeypatch):
+    monkeypatch.setattr(GreedyTreeISCA, "_most_book_rows", 150)
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(6000, 3))
+    y = X[:, 0] + X[:, 1] * X[:, 2] + rng.normal(0, 0.3, 6000) > 0
+    plain, behind = (GreedyTreeISCA(bound="holdout").fit(own, y) for own in (X, 1.37 * X + 0.21))
+    np.testing.assert_array_equal(plain._model_.counts, behind._model_.counts)

@@ -111,6 +111,14 @@ def test_splits_and_weighted_sums_together_weigh_at_most_one(informed):
         cell = children[-len(children) // 5]
 
 
+def test_the_routes_of_a_sum_that_infinities_make_missing_weigh_at_most_one():
+    X = np.random.default_rng(0).normal(size=(300, 2))
+    y = X[:, 0] > X[:, 1]
+    X[::5] = np.inf
+    prior = prior_of(X, y, max_terms=2)
+    assert 0.9 < sum(split_weights(prior, prior.root())[0]) <= 1 + 1e-9
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_cuts_between_nearly_equal_values_weigh_at_most_one(seed):
     rng = np.random.default_rng(seed)
