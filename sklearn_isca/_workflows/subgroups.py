@@ -10,7 +10,7 @@ import numpy as np
 
 from .._arrays import Ints
 from .._data import read_table
-from .._data.columns import Column
+from .._data.columns import CodedColumn, Column
 from .._data.readers import read_array
 from .._limits import refuse_past
 
@@ -74,13 +74,18 @@ def distinct_values(column: Column, n_rows: int, name: str) -> tuple[list[Any], 
 
 def read_columns(values: Any, name: str) -> list[Column]:
     """The columns of a series, an array, a list or a data frame."""
+    if hasattr(values, "iloc") and values.ndim == 2 and values.shape[1]:
+        return [column for _, part in values.items() for column in read_columns(part, name)]
+    if hasattr(values, "factorize") and not isinstance(values.dtype, np.dtype):
+        codes, levels = values.factorize()  # pandas, whose months and time zones stay as they are
+        return [CodedColumn(codes, levels.tolist(), declared=True)]
     if hasattr(values, "to_frame"):
         values = values.to_frame()
     elif not hasattr(values, "columns"):
         # NumPy would turn a NaN in a list of strings into text.
         values = np.asanyarray(values, dtype=object if isinstance(values, (list, tuple)) else None)
         if values.ndim not in (1, 2):
-            raise ValueError(f"{name} must have a value for each row; got {values!r:.80}.")
+            raise ValueError(f"{name} must have a value for each row, as a column has.")
         if values.ndim == 1 and not np.ma.isMA(values):
             return [read_array(values, name)]
         values = values.reshape(len(values), -1)
@@ -97,7 +102,7 @@ def read_by(by: Any, X: Any, n_rows: int) -> list[Column]:
             raise ValueError(f"by names the column {by!r}, and X has no such column.")
         return read_columns(X[by], "by")
     if isinstance(by, (list, tuple)) and 0 < len(by) != n_rows:
-        has_names = len(by) <= len(names) and any(isinstance(p, str) and p in names for p in by)
-        if has_names or all(np.ndim(part) == 1 and len(part) == n_rows for part in by):
+        are_names = all(isinstance(p, str) for p in by) and len(set(by)) == len(by) <= len(names)
+        if are_names or any(np.ndim(part) for part in by):
             return [column for part in by for column in read_by(part, X, n_rows)]
     return read_columns(by, "by")

@@ -206,6 +206,15 @@ def test_missing_values_form_a_subgroup_and_a_tiny_one_says_so(tree):
     assert b"_workflows" not in pickle.dumps(bounds)
 
 
+def test_a_subgroup_is_found_by_the_value_that_pandas_shows(tree):
+    days = pd.Series(pd.date_range("2024-01-01", periods=2, tz="CET")).repeat(500)
+    by = pd.DataFrame(
+        {"day": days.array, "month": pd.Period("2024-01"), "age": pd.cut(NEW_X["a"], 2)}
+    )
+    bounds = audit(tree, NEW_X, NEW_Y, by=by)
+    assert {("error", *key) for key in by.groupby(list(by), observed=True).groups} < set(bounds)
+
+
 def test_users_text_stays_text_and_the_picture_shows_every_limit(tree):
     text = "<b>$x^$</b>"
     by = np.where(SEX == "f", text, "m")
@@ -264,6 +273,8 @@ BAD = {
     "pos_label=1 is not": {"metrics": ["recall"], "pos_label": 1},
     "7 values in by": {"by": ["f"] * 7},
     "no such column": {"by": "sex"},
+    "3 values in by": {"by": [["f"] * 3, SEX]},
+    "the column 'c'": {"by": ["c", "d"]},
     "by must have a value for each row": {"by": 3},
     "'delta' parameter": {"delta": 5},
 }
