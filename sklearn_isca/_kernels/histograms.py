@@ -63,7 +63,7 @@ def count_few(
             at = offsets[column] + np.int64(values[i])
             ordered[np.uint64(ends[values[i]])] = at * n_classes + labels[rows[i]]
             ends[values[i]] += 1
-        last = count = -1
+        last, count = np.int64(-1), 0
         for key in ordered:
             entry += key != last
             count, last = (1 if key != last else count + 1), key

@@ -22,7 +22,7 @@ def lowest_bound(appraiser: Appraiser, errors: ArrayLike, nats: ArrayLike) -> tu
 
     ``errors`` may be weighted, and so be fractions or exceed the number of rows.
     """
-    counts, nats = np.minimum(np.round(errors), appraiser.n_samples), np.asarray(nats)
+    counts, nats = np.minimum(np.round(np.asarray(errors)), appraiser.n_samples), np.asarray(nats)
     best = int(np.argmin(appraiser.bound(counts, nats)))
     return best, appraiser.errors_per_nat(float(counts[best]), float(nats[best]))
 

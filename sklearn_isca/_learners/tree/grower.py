@@ -192,7 +192,8 @@ class Grower:
         """Play the growth forward on the known choices, to see whose children it will ask for."""
         heap = [(-n.choice.score, i, n) for i, n in enumerate(open_nodes) if n.choice is not None]
         heapq.heapify(heap)
-        families, count = [], len(open_nodes)
+        families: list[tuple[_Node, list[_Node]]] = []
+        count = len(open_nodes)
         while heap and n_leaves < self._growth.max_leaves and len(families) < self._rows.prefetches:
             node = heapq.heappop(heap)[2]
             if node.choice is None or not self._may_split(node):

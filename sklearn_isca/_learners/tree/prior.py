@@ -78,7 +78,7 @@ class TreePrior:
         self._reach = whole_reach(bins, missing=True)
         for column in book.encoder.categories:
             self._reach[:, column] = self._set_reach(column, self._alive(None, column))
-        self._no_rows = Histogram(*np.zeros((2, 0), dtype=np.int64), self._n_classes)
+        self._no_rows = Histogram(np.arange(0), np.arange(0), self._n_classes)
         # The chance of a kind of value that none of the reference rows has.
         self._surprise = min(2 / (book.n_rows + 2), 0.5)
 
@@ -208,10 +208,12 @@ class TreePrior:
         first, stop = self._bins.offsets[column : column + 2].tolist()
         low, high, missing = cuts.reach[:, column].tolist()
         place, is_listed, route = stop - 2, True, 0.0
+        named: tuple[float, ...] = ()
         if isinstance(split, Cut):
             # Bands place a cut, since they ignore rounding.
             lows, highs = self.book.rounding_bands
             band, is_listed = split.rounding_band, split.rounding_band is not None
+            named = () if is_listed else (split.threshold,)
             place = first + int(lows[first:stop].searchsorted(band[0] if band else split.threshold))
             listed = lows[place], highs[place], self._bins.edges[place]
             if band and (place >= stop - 2 or (*band, split.threshold) != listed):
@@ -222,9 +224,7 @@ class TreePrior:
         cut = cuts.cut_nats(column, place if is_listed else None)
         if self._bins.is_categorical[column]:
             cut = math.inf
-        cost = SplitCost(
-            cuts.column_nats(column), cut, route, () if is_listed else (split.threshold,)
-        )
+        cost = SplitCost(cuts.column_nats(column), cut, route, named)
         left = low, min(high, place), missing * split.missing_left
         right = max(low, place + is_listed), high, missing * (not split.missing_left)
         return cost, left, right

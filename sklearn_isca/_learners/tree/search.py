@@ -72,7 +72,8 @@ def shortlist_trees(training: TrainingData, settings: TreeSettings) -> list[Tree
     else:
         prior = TreePrior(training.book, informed=False, max_terms=settings.max_terms)
     growth = settings.growth(_SHORTLIST_GAIN_PER_NAT, rate, 0.0)
-    pruner = grow(training, prior, growth, lesson)
+    # The list may not depend on the side that rounding gives a row which the book lacks.
+    pruner = grow(training, prior, growth, lesson, training.book.n_rows == training.store.n_rows)
     if isinstance(pruner, TaughtPruner):
         rate = pruner.readable_rate(rate)
     loss = pruner.loss(1.0)
@@ -83,10 +84,14 @@ def shortlist_trees(training: TrainingData, settings: TreeSettings) -> list[Tree
     return [settings.mend(pruner.tree(subtree)) for subtree in distinct.values()]
 
 
-def grow(training: TrainingData, prior: TreePrior, growth: Growth, lesson: Lesson | None) -> Pruner:
+def grow(
+    training: TrainingData,
+    prior: TreePrior,
+    growth: Growth,
+    lesson: Lesson | None,
+    rounded: bool = True,
+) -> Pruner:
     store, book = training.store, prior.book
-    # A hold-out's list may not depend on the side that rounding gives a row beyond the book.
-    rounded = training.n_counted > 0 or training.book.n_rows == store.n_rows
     grid = build_grid(book, store.sample(training.rows_to_name(book)), rounded=rounded)
     weights, name_nats = training.class_weights, math.log(store.n_rows)
     rows, settings = store.bin(grid), growth
