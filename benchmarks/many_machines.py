@@ -7,16 +7,17 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import dask
 import dask.dataframe as dd
+import numpy as np
 import pandas as pd
-from distributed import Client, LocalCluster
+import pyarrow.parquet as pq
+from distributed import Client, LocalCluster, get_worker
+from sklearn.base import clone
 from tables import speed_problem
 
 from sklearn_isca import GreedyTreeISCA
 
 FILE_ROWS, LEAVES = 500_000, 64
-PASSES_OVER_X, PASSES_OVER_Y = 4, 2  # of a fit with these settings
 
 
 def frame(n_rows, seed):
@@ -29,9 +30,21 @@ def write_file(folder, number):
     frame(FILE_ROWS, seed=number + 1).to_parquet(path, compression=None, use_dictionary=False)
 
 
+def read_file(path, names):
+    """It notes its processor time on the worker."""
+    start = time.thread_time()
+    part = pq.read_table(path, columns=names, use_threads=False).to_pandas(use_threads=False)
+    get_worker().reading.append(time.thread_time() - start)
+    return part
+
+
 def read(folder, n_rows):
-    table = dd.read_parquet(sorted(map(str, Path(folder).iterdir()))[: n_rows // FILE_ROWS])
-    return table.drop(columns="y"), table["y"]
+    paths, empty = sorted(Path(folder).iterdir())[: n_rows // FILE_ROWS], frame(0, seed=0)
+    X, y = (
+        dd.from_map(read_file, paths, names=list(meta), meta=meta, enforce_metadata=False)
+        for meta in (empty.drop(columns="y"), empty[["y"]])
+    )
+    return X, y["y"]
 
 
 @contextmanager
@@ -56,49 +69,48 @@ def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
 
 
-def seconds(client, work):
-    """The processor time of the client and the workers together, and the time on the clock."""
+def fit(client, model, X, y):
+    """Print one line, and return the processor's seconds apart from reading."""
 
     def clocks():
         workers = sum(client.run(time.process_time).values())
-        return time.process_time() + workers, time.perf_counter()
+        return np.array([time.process_time() + workers, time.perf_counter()])
 
+    client.run(lambda dask_worker: setattr(dask_worker, "reading", []))
     before = clocks()
-    work()
-    return [after - start for start, after in zip(before, clocks(), strict=True)]
-
-
-def spread_fit(client, model, X, y, n_rows):
-    """Print one line, and return the processor's seconds for a million rows, reading aside."""
-
-    def one_pass(collection):
-        pieces = collection.to_delayed()
-        return seconds(client, lambda: dask.compute(*map(dask.delayed(len), pieces)))[0]
-
-    reading = PASSES_OVER_X * one_pass(X) + PASSES_OVER_Y * one_pass(y)
-    busy, elapsed = seconds(client, lambda: model.fit(X, y))
+    model.fit(X, y)
+    busy, elapsed = clocks() - before
+    reading = sum(client.run(lambda dask_worker: sum(dask_worker.reading)).values())
     print(
-        f"{n_rows:,} rows, {model.get_n_leaves():,} leaves, depth {model.get_depth()}: "
-        f"{elapsed:.1f} s on the clock, {busy:.1f} s of processor, {reading:.1f} s of it reading; "
-        f"bound {model.generalization_bound_:.4f}; peaks so far: client {peak_megabytes():.0f} MB, "
-        f"worker {max(client.run(peak_megabytes).values()):.0f} MB",
+        f"{type(model).__name__}, {X.npartitions * FILE_ROWS:,} rows: {elapsed:.1f} s on the "
+        f"clock, {busy:.1f} s of processor, {reading:.1f} s of it reading; peaks so far: client "
+        f"{peak_megabytes():.0f} MB, worker {max(client.run(peak_megabytes).values()):.0f} MB",
         flush=True,
     )
-    return (busy - reading) / n_rows * 1e6
+    return busy - reading
 
 
-def beside_lightgbm(client, ours, X, y):
+def describe(model):
+    test = frame(1_000_000, seed=0)
+    error = 1 - model.score(test.drop(columns="y"), test["y"])
+    if not isinstance(model, GreedyTreeISCA):
+        return f"test error {error:.4f}"
+    size = f"{model.get_n_leaves():,} leaves, depth {model.get_depth()}"
+    return f"test error {error:.4f}, bound {model.generalization_bound_:.4f}, {size}"
+
+
+def seconds_in_memory(model, X, y):
+    start = time.process_time()
+    model.fit(X, y)
+    return time.process_time() - start
+
+
+def beside_lightgbm(client, X, y):
     from lightgbm import DaskLGBMClassifier
 
-    test = frame(1_000_000, seed=0)
     peer = DaskLGBMClassifier(n_estimators=1, learning_rate=1, num_leaves=LEAVES, verbose=-1)
-    busy, elapsed = seconds(client, lambda: peer.fit(X, y))
-    errors = [1 - m.score(test.drop(columns="y"), test["y"]) for m in (peer.to_local(), ours)]
-    print(
-        f"LightGBM: {elapsed:.1f} s on the clock, {busy:.1f} s of processor, worker peak "
-        f"{max(client.run(peak_megabytes).values()):.0f} MB; test error {errors[0]:.4f}, "
-        f"ours {errors[1]:.4f}"
-    )
+    fit(client, peer, X, y)
+    print(describe(peer.to_local()))
 
 
 def main():
@@ -116,25 +128,24 @@ def main():
     ):
         n_files = options.rows // FILE_ROWS
         client.gather(client.map(write_file, [files] * n_files, range(n_files)))
-        model.fit(*read(files, 4 * FILE_ROWS))  # every process loads its compiled loops
+        fit(client, model, *read(files, 4 * FILE_ROWS))  # each process loads its compiled loops
         X, y = read(files, options.peer_rows)
-        spread_fit(client, model, X, y, options.peer_rows)
-        small = model.certificate_
-        spread = spread_fit(client, model, *read(files, options.rows), options.rows)
+        small, large = clone(model), clone(model)
+        fit(client, small, X, y)
+        spread = fit(client, large, *read(files, options.rows)) / options.rows * 1e6
+        print(describe(small), describe(large), sep="\n")
 
-        rows, labels = dask.compute(X, y, scheduler="synchronous")
-        start = time.process_time()
-        model.fit(rows, labels)
-        whole = (time.process_time() - start) / len(labels) * 1e6
+        rows, labels = (pd.concat(p.compute() for p in own.to_delayed()) for own in (X, y))
+        whole = min(seconds_in_memory(model, rows, labels) for _ in range(3)) / len(labels) * 1e6
         del rows
         print(
             f"Seconds for a million rows: {spread:.2f} spread, {whole:.2f} in memory, ratio "
             f"{spread / whole:.1f}. The same certificate in memory: "
-            f"{small.to_dict() == model.certificate_.to_dict()}",
+            f"{small.certificate_.to_dict() == model.certificate_.to_dict()}",
             flush=True,
         )
         if options.leaves == LEAVES:
-            beside_lightgbm(client, model, X, y)
+            beside_lightgbm(client, X, y)
 
 
 if __name__ == "__main__":

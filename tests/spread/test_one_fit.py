@@ -14,10 +14,13 @@ from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
 
 from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, InputWarning, ProjectionHistogramISCA
-from sklearn_isca._data import row_sets
+from sklearn_isca._data import build_code_book, read_table, row_sets
+from sklearn_isca._data.grid import Grid
 from sklearn_isca._data.histograms import Histogram
-from sklearn_isca._data.spread.store import BinnedOnDask
-from sklearn_isca._data.spread.table import SpreadTable
+from sklearn_isca._data.row_store import MemoryStore, Routing
+from sklearn_isca._data.spread.partitions import Partitions
+from sklearn_isca._data.spread.store import BinnedOnDask, DaskStore
+from sklearn_isca._data.spread.table import SpreadLabels, SpreadTable
 from sklearn_isca.bounds import NamedRows
 
 pytestmark = [pytest.mark.usefixtures("one_thread"), pytest.mark.filterwarnings("error")]
@@ -49,7 +52,7 @@ def numbers(n_rows, seed=0):
     [
         {},
         {"penalty": 0.02, "max_leaf_nodes": 40},
-        {"bound": "full", "reference_size": 12},
+        {"bound": "full", "reference_size": 12, "penalty": 0.05},
         {"class_weight": "balanced", "criterion": "gini", "n_jobs": 2},
         {"max_terms": 2},
         {"bound": "holdout"},
@@ -137,6 +140,23 @@ def test_rounds_grow_with_the_depth_and_few_rows_reach_the_client(monkeypatch):
     assert tree.get_n_leaves() > 150
     assert len(rounds) < 2 * tree.get_depth()
     assert len(fetched) < 45_000
+
+
+def test_a_node_stays_usable_after_it_was_divided():
+    X, y = numbers(500)
+    partitions = Partitions.of(da.from_array(X, chunks=(200, -1)), "X")
+    spread = DaskStore(SpreadTable.read(partitions, 5), SpreadLabels.read(y, partitions)[1], 2)
+    book = build_code_book(read_table(X[:20]), y[:20])
+    counts = []
+    for store in spread, MemoryStore(read_table(X), y, 2):
+        rows = store.bin(Grid.of(book.encoder, book.bins))
+        nodes = [rows.root()]
+        for parent, column in (0, 0), (1, 1), (3, 2), (1, 3):
+            goes_left = np.arange(book.bins.n_cuts[column] + 2) < 8
+            nodes += rows.divide([(nodes[parent], Routing(column, goes_left))])[0]
+        asked = [rows.histograms([(nodes[k], None) for k in ks]) for ks in ([5], [1, 8], [3, 2, 0])]
+        counts.append([(h.keys.tolist(), h.counts.tolist()) for own in asked for h in own])
+    assert counts[0] == counts[1]
 
 
 def test_counts_may_pass_32_bits(monkeypatch):

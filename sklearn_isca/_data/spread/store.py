@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -12,11 +12,10 @@ import numpy as np
 
 from ..._arrays import Ints
 from ..._threads import Threads
-from ..encoder import Encoder
 from ..grid import Grid
 from ..histograms import BinnedTable, Histogram, bin_table, refuse_large_histograms
 from ..row_sets import RowSet
-from ..row_store import BinnedInMemory, MemoryStore, Routing, RowStore
+from ..row_store import BinnedInMemory, MemoryStore, Routing, Rows, RowStore
 from ..sums import ColumnReader, Sums
 from ..table import Table
 from .partitions import Partitions
@@ -25,6 +24,7 @@ from .table import SpreadLabels, SpreadTable
 _OVERVIEW_ROWS, _OVERVIEW_VALUES = 10_000, 2_000_000
 _ENTRIES_HELD = 2**22  # of the histograms of one round, and again of those that the client keeps
 _KEY_BITS = 44  # the rest of a key says which request it answers
+_BYTES_BESIDE_A_ROW = 6  # its label and its number
 _ROOT = 0
 
 
@@ -76,17 +76,18 @@ def store_of(table: Any, labels: Any, n_classes: int, threads: Threads) -> RowSt
 class BinnedOnDask:
     """A node's rows are a number: division ``k`` makes the nodes ``2k + 1`` and ``2k + 2``.
 
-    Workers keep no state about the tree. Each round sends the divisions that lead to its nodes.
+    A division is carried out only once a histogram needs it. Workers then drop the parent's rows.
     """
 
     def __init__(self, store: DaskStore, grid: Grid) -> None:
         bins, encoder, n_classes = grid.bins, grid.encoder, store.n_classes
         self._tables, self._encoder = store.table.tables, encoder
         self._shards = self._tables.map(
-            lambda _, table, labels: _Shard(bin_table(bins, encoder, table, labels, n_classes)),
+            lambda _, table, labels: _Shard(bin_table(bins, encoder, table, labels, n_classes), {}),
             store.labels.parts,
         ).persist()
         self._divisions: list[tuple[int, Routing]] = []
+        self._held: set[int] = set()  # the nodes whose rows the shards list
         self.prefetches = max(_ENTRIES_HELD // (len(bins.edges) * n_classes), 16)
 
     def root(self) -> int:
@@ -98,15 +99,9 @@ class BinnedOnDask:
         return [(2 * k + 1, 2 * k + 2) for k in range(first, len(self._divisions))]
 
     def histograms(self, requests: Sequence[tuple[int, Sums | None]]) -> list[Histogram]:
-        needed: dict[int, tuple[int, Routing]] = {}
-        for node, _ in requests:
-            while node != _ROOT and (k := (node - 1) // 2) not in needed:
-                needed[k] = self._divisions[k]
-                node = needed[k][0]
-        sums = [own for _, own in requests] + [routing.sums for _, routing in needed.values()]
-        tables = [self._tables] if any(sums) else []  # sums need the values, and not their bins
-        work = partial(_count, needed, requests, self._encoder)
-        joined: Histogram = self._shards.map(work, *tables).total()
+        self._reach({node for node, _ in requests})
+        counts = self._map(partial(_count, requests), [sums for _, sums in requests])
+        joined: Histogram = counts.total()
         edges = joined.keys.searchsorted(np.arange(len(requests) + 1) << _KEY_BITS)
         return [
             Histogram(
@@ -119,30 +114,62 @@ class BinnedOnDask:
         """Each node may use the share of the client's memory that it has of the rows."""
         return len(histogram.keys) * self._tables.n_rows <= _ENTRIES_HELD * n_rows
 
+    def _reach(self, nodes: set[int]) -> None:
+        """Have the shards list the rows of these nodes."""
+        needed: dict[int, tuple[int, Routing]] = {}
+        for node in nodes:
+            while node != _ROOT and node not in self._held and (k := (node - 1) // 2) not in needed:
+                needed[k] = self._divisions[k]
+                node = needed[k][0]
+        if needed:
+            self._held.update(2 * k + side for k in needed for side in (1, 2))
+            self._held -= {parent for parent, _ in needed.values()} - nodes
+            work = partial(_divide, needed, frozenset(self._held))
+            self._shards = self._map(work, [own.sums for _, own in needed.values()]).persist()
+
+    def _map(self, work: Callable[..., Any], sums: Sequence[Sums | None]) -> Partitions:
+        """Only weighted sums need the table's values, and not just their bins."""
+        encoder = self._encoder
+
+        def on_shard(_: int, shard: _Shard, table: Table | None = None) -> Any:
+            reader = None if table is None else ColumnReader(encoder, table)
+            return work(shard, BinnedInMemory(shard.binned, reader))
+
+        return self._shards.map(on_shard, *([self._tables] if any(sums) else []))
+
 
 @dataclass(frozen=True)
 class _Shard:
+    """One partition's bins, and its rows in each node that may still be asked for."""
+
     binned: BinnedTable
+    rows: Mapping[int, Rows]
 
     def __sizeof__(self) -> int:
         """Dask reads it to decide what to move or spill."""
-        labels = self.binned.labels
-        return int(self.binned.work(len(labels))) + labels.nbytes
+        n_rows = len(self.binned.labels)
+        return int(self.binned.work(n_rows)) + _BYTES_BESIDE_A_ROW * n_rows
+
+
+def _divide(
+    divisions: Mapping[int, tuple[int, Routing]],
+    kept: Collection[int],
+    shard: _Shard,
+    local: BinnedInMemory,
+) -> _Shard:
+    rows = dict(shard.rows)
+    for k, (parent, routing) in sorted(divisions.items()):
+        own = local.root() if parent == _ROOT else rows[parent]
+        ((rows[2 * k + 1], rows[2 * k + 2]),) = local.divide([(own, routing)])
+    return _Shard(shard.binned, {node: rows[node] for node in kept})
 
 
 def _count(
-    divisions: Mapping[int, tuple[int, Routing]],
-    requests: Sequence[tuple[int, Sums | None]],
-    encoder: Encoder,
-    first_row: int,
-    shard: _Shard,
-    table: Table | None = None,
+    requests: Sequence[tuple[int, Sums | None]], shard: _Shard, local: BinnedInMemory
 ) -> Histogram:
-    """One partition's histograms for all the requests, joined so that they add up in one step."""
-    local = BinnedInMemory(shard.binned, None if table is None else ColumnReader(encoder, table))
-    rows = {_ROOT: local.root()}
-    for k, (parent, routing) in sorted(divisions.items()):
-        ((rows[2 * k + 1], rows[2 * k + 2]),) = local.divide([(rows[parent], routing)])
-    own = local.histograms([(rows[node], sums) for node, sums in requests])
+    """The histograms for all the requests, joined so that they add up in one step."""
+    own = local.histograms(
+        [(local.root() if node == _ROOT else shard.rows[node], sums) for node, sums in requests]
+    )
     keys = np.concatenate([part.keys + (k << _KEY_BITS) for k, part in enumerate(own)])
     return Histogram(keys, np.concatenate([part.counts for part in own]), own[0].n_classes)
