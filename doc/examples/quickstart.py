@@ -18,7 +18,7 @@ tree = GreedyTreeISCA().fit(X_train, y_train)
 print(tree.export_text())
 
 # %%
-# The bound needs no test set. The certificate says what is claimed, and where each nat went.
+# The bound needs no test set. The certificate says what is claimed, and what is assumed.
 
 print(tree.certificate_)
 
