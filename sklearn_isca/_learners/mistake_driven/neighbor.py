@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..._arrays import Bools, Ints
-from ..._data import Table
+from ..._data import CodeBook
 from ..._kernels.neighbors import condense
-from ..._models.features import Vectors, stack
+from ..._models.features import Vectors, canonical, stack
 from ..._models.model import Outcomes
 from ..._models.prototypes import Prototypes
 from ..._models.space import Space
@@ -110,10 +110,23 @@ def start_neighbor(training: TrainingData, metric: str, *, is_plain: bool, most:
         others = learner.stream.order[~np.isin(learner.stream.order, step.picked)]
         kept = kept[np.append(step.picked, others[: max(enough - len(step.picked), 0)])]
     # A scaler that works in float32 makes errors that are larger than the resolution.
-    ignores_units = ignores_units and not _has_short_floats(book.table)
+    ignores_units = ignores_units and not _has_short_floats(book)
     return Neighbor(training, space, training.reference[places[kept]], ignores_units=ignores_units)
 
 
-def _has_short_floats(table: Table) -> bool:
+def _has_short_floats(book: CodeBook) -> bool:
+    """Whether a column is in float32, or was before it joined wider ones.
+
+    The values of such a column all fit in float32's 24 bits, and are not all round numbers.
+    """
+    table = book.table
     arrays = [table.matrix, *(getattr(column, "values", None) for column in table.columns)]
-    return any(array is not None and array.dtype in (np.float16, np.float32) for array in arrays)
+    if any(array is not None and array.dtype in (np.float16, np.float32) for array in arrays):
+        return True
+    entries = canonical(table.matrix if table.is_sparse else book.encoder.encode(table))
+    kept = np.isfinite(entries.data) & (entries.data != np.round(entries.data))
+    fractions, columns = np.frexp(entries.data[kept])[0], entries.indices[kept]
+    is_long, is_not_round = (
+        np.bincount(columns, fractions * 2**bits % 1, table.n_columns) > 0 for bits in (24, 16)
+    )
+    return bool((is_not_round & ~is_long).any())

@@ -3,9 +3,11 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
@@ -73,6 +75,18 @@ def test_a_scaler_is_refused_where_it_could_change_the_model(bound):
         pipeline = make_pipeline(StandardScaler(), estimator.set_params(bound=bound))
         with pytest.raises(ValueError, match="Remove the scaler"):
             get_certificate(pipeline.fit(table, y))
+
+
+def test_a_scaler_in_float32_is_refused_when_its_output_is_widened():
+    X, y = survey(500)
+    frame = pd.DataFrame(X, columns=list("abcde"))
+    columns = make_column_transformer((StandardScaler(), ["a", "c"]), remainder="passthrough")
+    pipeline = make_pipeline(columns, BoundedNearestNeighbor())
+    assert get_certificate(pipeline.fit(frame, y)).bound < 0.5
+    narrow = frame.astype({"a": np.float32, "c": np.float32})
+    assert pipeline.fit(narrow, y)[0].transform(narrow).dtype == np.float64
+    with pytest.raises(ValueError, match="Remove the scaler"):
+        get_certificate(pipeline)
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
