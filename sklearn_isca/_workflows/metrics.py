@@ -307,7 +307,7 @@ def _task(
     task = Task(possible)
     needing = [name for name in request.metrics if METRICS[name].needs_positive]
     if request.pos_label is not None:
-        if np.ndim(request.pos_label) or request.pos_label not in classes:
+        if not np.isscalar(request.pos_label) or request.pos_label not in classes:
             raise ValueError(
                 f"pos_label={request.pos_label!r:.80} is not one of the classes {classes!r:.200}."
             )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 from collections import Counter
 from typing import Any, Self
@@ -10,11 +11,16 @@ import numpy as np
 
 from .._arrays import Bools, Floats
 from .._data import warn_of_input
+from .._data.fingerprints import digest_values
+from .._estimators.base.wrapped_input import indexable, take_rows
 from .._parameters import FRACTION
 from ..bounds._betting import STAKES, bet_on_rise, has_risen, mean_limits
 from ..bounds._page import rounded_up
 from . import counting
 from .subgroups import distinct_values, read_columns
+
+_TELLING_NATS = 30  # labels in so varied an order do not recur by chance
+_DIGESTED_ROWS = 16
 
 
 class ErrorMonitor:
@@ -22,7 +28,7 @@ class ErrorMonitor:
 
     Pass each batch of newly labelled rows to :meth:`update`. You may read the results after
     every batch and stop whenever you like, which repeated calls of :func:`audit` do not allow.
-    A monitor can be pickled between batches. It keeps counts and group names, and no rows.
+    A monitor can be pickled between batches. It keeps counts, digests and group names, and no rows.
 
     Parameters
     ----------
@@ -67,7 +73,8 @@ class ErrorMonitor:
         self._certificate = None if reached is None else reached.certificate
         self._losses: Counter[float] = Counter()  # a row has 0 or 1, and a group its mean
         self._losses_since_alarm: Counter[float] = Counter()
-        self._seen_groups: set[Any] = set()
+        self._seen_groups: set[str] = set()
+        self._seen_batches: set[bytes] = set()
         self._n_batches = 0
         self._log_wealth = np.full(len(STAKES), -np.inf)
 
@@ -84,7 +91,8 @@ class ErrorMonitor:
             Their labels.
         groups : array-like of shape (n_samples,), optional
             Rows with the same value may depend on each other, and together count as one row.
-            A group counts in the first batch that has it. Its later rows are left out.
+            Each group must arrive whole, in one batch. Its rows in later batches are left out
+            with a warning, so the results would describe only its first rows.
 
         Returns
         -------
@@ -111,7 +119,14 @@ class ErrorMonitor:
             return self
         if self._seen_groups or counting.has_groups(reached):
             counting.warn_of_forgotten_groups()
+        digest = _digest_batch(X, predictions)
+        if digest in self._seen_batches:
+            warn_of_input(
+                "This batch repeats an earlier one, so it is no new evidence and is left out."
+            )
+            return self
         self._count(wrong)
+        self._seen_batches.update([] if digest is None else [digest])
         return self
 
     @property
@@ -138,12 +153,14 @@ class ErrorMonitor:
             f"error_={self.error_:.4f}, n_samples_={self.n_samples_}, delta={self.delta:g})"
         )
 
-    def _new_groups(self, groups: Any, wrong: Bools) -> tuple[list[Any], Floats]:
+    def _new_groups(self, groups: Any, wrong: Bools) -> tuple[list[str], Floats]:
         """The groups that no earlier batch had, and the error rate of each."""
         column, *others = read_columns(groups, "groups")
         if others:
             raise ValueError("groups must be one column with a value for each row.")
-        names, places = distinct_values(column, len(wrong), "groups")
+        values, places = distinct_values(column, len(wrong), "groups")
+        # One group may be read as 7, 7.0 or "7" from different files.
+        names = [str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values]
         sizes = np.bincount(places)
         if sizes[0]:
             raise ValueError(
@@ -155,8 +172,9 @@ class ErrorMonitor:
         if len(new) < len(present):
             warn_of_input(
                 f"{len(present) - len(new):,} of these {len(present):,} groups were in an earlier "
-                "batch, so their rows are no new evidence and are left out. If they are other "
-                "groups, give them other names."
+                "batch, so their rows are left out, and the results describe only each group's "
+                "first batch. Pass each group whole. If these are other groups, give them other "
+                "names."
             )
         return [names[place] for place in new], np.bincount(places, wrong)[new] / sizes[new]
 
@@ -178,3 +196,13 @@ class ErrorMonitor:
         values, counts = np.array(list(losses)), list(losses.values())
         cells = np.zeros(len(values), dtype=np.intp)
         return float(mean_limits(cells, values, counts, 1, math.log(self.delta))[0])
+
+
+def _digest_batch(X: Any, predictions: counting.Predictions) -> bytes | None:
+    """``None`` for a batch that might well come twice by chance."""
+    labels = predictions.true
+    n_changes = max(int(np.count_nonzero(np.diff(labels))), 1)
+    if n_changes * math.log(len(labels) / n_changes) < _TELLING_NATS:
+        return None
+    first_rows = digest_values(take_rows(indexable(X), np.arange(_DIGESTED_ROWS)))
+    return hashlib.sha256(first_rows + np.append(labels, predictions.predicted).tobytes()).digest()

@@ -271,6 +271,7 @@ BAD = {
     "cost_matrix has an entry that is missing": {"cost_matrix": [[0, None], [1, 0]]},
     "cost_matrix must be a square": {"cost_matrix": [[0, 1], [1]]},
     "pos_label=1 is not": {"metrics": ["recall"], "pos_label": 1},
+    "pos_label=<NA> is not": {"metrics": ["recall"], "pos_label": pd.NA},
     "7 values in by": {"by": ["f"] * 7},
     "no such column": {"by": "sex"},
     "3 values in by": {"by": [["f"] * 3, SEX]},

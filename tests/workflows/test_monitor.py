@@ -48,10 +48,18 @@ def test_a_group_counts_once_even_across_batches(tree):
     grouped = ErrorMonitor(tree).update(X[copies], y[copies], groups=copies)
     assert grouped.bound_ == ErrorMonitor(tree).update(X, y).bound_
     with pytest.warns(InputWarning, match="1 of these 2 groups were in an earlier batch"):
-        grouped.update(X[:4], X[:4, 0] == [2, 2, 2, 2], groups=[299, 299, 300, 300])
+        grouped.update(X[:4], X[:4, 0] == [2, 2, 2, 2], groups=["299", "299", "300", "300"])
     assert grouped.update(X[:2], y[:2], groups=["solo"] * 2).n_samples_ == 302
     with pytest.warns(InputWarning, match="Pass groups"):
         grouped.update(X, y)
+
+
+def test_a_repeated_batch_is_left_out_unless_chance_could_repeat_it(tree):
+    X, y = rows(200, 0.1, 1)
+    monitor = ErrorMonitor(tree).update(X, y)
+    with pytest.warns(InputWarning, match="repeats an earlier one"):
+        assert monitor.update(X, y).n_samples_ == 200
+    assert monitor.update(X[:5], y[:5]).update(X[:5], y[:5]).n_samples_ == 210
 
 
 def test_a_bad_batch_changes_nothing(tree):
