@@ -198,7 +198,7 @@ def split_cells(rows: Ints, labels: Ints, says_no: Bools, starts: Ints, totals: 
     for cell in range(len(starts) - 1):
         first, n_later = starts[cell], 0
         for i in range(starts[cell], starts[cell + 1]):
-            row, side = rows[i], np.int64(says_no[i])
+            row, side = rows[i], 1 if says_no[i] else 0
             parted[first] = later[n_later] = row
             first += 1 - side
             n_later += side

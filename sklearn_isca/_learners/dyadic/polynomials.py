@@ -51,7 +51,7 @@ class PolynomialFitter:
     def offers(self, lattice: Lattice, tree: Pruned, slope: float) -> dict[int, Fitted]:
         sample, offers = self.sample, {}
         every_row = self.rng.permutation(self.table.n_rows)  # so that any first rows are a sample
-        waiting: list[tuple[float, int, Ints, Ints]] = [(0.0, 0, every_row, *sample.cube.whole())]
+        waiting: list[tuple[float, int, Ints, Ints]] = [(0.0, 0, every_row, sample.cube.whole()[0])]
         for done in range(_MOST_CELLS):
             if not waiting:
                 break

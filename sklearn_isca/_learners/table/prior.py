@@ -56,7 +56,7 @@ class TablePrior:
         new_classes = new_classes[new_classes >= book.n_classes]
         # New classes all cost the same, so the first stands for any.
         known_labels = np.minimum(own[is_known], book.n_classes)
-        n_exceptions = np.count_nonzero(own[~is_known] != common)
+        n_exceptions = int(np.count_nonzero(own[~is_known] != common))
         costs = path.costs(known_labels, n_exceptions, book.n_classes + len(new_classes))
         records = [Weight(what, nats) for what, nats in costs.items() if nats > 0]
 
