@@ -13,7 +13,7 @@ from .._data.row_split import RowDraw
 from .._parameters import FRACTION, Rule, one_of
 from ..bounds import NamedRows, Record, Shortlist
 from ..bounds._thresholds import limit_missed_share, limit_selected_error, select
-from .base.frozen_parts import is_frozen
+from .base.frozen_parts import is_frozen, last_step
 from .base.scoring_wrapper import ScoringWrapper, class_scores
 from .base.wrapped_input import indexable, take_rows
 
@@ -165,7 +165,14 @@ class CertifiedThresholdClassifier(ScoringWrapper):
     def _scores(self, fitted: Any, X: Any) -> Floats:
         scores, seen = class_scores(fitted, X), np.asarray(fitted.classes_).tolist()
         label = self.classes_.tolist()[self._positive_]
-        return scores[:, seen.index(label)] if label in seen else np.zeros(len(scores))
+        if label in seen:
+            return scores[:, seen.index(label)]
+        if is_frozen(last_step(self.estimator)):
+            raise ValueError(
+                f"The frozen estimator has the classes {seen!r:.200}, and gives no score for "
+                f"{label!r:.80}. Write y with the labels that it was fitted on."
+            )
+        return np.zeros(len(scores))  # the rows that it was fitted on lacked the class
 
     def _decide(self, scores: Floats) -> Ints:
         return np.where(select(scores, self.threshold_), self._positive_, 1 - self._positive_)

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from ._accountant import MAX_ROWS
 from ._tails import Floats, lower_limit, upper_limit
 
 Bools = NDArray[np.bool_]
@@ -35,7 +36,7 @@ class Threshold(NamedTuple):
 
 def fewest_rows(max_error: float, log_delta: float) -> int:
     """How many rows without a single error certify ``max_error``."""
-    return math.ceil(log_delta / math.log1p(-max_error))
+    return math.ceil(min(log_delta / math.log1p(-max_error), MAX_ROWS))
 
 
 def limit_missed_share(
@@ -133,4 +134,4 @@ def _shortfall(
     nats = rows * (special.rel_entr(rates, max_error) + special.rel_entr(1 - rates, 1 - max_error))
     most = float(nats.max(initial=0))
     # Half as many again, since the best observed rate flatters and a start must land near it.
-    return 1.5 * max(-log_level / most, 1) if most > 0 else math.inf
+    return 1.5 * max(-log_level / most, 1) if most > 1 / MAX_ROWS else math.inf

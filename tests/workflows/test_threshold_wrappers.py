@@ -32,6 +32,7 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 METRICS = ["recall", "specificity", "precision", "npv"]
 BOTH = pytest.mark.parametrize("kind", [CertifiedThresholdClassifier, SelectiveClassifier])
 TRAIN, TEST = blobs(3000), blobs(40_000, seed=1)
+OTHER_LABELS = FrozenEstimator(FirstColumn().fit(None, ["a", "b"]))
 
 
 def rates(flagged, positive):
@@ -96,14 +97,18 @@ def test_a_missed_target_falls_on_the_safe_side_and_names_enough_rows(metric, la
         assert model.fit(*blobs(round(1.5 * n_rows))).target_met_
 
 
-@pytest.mark.parametrize("inner", [GaussianNB(), GreedyTreeISCA(), BoundedPerceptron()], ids=str)
-def test_the_accepted_rows_meet_the_limit(inner):
+@pytest.mark.parametrize(
+    ("inner", "least_share"),  # a tree's rows are accepted a whole leaf at a time
+    [(GaussianNB(), 0.7), (BoundedPerceptron(), 0.7), (GreedyTreeISCA(), 0.2)],
+    ids=str,
+)
+def test_the_accepted_rows_meet_the_limit(inner, least_share):
     model = SelectiveClassifier(inner, max_error=0.04, delta=0.001, holdout_size=0.5)
     model.fit(*blobs(8000))
     accepted, wrong = model.accepts(TEST[0]), model.predict(TEST[0]) != TEST[1]
     assert model.target_met_
     assert wrong[accepted].mean() < 0.04 < wrong.mean() < model.generalization_bound_
-    assert 0.7 < model.coverage_bound_ < accepted.mean() < model.coverage_bound_ + 0.05
+    assert least_share < model.coverage_bound_ < accepted.mean() < model.coverage_bound_ + 0.05
     assert_array_equal(model.predict(TEST[0]), model.estimator_.predict(TEST[0]))
 
 
@@ -127,6 +132,12 @@ def test_an_easy_limit_accepts_every_row_and_a_hopeless_one_none():
         model.fit(np.zeros((3000, 3)) + TRAIN[0][:, 2:] // 100, np.arange(3000) % 2)
     assert (model.accepts(TEST[0]).any(), model.coverage_bound_) == (False, 0)
     assert not model.target_met_
+
+
+@pytest.mark.parametrize("max_error", [1e-320, 1e-300, 1e-15])
+def test_a_limit_beyond_any_table_is_only_missed(max_error):
+    with pytest.warns(UserWarning, match="no row is accepted"):
+        SelectiveClassifier(GaussianNB(), max_error=max_error).fit(*TRAIN)
 
 
 def test_infinite_and_missing_scores_are_scores_like_others():
@@ -186,6 +197,7 @@ def test_saving_keeps_the_threshold(kind, route, n_rows):
         (CertifiedThresholdClassifier(GaussianNB(), target=95), "'target'.*between 0 and 1"),
         (CertifiedThresholdClassifier(GaussianNB(), pos_label="ill"), r"'ill'.*\[0, 1\]"),
         (CertifiedThresholdClassifier(FrozenEstimator(GaussianNB())), "not fitted"),
+        (CertifiedThresholdClassifier(OTHER_LABELS), r"\['a', 'b'\].*no score for 1"),
         (SelectiveClassifier(GaussianNB(), max_error=0), "'max_error'"),
         (SelectiveClassifier(OutputCodeClassifier(GaussianNB())), "predict_proba or decision"),
     ],
