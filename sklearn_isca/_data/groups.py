@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Ints
+from .._arrays import Bools, Ints
 from .readers import read_array, without_int128
 
 
@@ -44,9 +44,17 @@ def read_groups(groups: Any, n_rows: int) -> Ints:
     return np.asarray(np.argsort(np.argsort(first_rows))[codes])
 
 
-def draw_representatives(groups: Ints, seed: int) -> Ints:
-    """One random row of each group, in the order of the groups' numbers."""
+def draw_representatives(groups: Ints, seed: int, evenly_among: Bools | None = None) -> Ints:
+    """One random row of each group, in the order of the groups' numbers.
+
+    A fixed seed would favour the same visits in every sample. So the groups in ``evenly_among``
+    share out evenly spaced positions, from a group's first row to its last.
+    """
     sizes = np.bincount(groups)
     # A uniform number for each group, so that no group's size shifts the draw of another.
-    places = (np.random.default_rng([seed, 1]).random(len(sizes)) * sizes).astype(np.int64)
+    positions = np.random.default_rng([seed, 1]).random(len(sizes))
+    if evenly_among is not None:
+        ranks = positions[evenly_among].argsort().argsort()
+        positions[evenly_among] = (ranks + 0.5) / len(ranks)
+    places = (positions * sizes).astype(np.int64)
     return np.asarray(np.argsort(groups, kind="stable")[np.cumsum(sizes) - sizes + places])

@@ -81,7 +81,7 @@ class RowDraw:
 
     seed: int
     groups: Any = None  # as the user passed them
-    tests_order: bool = True  # a seed that was drawn afresh needs no test
+    tests_order: bool = True  # a seed that was drawn afresh needs no guard against order
     in_blocks: bool = True  # the fits of format 1 drew any number of rows at once
 
     def split(
@@ -99,16 +99,18 @@ class RowDraw:
             return self._split_rows(order or LabelOrder.of(labels, n_classes), size_of)
         n_rows = len(labels)
         groups = read_groups(self.groups, n_rows)
-        standing = draw_representatives(groups, sampling.draw_seeds(self.seed)[0])
+        first_rows = np.unique(groups, return_index=True)[1]
         # First rows, and not drawn ones, so that all the seeds of a search share one test.
-        order = LabelOrder.of(labels[np.unique(groups, return_index=True)[1]], n_classes)
+        order = LabelOrder.of(labels[first_rows], n_classes)
         reference_seed, search_seed, records = self._seeds(order)
         try:
-            size = size_of(len(standing))
+            size = size_of(len(first_rows))
         except ValueError as error:
             raise ValueError(f"{error} With groups, it counts groups and not rows.") from None
-        is_reference = np.zeros(len(standing), dtype=bool)
-        is_reference[sampling.draw_rows(len(standing), size, reference_seed)] = True
+        is_reference = np.zeros(len(first_rows), dtype=bool)
+        is_reference[sampling.draw_rows(len(first_rows), size, reference_seed)] = True
+        evenly_among = ~is_reference if self.tests_order else None
+        standing = draw_representatives(groups, reference_seed, evenly_among)
         reference, standing = np.flatnonzero(is_reference[groups]), standing[~is_reference]
         records += (Groups("groups", len(standing), n_rows - len(reference)),)
         return RowSplit(

@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -87,9 +88,34 @@ def test_the_bound_is_about_a_random_row_of_a_new_group(monkeypatch):
             yield tree.fit(X, y, np.arange(450) // 3).generalization_bound_ < 0.2
 
     assert sum(failures()) <= most_failures(40)
-    first_rows = lambda groups, seed: np.unique(groups, return_index=True)[1]  # noqa: E731
+    first_rows = lambda groups, *_: np.unique(groups, return_index=True)[1]  # noqa: E731
     monkeypatch.setattr(row_split, "draw_representatives", first_rows)
     assert sum(failures()) > 30
+
+
+@pytest.mark.parametrize("order", ["by label", "by group and label", "by visit"])
+def test_a_fixed_seed_favours_no_position_within_the_groups(order, monkeypatch):
+    """30% of the labels are ones. At some numbers of groups, fixed draws lean to early rows."""
+
+    def most_failures_at_a_size():
+        rng, worst = np.random.default_rng(0), 0
+        chances = np.linspace(0.05, 0.55, 10) if order == "by visit" else 0.3
+        for n_groups in range(100, 160, 5):
+            failures, groups = 0, np.repeat(np.arange(n_groups), 10)
+            for _ in range(100):
+                y = (rng.random((n_groups, 10)) < chances).astype(int)
+                y = (y if order == "by visit" else np.sort(y)).ravel()
+                rows = np.argsort(y, kind="stable") if order == "by label" else slice(None)
+                split = RowDraw(0, groups[rows]).split(y[rows], 2, lambda n: n // 2)
+                ones = y[rows][split.counted].sum()
+                failures += stats.binom.cdf(ones, split.n_counted, 0.3) < 0.05
+            worst = max(worst, failures)
+        return worst
+
+    assert most_failures_at_a_size() <= most_failures(100)
+    draw = row_split.draw_representatives
+    monkeypatch.setattr(row_split, "draw_representatives", lambda *given: draw(*given[:2]))
+    assert most_failures_at_a_size() > most_failures(100)
 
 
 def test_copies_void_the_bound_unless_they_are_declared():
@@ -171,4 +197,13 @@ def test_a_wrapped_search_gets_the_groups_that_it_splits_by(routes, data):
     for cv in GroupKFold(2), 2:
         search = GridSearchCV(LogisticRegression(), {"C": [1, 2]}, cv=cv)
         with config_context(enable_metadata_routing=routes):
-            assert has_groups(HoldoutCertifier(search).fit(*data, groups=GROUPS))
+            for wrapped in search, make_pipeline(StandardScaler(), "passthrough", search):
+                model = HoldoutCertifier(wrapped).fit(*data, groups=GROUPS)
+                assert has_groups(model)
+                assert not model._had_fit_parameters()
+
+
+def test_groups_for_one_step_alone_are_refused(data):
+    search = GridSearchCV(LogisticRegression(), {"C": [1, 2]}, cv=GroupKFold(2))
+    with pytest.raises(ValueError, match="gridsearchcv__groups would give the groups to that step"):
+        HoldoutCertifier(make_pipeline(search)).fit(*data, gridsearchcv__groups=GROUPS)

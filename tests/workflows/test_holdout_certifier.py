@@ -12,12 +12,13 @@ from sklearn.ensemble import (
 )
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from sklearn_isca import Certificate, HoldoutCertifier
+from sklearn_isca import Certificate, CertifiedThresholdClassifier, GreedyTreeISCA, HoldoutCertifier
 from sklearn_isca._estimators.base.wrapped_input import take_rows
 
 
@@ -140,6 +141,17 @@ def test_a_frozen_model_is_certified_as_it_is(data, size, n_counted):
     assert model.certificate_.n_samples == n_counted
     assert 0 <= (frozen.predict(X[:200]) != y[:200]).sum() - model.certificate_.n_errors <= 1
     assert any("frozen" in text for text in model.certificate_.assumptions)
+
+
+@pytest.mark.parametrize("wrapper", [HoldoutCertifier, CertifiedThresholdClassifier])
+def test_a_frozen_model_of_ours_refuses_its_own_training_rows(wrapper, data):
+    X, y = data
+    search = GridSearchCV(GreedyTreeISCA(), {"penalty": [1]}, cv=2)
+    for model in GreedyTreeISCA(), make_pipeline(StandardScaler(), search):
+        frozen = FrozenEstimator(model.fit(X[:150], y[:150]))
+        with pytest.raises(ValueError, match="rows that the frozen GreedyTreeISCA was fitted on"):
+            wrapper(frozen).fit(X[:150], y[:150])
+        assert wrapper(frozen).fit(X[150:], y[150:]).certificate_.n_samples > 0
 
 
 def test_a_step_that_works_in_place_changes_no_count(data):

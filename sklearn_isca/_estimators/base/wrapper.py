@@ -26,7 +26,7 @@ from ..._parameters import Rule
 from ...bounds import Certificate, Record
 from ...bounds._tally import Tally
 from .certified import CertifiedClassifier
-from .frozen_parts import frozen_parts, is_frozen, last_step, unseen_by
+from .frozen_parts import frozen_parts, is_frozen, last_step, refuse_own_training_rows, unseen_by
 from .seeding import seeded_clone
 from .subject import describe_fit
 from .wrapped_input import (
@@ -163,6 +163,8 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         if has_columns(X):
             validate_data(self, with_names(X), skip_check_array=True)
         self.classes_, labels = read_labels(y, n_rows)
+        if is_frozen(self.estimator):
+            refuse_own_training_rows(self.estimator, X, y)
         self._schema_ = check_wrapped_training(
             X, self.classes_, labels, draw.groups, lists_categories=not self._wraps_one_of_ours()
         )
@@ -259,7 +261,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
     ) -> Certificate:
         """``predicted`` holds the predictions for the counted rows, in the order of ``X``."""
         assumptions = [ROW_BY_ROW, *map(unseen_by, dict(frozen_parts(self.estimator, "estimator")))]
-        if names := sorted(set(params) - {"groups"}):
+        if names := sorted(name for name in params if name.rpartition("__")[2] != "groups"):
             assumptions.append(f"{_FIT_PARAMETERS} {names} carry nothing from the counted rows.")
         # A foreign model has no stored form of ours, so its predictions identify it.
         model_fingerprint = hashlib.sha256(predicted.astype("<i2").tobytes()).hexdigest()
