@@ -22,8 +22,8 @@ from .taught import JoinedRows, TaughtPruner, on_all_rows, taught_prior, teacher
 _LEAST_SLOPE = 1.0  # errors per nat; a flatter one would let clean tables overfit
 _SHORTLIST_RATES = (0.12, 0.5, 1.5)  # errors per nat, the likeliest winner first
 _SHORTLIST_GAIN_PER_NAT = 0.7
-# A teacher removes noise, so its trees are pruned less, though less so if they have sums.
-_TAUGHT_POWER, _SUM_FACTOR = 1.5, 2.5
+_TAUGHT_POWER = 1.5  # the rates fall with the real rows' share, since a teacher removes noise
+_SUM_FACTOR = 2.5  # a taught tree with sums needs fewer leaves
 
 
 class TreeSettings(NamedTuple):
@@ -51,7 +51,9 @@ def search_full_tree(training: TrainingData, settings: TreeSettings, penalty: fl
     share = min(penalty, 1)
     # The bound is concave in the nats, so its lowest point may lie far past a first dip.
     foreseen = min(penalty, 0.25)
-    growth = settings.growth(share**0.75, foreseen * _LEAST_SLOPE / 2, foreseen)
+    # Made-up rows swell each gain, but the bound charges as much for a nat as ever.
+    swell = 1 + (settings.lesson.table.n_rows / training.store.n_rows if settings.lesson else 0)
+    growth = settings.growth(swell * share**0.75, foreseen * _LEAST_SLOPE / 2, foreseen)
     prior = TreePrior(training.book, max_terms=settings.max_terms)
     pruner = grow(training, prior, growth, settings.lesson)
     subtree, errors_per_nat = pruner.lowest_bound(training.appraiser)
