@@ -42,7 +42,8 @@ figure img { max-width: 100%; }
 nav { columns: 18em; font-size: 0.9em; }
 nav ul { margin: 0; }
 a, summary { cursor: pointer; color: #0072b2; }
-details div { overflow: auto; max-height: 85vh; border: 1px solid #dfe3e8; }
+details div { overflow-x: auto; margin: 0 calc(50% - 48vw); text-align: center; }
+details img { zoom: 0.7; }
 .claim { font-size: 1.3em; line-height: 1.35; font-weight: 600; background: #eaf4fb;
   border-left: 5px solid #0072b2; padding: 0.7em 1em; margin: 1.1em 0; }
 .warning { background: #fdf3e1; border-left: 5px solid #e69f00; padding: 0.6em 1em; }

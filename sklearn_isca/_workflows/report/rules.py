@@ -73,7 +73,11 @@ def _pictures(reached: Reached) -> Iterator[Element]:
     yield tag("figure", picture, tag("figcaption", caption))
     if is_cut:
         picture, _ = image(partial(draw, _LEAVES_ON_SCREEN), description)
-        yield tag("details", tag("summary", "Show a fuller picture"), tag("div", picture))
+        yield tag(
+            "details",
+            tag("summary", "Show a fuller picture (scroll down and sideways)"),
+            tag("div", picture),
+        )
 
 
 def _earlier_steps(reached: Reached, rules: RuleList) -> Iterator[Element]:
