@@ -26,8 +26,8 @@ from .splitter import Choice, Prospect, Splitter
 
 _CHEAPEST_SPLIT = 5.0  # nats; a node with fewer errors than they cost stays a leaf
 _GAIN_PER_ERROR, _MOST_GAIN_PER_NAT = 2.0, 1.5  # what a split must gain to pay
-_PATIENCE = 2  # splits in a row that need not pay
-_EXPLORATION = 32  # further such splits in the whole tree, for patterns such as parity
+_DEBT = 4  # times as many errors are needed below a split that did not pay, under a penalty
+_EXPLORATION = 32  # splits past patience in the whole tree, for patterns such as parity
 _LEAST_ERRORS_TO_EXPLORE = 25
 _PAIR_EVIDENCE = 5.0  # nats
 _TRIALS_AT_ONCE = 8
@@ -97,6 +97,7 @@ class Grower:
         rules = growth.criterion, growth.min_leaf, growth.gain_per_nat, name_nats
         self._scorer = Scorer(grid.bins, class_weights, Scorer.listed_in(prior.book.bins), *rules)
         self._errors_per_nat, self._exploration = growth.least_errors_per_nat, _EXPLORATION
+        self._patience = 1 if growth.penalty else 2  # splits in a row that need not pay
 
     def grow(self, n_counted: int, report: Callable[[str], None]) -> GrownTree:
         growth, root = self._growth, self._root()
@@ -172,9 +173,8 @@ class Grower:
 
     def _may_split(self, node: _Node) -> bool:
         explores = self._exploration > 0 and node.errors >= _LEAST_ERRORS_TO_EXPLORE
-        return (node.unpaid <= _PATIENCE or explores) and self._can_split(
-            node, self._errors_per_nat
-        )
+        owed = self._errors_per_nat * (_DEBT if node.unpaid and self._growth.penalty else 1)
+        return (node.unpaid <= self._patience or explores) and self._can_split(node, owed)
 
     def _pays(self, choice: Choice) -> bool:
         wanted = min(_GAIN_PER_ERROR * self._errors_per_nat, _MOST_GAIN_PER_NAT)
@@ -183,7 +183,7 @@ class Grower:
 
     def _note_payment(self, node: _Node, choice: Choice) -> None:
         pays = self._pays(choice)
-        if node.unpaid > _PATIENCE:  # a find earns back more than it took
+        if node.unpaid > self._patience:  # a find earns back more than it took
             self._exploration += 4 if pays else -1
         for child in node.children:
             child.unpaid = 0 if pays else node.unpaid + 1
