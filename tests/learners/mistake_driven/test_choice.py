@@ -12,7 +12,7 @@ from sklearn_isca import (
     SearchCorrectClassifier,
     get_certificate,
 )
-from sklearn_isca._data import sampling
+from sklearn_isca._data import row_sets
 from sklearn_isca._data.row_order import LabelOrder
 
 from .problems import noisy, separable
@@ -65,7 +65,7 @@ def test_held_out_rows_choose_from_a_list_that_they_never_touch(estimator, monke
         return listed
 
     monkeypatch.setattr(type(estimator), "_shortlist", record)
-    monkeypatch.setattr(sampling, "draw_rows", lambda _, n, __: np.arange(n))
+    monkeypatch.setattr(row_sets, "draw_rows", lambda _, n, __: np.arange(n))
     monkeypatch.setattr(LabelOrder, "is_informative", lambda _: False)  # it would change the seed
     model = clone(estimator).set_params(bound="holdout", holdout_size=200).fit(X, y)
     assert model.certificate_.method == "holdout"

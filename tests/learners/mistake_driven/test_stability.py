@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from sklearn_isca import BoundedNearestNeighbor, BoundedPerceptron, SearchCorrectClassifier
-from sklearn_isca._data import read_table, sampling
+from sklearn_isca._data import read_table, row_sets
 from sklearn_isca._data.row_order import LabelOrder
 from sklearn_isca._estimators.base import TableClassifier
 from sklearn_isca._learners.mistake_driven import loop, perceptron
@@ -49,7 +49,7 @@ def run(monkeypatch):
 
         monkeypatch.setattr(loop.CheckpointSelector, "keep_best", keep_last)
         monkeypatch.setattr(loop.Stream, "shuffled", in_order)
-        monkeypatch.setattr(sampling, "draw_rows", lambda *_: np.flatnonzero(is_reference))
+        monkeypatch.setattr(row_sets, "draw_rows", lambda *_: np.flatnonzero(is_reference))
         monkeypatch.setattr(LabelOrder, "is_informative", lambda _: False)  # the seed stays fixed
         fitted = clone(estimator).set_params(reference_size=int(is_reference.sum())).fit(X, y)
         return fitted, steps
