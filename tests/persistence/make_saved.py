@@ -57,10 +57,15 @@ def fit_models():
         "holdout": ("mixed", isca.HoldoutCertifier(stump)),
         "one class": ("constant", isca.HoldoutCertifier(stump)),
         "corrected": ("numbers", isca.SearchCorrectClassifier(stump, max_updates=3)),
+        "sums": ("mixed", isca.GreedyTreeISCA(max_terms=2, refine_proba=True)),
+        "grouped": ("mixed", isca.GreedyTreeISCA(bound="holdout")),
+        "threshold": ("numbers", isca.CertifiedThresholdClassifier(stump, target=0.8)),
+        "selective": ("mixed", isca.SelectiveClassifier(stump, max_error=0.3)),
     }
-    for table, model in models.values():
+    for name, (table, model) in models.items():
         columns, y = draw(1500 if table == "wide" else 500, seed=0)[table]
-        model.fit(pd.DataFrame(columns), y)
+        groups = np.arange(len(y)) // 2 if name == "grouped" else None
+        model.fit(pd.DataFrame(columns), y, groups=groups)
     return models
 
 
