@@ -12,13 +12,14 @@ from sklearn.preprocessing import StandardScaler
 
 import sklearn_isca
 from benchmarks.coverage_routes import MODES, ROUTES
+from benchmarks.coverage_thresholds import ROUTES as THRESHOLDS
 from sklearn_isca import BoundedPerceptron, GreedyTreeISCA, get_certificate
 from sklearn_isca._data import read_table
 from sklearn_isca._data.row_split import RowDraw
 from sklearn_isca._estimators.base import CertifiedClassifier, TableClassifier
 from sklearn_isca._learners.mistake_driven.loop import CheckpointSelector
 from sklearn_isca._workflows.searches import _family
-from sklearn_isca.bounds import Alternatives, Weight
+from sklearn_isca.bounds import Weight
 from sklearn_isca.bounds._records import Adjustment
 
 # One at a time. Those that a search would pay for are left out of the family.
@@ -86,8 +87,7 @@ def fit(monkeypatch):
 
     def spy_on_theorem(self, *arguments, **more):
         certificate = certify(self, *arguments, **more)
-        shares = [record for record in certificate.ledger if isinstance(record, Alternatives)]
-        seen["counted rows"].append((certificate.method, shares))
+        seen["counted rows"].append(certificate.method)
         return certificate
 
     def fit(model, X, y):
@@ -152,7 +152,7 @@ def test_a_family_shares_one_event(model, fit):
 def test_every_estimator_and_mode_is_on_the_list():
     exported = [getattr(sklearn_isca, name) for name in sklearn_isca.__all__]
     kinds = {k for k in exported if isinstance(k, type) and issubclass(k, CertifiedClassifier)}
-    assert kinds <= {type(route.model) for route in ROUTES.values()}
+    assert kinds <= {type(route.model) for route in [*ROUTES.values(), *THRESHOLDS.values()]}
     theorems = ("auto", "full", "partial", "adaptive", "compression", "waiting_time", "holdout")
     for kind in kinds:
         listed = {getattr(model, "bound", None) for model in MODES.values() if type(model) is kind}
@@ -214,7 +214,12 @@ def test_a_scaler_changes_nothing_or_is_refused(model):
     scaled = make_pipeline(StandardScaler(), clone(model)).fit(*SAMPLES[0])
     is_proved = scaled[-1].certificate_.method in ("full", "holdout") and hasattr(model, "plot")
     ignores_scale = getattr(model, "algorithm", None) in ("averaged", "edited")
-    if getattr(model, "leaf_degree", 0) or not (is_proved or ignores_scale):
+    reads_units = (
+        getattr(model, "leaf_degree", 0)
+        or getattr(model, "max_terms", 1) != 1
+        or (getattr(model, "teacher", None) is not None and model.bound == "holdout")
+    )
+    if reads_units or not (is_proved or ignores_scale):
         with pytest.raises(ValueError, match="scales that 'standardscaler' learnt"):
             get_certificate(scaled)
         return
