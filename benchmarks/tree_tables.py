@@ -41,7 +41,7 @@ class ShapeTree(TunedCART):
         table = read_table(X)
         self.encoder_ = build_code_book(table, np.zeros(len(y), dtype=np.int16)).encoder
         fold = ShuffleSplit(1, test_size=0.25, random_state=self.random_state)
-        tree, grid = SGTClassifier(tao_n_runs=2), {"max_leaf_nodes": [2, 8, 32, 128, 512]}
+        tree, grid = SGTClassifier(tao_n_runs=2), {"max_leaf_nodes": 2 ** np.arange(1, 11)}
         self.tree_ = GridSearchCV(tree, grid, cv=fold).fit(self._features(table), y)
         self.classes_ = self.tree_.classes_
         return self

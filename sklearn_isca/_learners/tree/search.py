@@ -77,7 +77,7 @@ def shortlist_trees(training: TrainingData, settings: TreeSettings) -> list[Tree
     # The list may not depend on the side that rounding gives a row which the book lacks.
     pruner = grow(training, prior, growth, lesson, training.book.n_rows == training.store.n_rows)
     if isinstance(pruner, TaughtPruner):
-        rate = pruner.readable_rate(rate)
+        rate = pruner.readable_rate(rate, prior.has_sums)
     loss = pruner.loss(1.0)
     subtrees = [
         pruner.prune(own * rate / _SHORTLIST_RATES[0], loss, 1.0) for own in _SHORTLIST_RATES

@@ -22,7 +22,8 @@ from .pruner import Pruner
 # In pruning, made-up rows weigh as much as so many real ones: for each of them, and at most.
 _WORTH_OF_ROW, _MOST_WORTH_PER_REAL_ROW = 0.2, 3
 _FULL_SHARE = _MOST_WORTH_PER_REAL_ROW / (_MOST_WORTH_PER_REAL_ROW + 1)
-_GAIN_OF_DOUBLING = 0.002  # the fall in the error rate that is worth twice as many leaves
+# The fall in the error rate that is worth twice as many leaves. A tree with sums starts smaller.
+_GAIN_OF_DOUBLING, _GAIN_OF_DOUBLING_WITH_SUMS = 0.004, 0.002
 _RATE_FACTORS = (0.5, 1, 1.5, 2, 3, 4, 6, 8)
 _SUM_ROWS_PER_ROW, _LEAST_SUM_ROWS = 4, 6_000  # made-up rows from which sums learn
 _REAL_ROWS_FOR_SUM, _SHARE_FOR_SUM = 12, 0.004  # a smaller cell does not repay the time
@@ -114,14 +115,15 @@ class TaughtPruner(Pruner):
         self._too_small |= (sizes[whole.parents] < growth.min_split) & (growth.min_split > 2)
         self._too_small[0] = False
 
-    def readable_rate(self, rate: float) -> float:
+    def readable_rate(self, rate: float, has_sums: bool) -> float:
         """A rate near this one, past which more leaves would lower the error very little.
 
         The teacher judges, since the real rows flatter a large tree, unless they abound.
         """
         weight, loss = self._share / _FULL_SHARE, self.loss(1.0)
         judged = weight * self._expected_loss + (1 - weight) * super().loss(1.0)
-        errors_per_doubling = weight * _GAIN_OF_DOUBLING * self.grown.class_rows[0].sum()
+        gain = _GAIN_OF_DOUBLING_WITH_SUMS if has_sums else _GAIN_OF_DOUBLING
+        errors_per_doubling = weight * gain * self.grown.class_rows[0].sum()
 
         def cost(rate: float) -> float:
             roles = self.prune(rate, loss, 1.0).roles
