@@ -114,7 +114,8 @@ def monotone_signs(monotonic_cst: Any, table: Table) -> dict[int, int]:
     """1 or -1 for each constrained column."""
     if hasattr(monotonic_cst, "keys"):  # a pandas Series too goes by its names
         by_name = dict(monotonic_cst)
-        columns = _find_columns("monotonic_cst", list(by_name), table)
+        places = {name: index for index, name in enumerate(table.names or ())}  # integers too
+        columns = _find_columns("monotonic_cst", [places.get(key, key) for key in by_name], table)
         pairs = zip(columns, by_name.values(), strict=True)
     elif (count := len(monotonic_cst)) != table.n_columns:
         raise ValueError(f"monotonic_cst has {count} entries for {table.n_columns} columns.")

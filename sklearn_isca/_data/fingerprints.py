@@ -39,8 +39,9 @@ def digest_rows(X: Any, y: Any) -> str:
 
 
 def stable_repr(value: Any) -> str:
-    """``repr`` on one line, without the addresses that differ from one process to the next."""
-    return re.sub(r"\n\s*", " ", _ADDRESS.sub("", repr(value)))
+    """``repr`` on one line, without addresses, and with NumPy's scalars as plain values."""
+    text = re.sub(r"\bnp\.(?:u?int\d+|float\d+|str_)\(([^()]*)\)", r"\1", repr(value))
+    return re.sub(r"\n\s*", " ", _ADDRESS.sub("", text))
 
 
 def digest_values(X: Any) -> bytes:

@@ -204,8 +204,7 @@ class ProjectionHistogramISCA(RuleClassifier):
         ndarray of shape (n_samples, n_classes)
             Weighted by ``class_weight``, in the order of ``classes_``.
         """
-        table = self._read(X)
-        return self._in_class_order(self._model_.predict_proba(table))
+        return self._probabilities(X)
 
     def apply(self, X: Any) -> Ints:
         """Give each row's line in the table of :meth:`export_text`.

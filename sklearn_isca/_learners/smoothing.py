@@ -12,7 +12,8 @@ from .._models.tree import Tree
 
 _INHERITED_ROWS = 2.0  # each node starts with so many rows in its parent's probabilities
 _CHANCE_GAIN = 5.0  # nats; about what the best of many useless splits gains
-_LEAST, _LEAD = 1e-9, 1e-3
+_LEAD = 1e-3
+LEAST_PROBABILITY = 1e-9
 
 
 def smoothed(tree: Tree, coarser: Tree | None = None) -> Tree:
@@ -35,7 +36,7 @@ def smoothed(tree: Tree, coarser: Tree | None = None) -> Tree:
         parents, nodes = nodes.repeat(2), tree.children[nodes].ravel()
         own = (weights[nodes] + _INHERITED_ROWS * proba[parents]) / (sizes[nodes] + _INHERITED_ROWS)
         proba[nodes] = proba[parents] + trust[parents] * (own - proba[parents])
-    return replace(tree, proba=_favouring(proba.clip(min=_LEAST), tree.label))
+    return replace(tree, proba=_favouring(proba.clip(min=LEAST_PROBABILITY), tree.label))
 
 
 def _favouring(proba: Floats, labels: Ints) -> Floats:

@@ -111,6 +111,12 @@ def check_certificate(
     else:
         reached = reach_classifier(model, independent=independent)
         classifier, X = reached.classifier, reached.transform(X)
+    classes, labels = read_labels(y, np.shape(y)[0])
+    if (
+        classes.tolist() == classifier.classes_.tolist()
+        and classes.dtype != classifier.classes_.dtype
+    ):
+        y = classifier.classes_[labels]  # such as 1 for 1.0, after a trip through a file
     certificate: Certificate = classifier.certificate_
     certificate.verify()
     if classifier.generalization_bound_ != certificate.bound:

@@ -12,6 +12,7 @@ import numpy as np
 from .._arrays import Bools, Floats
 from .._data import warn_of_input
 from .._data.fingerprints import digest_values
+from .._data.spread.collections import gather, is_collection
 from .._estimators.base.wrapped_input import indexable, take_rows
 from .._parameters import FRACTION
 from ..bounds._betting import STAKES, bet_on_rise, has_risen, mean_limits
@@ -99,6 +100,8 @@ class ErrorMonitor:
         self
             This monitor.
         """
+        if any(map(is_collection, (X, y, groups))):
+            X, y, groups = gather("A monitor takes batches in memory", X, y, groups)
         if np.shape(y) == (0,) and (X.shape[0] if hasattr(X, "shape") else len(X)) == 0:
             return self
         reached = counting.reach_if_certified(self.model)

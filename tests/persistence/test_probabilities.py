@@ -86,3 +86,14 @@ def test_logarithms_and_the_number_of_classes(kind):
     model = kind().fit(X, [0, 1, 2, 2] * 50)
     assert model.n_classes_ == 3
     assert_allclose(np.exp(model.predict_log_proba(X)), model.predict_proba(X))
+
+
+@pytest.mark.parametrize("kind", [GreedyTreeISCA, DyadicDecisionTreeClassifier])
+def test_a_class_that_only_the_held_out_rows_have_is_not_impossible(kind):
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    y = np.where(np.arange(400) == 7, 2, X[:, 0] > 0)
+    models = [kind(bound="holdout", random_state=seed).fit(X, y) for seed in range(3)]
+    assert min(model._model_.n_classes for model in models) == 2
+    for model in models:
+        assert model.predict_proba(X).min() > 0
+        assert_allclose(model.predict_proba(X).sum(axis=1), 1, rtol=1e-12)

@@ -1,13 +1,16 @@
 """``audit`` and ``bound_metrics`` count a collection where it is."""
 
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_isca import (
+    ErrorMonitor,
     GreedyTreeISCA,
     HoldoutCertifier,
     InputWarning,
@@ -77,3 +80,12 @@ def test_a_spread_fit_is_checked_and_reported_in_memory(messy, tmp_path):
     with pytest.warns(InputWarning, match="write_report cannot be spread"):
         write_report(tree, X, y, tmp_path / "report.html", by=X["code"])
     assert digest_rows(*messy) in (tmp_path / "report.html").read_text()
+
+
+def test_a_monitor_loads_a_collection_and_says_so():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 2)), columns=["a", "b"])
+    y = X["a"] > 0
+    model = GreedyTreeISCA().fit(X[:200], y[:200])
+    with pytest.warns(InputWarning, match="batches in memory"):
+        monitor = ErrorMonitor(model).update(dd.from_pandas(X[200:], 2), dd.from_pandas(y[200:], 2))
+    assert monitor.bound_ == ErrorMonitor(model).update(X[200:], y[200:]).bound_

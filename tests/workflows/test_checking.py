@@ -340,3 +340,10 @@ def test_format_1_has_its_counts_checked(is_seeded):
         if is_seeded and hasattr(model, "get_n_leaves") and name != "polynomial":
             model._model_ = replace(model._model_, label=(model._model_.label + 1) % 2)
             refused(model, r"it states \d+ errors", frame, y)
+
+
+def test_labels_may_come_back_in_another_number_type():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    y = (X[:, 0] > 0) * 1
+    assert check_certificate(isca.GreedyTreeISCA().fit(X, y * 1.0), X, y)
+    assert check_certificate(isca.GreedyTreeISCA().fit(X, y), X, y * 1.0)

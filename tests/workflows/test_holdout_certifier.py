@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse, stats
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -163,7 +164,7 @@ def test_a_step_that_works_in_place_changes_no_count(data):
 
 
 def test_all_the_rows_of_a_frame_are_a_copy_too(data):
-    X = pytest.importorskip("pandas").DataFrame(data[0])
+    X = pd.DataFrame(data[0])
     StandardScaler(copy=False).fit_transform(take_rows(X, np.arange(len(X))))
     np.testing.assert_array_equal(X, data[0])
 
@@ -201,3 +202,10 @@ def test_an_earlier_stage_acts_like_a_shorter_ensemble(ensemble, length):
     assert model.predict(X).tolist() == shorter.predict(X).tolist()
     np.testing.assert_allclose(model.predict_proba(X), shorter.predict_proba(X))
     np.testing.assert_allclose(model.decision_function(X), shorter.decision_function(X))
+
+
+def test_swapped_columns_are_named_around_one_of_our_estimators():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 2)), columns=["a", "b"])
+    for y in X["a"] > 0, np.zeros(200):
+        with pytest.raises(ValueError, match=r"These have moved: \['a', 'b'\]"):
+            HoldoutCertifier(GreedyTreeISCA()).fit(X, y).predict(X[["b", "a"]])

@@ -25,6 +25,7 @@ from ..._data.spread.store import store_of
 from ..._data.spread.table import SpreadLabels, SpreadTable
 from ..._data.table import with_names
 from ..._data.training_checks import check_training
+from ..._learners.smoothing import LEAST_PROBABILITY
 from ..._learners.stopping import choose
 from ..._learners.training import Candidate, TrainingData, weigh_classes
 from ..._models.model import Model
@@ -348,6 +349,14 @@ class TableClassifier(CertifiedClassifier):
     def _classify(self, X: Any) -> tuple[Ints, Bools | None]:
         predicted, doubtful, _ = self._model_.outcomes(self._read(X))
         return self._class_places_[predicted], doubtful
+
+    def _probabilities(self, X: Any) -> Floats:
+        """A hold-out's search may not have seen every class. Format 1 was not smoothed."""
+        table = self._read(X)
+        unseen = LEAST_PROBABILITY * (self.certificate_.format_version > 1)
+        proba = self._in_class_order(self._model_.predict_proba(table), unseen)
+        is_whole = self._model_.n_classes == len(self.classes_)
+        return proba if is_whole else np.asarray(proba / proba.sum(axis=1, keepdims=True))
 
     def _in_class_order(self, scores: Floats, fill: float = 0.0) -> Floats:
         """Lay out a column for each of the model's classes as one for each of ``classes_``."""

@@ -55,8 +55,7 @@ class TreeClassifier(RuleClassifier):
         ndarray of shape (n_samples, n_classes)
             Weighted by ``class_weight``, in the order of ``classes_``.
         """
-        table = self._read(X)
-        return self._in_class_order(self._model_.predict_proba(table))
+        return self._probabilities(X)
 
     def predict_log_proba(self, X: Any) -> Floats:
         """Give the natural logarithm of :meth:`predict_proba`.

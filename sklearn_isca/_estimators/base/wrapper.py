@@ -279,8 +279,9 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "certificate_")
-        if not self._wraps_one_of_ours():
-            self._schema_.check_wrapped(X)
+        if isinstance(self.estimator_, CertifiedClassifier):  # it checks for itself
+            return X
+        self._schema_.check_wrapped(X)
         if has_columns(X):
             validate_data(self, with_names(X), skip_check_array=True, reset=False)
         return X

@@ -120,3 +120,10 @@ def test_isotonic_regression_agrees_with_general_solvers(seed):
     oracle = minimize(lambda x: weights @ (x - values) ** 2, values, constraints=rule, tol=1e-12)
     assert (fitted[lower] <= fitted[upper]).all()
     np.testing.assert_allclose(fitted, oracle.x, atol=1e-4)
+
+
+def test_a_key_that_is_an_integer_name_means_that_column():
+    values = np.random.default_rng(0).normal(size=(400, 2))
+    X, y = pd.DataFrame(values, columns=[1, 0]), values[:, 0] > 0
+    assert GreedyTreeISCA(monotonic_cst={0: -1}).fit(X, y).score(X, y) > 0.95
+    assert GreedyTreeISCA(monotonic_cst={1: -1}).fit(X, y).score(X, y) < 0.7
