@@ -48,13 +48,15 @@ def draw_representatives(groups: Ints, seed: int, evenly_among: Bools | None = N
     """One random row of each group, in the order of the groups' numbers.
 
     A fixed seed would favour the same visits in every sample. So the groups in ``evenly_among``
-    share out evenly spaced positions, from a group's first row to its last.
+    share out equal stretches, from a group's first row to its last, and each draws within its own.
     """
     sizes = np.bincount(groups)
     # A uniform number for each group, so that no group's size shifts the draw of another.
     positions = np.random.default_rng([seed, 1]).random(len(sizes))
     if evenly_among is not None:
         ranks = positions[evenly_among].argsort().argsort()
-        positions[evenly_among] = (ranks + 0.5) / len(ranks)
-    places = (positions * sizes).astype(np.int64)
+        positions[evenly_among] = (
+            ranks + np.random.default_rng([seed, 2]).random(len(ranks))
+        ) / len(ranks)
+    places = np.minimum((positions * sizes).astype(np.int64), sizes - 1)
     return np.asarray(np.argsort(groups, kind="stable")[np.cumsum(sizes) - sizes + places])

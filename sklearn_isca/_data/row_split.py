@@ -52,7 +52,7 @@ class RowSplit:
         """What the groups add to the rows' fingerprint."""
         if self.groups is None:
             return ""
-        return "-" + hashlib.sha256(self.groups.astype("<i8").tobytes()).hexdigest()[:16]
+        return "-" + _digest(self.groups).hex()[:16]
 
     @property
     def n_counted(self) -> int:
@@ -102,7 +102,9 @@ class RowDraw:
         first_rows = np.unique(groups, return_index=True)[1]
         # First rows, and not drawn ones, so that all the seeds of a search share one test.
         order = LabelOrder.of(labels[first_rows], n_classes)
-        reference_seed, search_seed, records = self._seeds(order)
+        # Of interleaved groups the large ones tend to appear first, so a place tells of a size.
+        pattern = _digest(groups) if (np.diff(groups) < 0).any() else b""
+        reference_seed, search_seed, records = self._seeds(order, pattern)
         try:
             size = size_of(len(first_rows))
         except ValueError as error:
@@ -123,15 +125,21 @@ class RowDraw:
         reference = draw_row_set(n_rows, size_of(n_rows), reference_seed, in_blocks=self.in_blocks)
         return RowSplit(n_rows, reference, self.seed, search_seed, records)
 
-    def _seeds(self, order: LabelOrder) -> tuple[int, int, tuple[Record, ...]]:
+    def _seeds(
+        self, order: LabelOrder, pattern: bytes = b""
+    ) -> tuple[int, int, tuple[Record, ...]]:
         """The seeds for the reference rows and for the search, and the ledger's entry.
 
-        Where the order is informative, a digest of the labels is mixed in. The same table still
-        gives the same split, but two samples no longer share their positions.
+        Where the order is informative, a digest of the labels is mixed in; so is ``pattern``.
+        The same table still gives the same split, but two samples no longer share positions.
         """
         if not self.tests_order:
             return *sampling.draw_seeds(self.seed), ()
-        is_informative = order.is_informative()
-        seed = self.seed + (int.from_bytes(order.digest) << 32 if is_informative else 0)
-        record = OrderCheck("order of the rows", ORDER_TEST_LEVEL, is_informative)
+        mixed = (order.digest if order.is_informative() else b"") + pattern
+        seed = self.seed + (int.from_bytes(mixed) << 32)
+        record = OrderCheck("order of the rows", ORDER_TEST_LEVEL, bool(mixed))
         return *sampling.draw_seeds(seed), (record,)
+
+
+def _digest(groups: Ints) -> bytes:
+    return hashlib.sha256(groups.astype("<i8").tobytes()).digest()

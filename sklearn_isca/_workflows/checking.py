@@ -5,7 +5,7 @@ from __future__ import annotations
 import pickle
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -92,8 +92,8 @@ def check_certificate(
     Warns
     -----
     UserWarning
-        If only the counts could be checked: for a model that was saved in format 1, and for a
-        wrapper whose ``fit`` was given parameters for the wrapped estimator.
+        If only a part could be checked: for a model that was saved in format 1, and for a wrapper
+        whose ``fit`` was given parameters, or whose new fit ends in another saved state.
 
     Examples
     --------
@@ -140,8 +140,10 @@ def check_certificate(
     return True
 
 
-def _warn_of_partial_check(details: str) -> None:
-    warnings.warn(f"This certificate could be checked only in part. {details}", stacklevel=3)
+def _warn_of_partial_check(details: str, stacklevel: int = 3) -> None:
+    warnings.warn(
+        f"This certificate could be checked only in part. {details}", stacklevel=stacklevel
+    )
 
 
 def _failure(cause: str) -> ValueError:
@@ -167,9 +169,13 @@ def _check_subject(classifier: Any, present: Subject) -> None:
 
 def _has_stale_cache(model: Any) -> bool:
     """``predict`` runs on arrays that it works out once, and that no fingerprint covers."""
-    fresh = replace(model)
-    cached = vars(model).keys() - vars(fresh).keys()
-    return any(first_difference(vars(model)[name], getattr(fresh, name), name) for name in cached)
+    if not is_dataclass(model) or isinstance(model, type):
+        return False
+    fresh, own = replace(model), vars(model)
+    cached = own.keys() - vars(fresh).keys()
+    if any(first_difference(own[name], getattr(fresh, name), name) for name in cached):
+        return True
+    return any(map(_has_stale_cache, own.values()))
 
 
 def _compare_with_new_fit(classifier: Any, X: Any, y: Any, groups: Any, release: str) -> None:
@@ -189,6 +195,14 @@ def _compare_with_new_fit(classifier: Any, X: Any, y: Any, groups: Any, release:
         raise _failure("the groups are not those of the fit" if has_rows else _OTHER_ROWS)
     if difference := next(filter(None, _differences(classifier, again, X)), None):
         raise _failure(difference + remark)
+    if isinstance(classifier, WrapperClassifier) and not _pickle_alike(
+        classifier.estimator_, again.estimator_
+    ):
+        _warn_of_partial_check(
+            "A new fit of the wrapped estimator agrees with the stored one on every training row. "
+            "But their saved states differ or cannot be compared, so they may disagree on others.",
+            stacklevel=4,
+        )
 
 
 def _differences(stored: Any, again: Any, X: Any) -> Iterator[str | None]:
@@ -210,6 +224,8 @@ def _differences(stored: Any, again: Any, X: Any) -> Iterator[str | None]:
         )
     for name in _CERTIFICATE_FIELDS:
         yield first_difference(getattr(stated, name), getattr(found, name), name)
+    if stated.subject.columns and found.subject.columns:
+        yield first_difference(stated.subject.columns, found.subject.columns, "subject.columns")
     yield first_difference(stated.subject.n_rows, found.subject.n_rows, "subject.n_rows")
     for name in sorted(vars(again).keys() - _NOT_COMPARED):
         if name.endswith("_"):

@@ -30,6 +30,7 @@ def gather_unless_spread(X: Any, y: Any, by: Any, groups: Any) -> tuple[Any, ...
 def count_new_rows(model: Any, reached: Reached | None, X: Any, y: Any, by: Any) -> LabelledTally:
     rows = Partitions.of(X, "X")
     model.predict(rows.head(_TRIAL_ROWS))  # a warning on a worker would not reach the user
+    reached = reached or counting.reach_unchecked(model)
     if reached and (subject := reached.certificate.subject) and subject.n_rows == rows.n_rows:
         classes, store = _as_in_fit(reached, rows, y)
         if reached.classifier._has_rows(store.table, classes, store.labels, store.label_order()):

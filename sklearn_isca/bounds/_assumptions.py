@@ -26,18 +26,24 @@ _ORDER_SAYS_NOTHING = (
     "the same positions aside."
 )
 _SEED_WAS_MIXED = (
-    "The order of the rows follows their labels, so a digest of the labels was mixed into the "
-    "seed. That is assumed to act as a fresh random seed, which simulations support and no "
-    "proof does. Shuffle the rows to do without this assumption."
+    "The order of the rows follows their labels, or groups are interleaved, so a digest of that "
+    "order was mixed into the seed. That is assumed to act as a fresh random seed, which "
+    "simulations support and no proof does. With random_state=None no such assumption is needed."
+)
+_ORDER_WITHIN_GROUPS = (
+    "Within a group, the order of the rows says nothing about their values, since a fixed seed "
+    "spreads the counted rows evenly over the positions."
 )
 
 
 def assumptions_for(ledger: Iterable[Record], assumptions: Iterable[str]) -> list[str]:
     """These assumptions, as the ledger's records change them."""
-    sentences = list(assumptions)
-    for record in ledger:
-        if isinstance(record, Groups):
-            sentences = [INDEPENDENT_GROUPS if s == INDEPENDENT_ROWS else s for s in sentences]
-        elif isinstance(record, OrderCheck):
+    sentences, records = list(assumptions), list(ledger)
+    has_groups = any(isinstance(record, Groups) for record in records)
+    if has_groups:
+        sentences = [INDEPENDENT_GROUPS if s == INDEPENDENT_ROWS else s for s in sentences]
+    for record in records:
+        if isinstance(record, OrderCheck):
             sentences.append(_SEED_WAS_MIXED if record.informative else _ORDER_SAYS_NOTHING)
+            sentences += [_ORDER_WITHIN_GROUPS] * has_groups
     return sentences

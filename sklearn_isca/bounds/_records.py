@@ -165,7 +165,7 @@ class Groups(Adjustment, kind="groups"):
 
 @dataclass(frozen=True)
 class OrderCheck(Adjustment, kind="order_check"):
-    """A test of whether the rows' order follows their labels. If so, the seed was changed.
+    """A test of whether the rows' order follows their labels or groups. If so, the seed changed.
 
     No theorem covers the changed seed, so the chance of a false alarm, ``level``, comes out of
     ``delta``. That happens once, since all the alternatives of a search share the one test.
@@ -178,13 +178,13 @@ class OrderCheck(Adjustment, kind="order_check"):
         self._require(self.level < 1, "level must be below 1")
 
     def _line(self, delta: float) -> Line:
-        detail = "it follows the labels" if self.informative else "no pattern found"
+        detail = "mixed into the seed" if self.informative else "no pattern found"
         if 2 * self.level <= delta:
             return Line(self.what, detail, -math.log1p(-self.level / delta))
         if self.informative:
             raise ValueError(
-                f"The order of the rows follows their labels, so delta must be at least "
-                f"{2 * self.level:g}. Shuffle the rows, and fit again."
+                "The order of the rows follows their labels or groups, so delta must be at least "
+                f"{2 * self.level:g}. Fit again with random_state=None."
             )
         return Line(self.what, detail, 0.0)  # at this delta a false alarm claims nothing
 

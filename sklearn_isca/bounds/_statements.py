@@ -53,7 +53,9 @@ def limits_by_cell(
     return _error_limits(tally, n_cells, log_levels)
 
 
-def limits_of_unions(certificate: _Accountable, tally: Tally, summed_nats: ArrayLike) -> Floats:
+def limits_of_unions(
+    certificate: _Accountable, tally: Tally, summed_nats: ArrayLike, has_groups: bool = False
+) -> Floats:
     """The tally's cells are unions of cells, whose paths cost ``summed_nats`` in all.
 
     A union pays for those paths, or for the whole model if that is less. These limits hold
@@ -61,7 +63,8 @@ def limits_of_unions(certificate: _Accountable, tally: Tally, summed_nats: Array
     """
     account, nats = certificate._account(), np.asarray(summed_nats, dtype=np.float64)
     log_levels = account.log_delta - nats
-    if account.log_level is not None:
+    # Which cells hold rows may shape the unions, and with groups the uncounted rows enter that.
+    if account.log_level is not None and not has_groups:
         log_levels = np.maximum(log_levels, account.log_level - math.log(len(nats)))
     return _error_limits(tally, len(nats), log_levels + math.log((1 - _SHARE_OF_CELLS) / 2))
 

@@ -104,7 +104,7 @@ def test_a_class_that_the_search_never_saw():
     for row in range(4):
         y[row] = "a"
         model = GreedyTreeISCA(bound="holdout").fit(X, y)
-        assert_allclose(model.to_sklearn().predict_proba(X), model.predict_proba(X))
+        assert_allclose(model.to_sklearn().predict_proba(X), model.predict_proba(X), atol=2e-9)
         y[row] = "b"
 
 

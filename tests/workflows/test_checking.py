@@ -310,7 +310,8 @@ def test_frozen_and_unpicklable_wrapped_models():
     frozen.estimator.intercept_ += 1
     refused(model, "predictions that were certified")
     pipeline = make_pipeline(FunctionTransformer(lambda X: X**2), DecisionTreeClassifier())
-    assert check_certificate(isca.HoldoutCertifier(pipeline).fit(X, Y), X, Y)
+    with pytest.warns(UserWarning, match="saved states differ"):
+        assert check_certificate(isca.HoldoutCertifier(pipeline).fit(X, Y), X, Y)
 
 
 def test_fit_parameters_leave_only_the_counts_to_check():
@@ -347,3 +348,21 @@ def test_labels_may_come_back_in_another_number_type():
     y = (X[:, 0] > 0) * 1
     assert check_certificate(isca.GreedyTreeISCA().fit(X, y * 1.0), X, y)
     assert check_certificate(isca.GreedyTreeISCA().fit(X, y), X, y * 1.0)
+
+
+def test_a_wrapped_model_that_differs_only_off_the_training_rows_gets_a_warning():
+    X = np.random.default_rng(0).normal(size=(200, 2)) * [1, 0]
+    y = X[:, 0] > 0
+    model = isca.HoldoutCertifier(LogisticRegression()).fit(X, y)
+    model.estimator_.coef_[0, 1] = 1000
+    with pytest.warns(UserWarning, match="saved states differ"):
+        assert check_certificate(model, X, y)
+
+
+def test_an_edited_cache_inside_the_model_is_found():
+    X = np.random.default_rng(0).choice(["a", "b"], (200, 1))
+    model = isca.GreedyTreeISCA().fit(X, X[:, 0] == "a")
+    codes = model._model_.encoder.codes[0]
+    codes["a"], codes["b"] = codes["b"], codes["a"]
+    with pytest.raises(ValueError, match="changed after the fit"):
+        check_certificate(model, X, X[:, 0] == "a")

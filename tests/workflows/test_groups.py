@@ -114,6 +114,7 @@ def test_a_fixed_seed_favours_no_position_within_the_groups(order, monkeypatch):
 
     assert most_failures_at_a_size() <= most_failures(100)
     draw = row_split.draw_representatives
+    monkeypatch.setattr(row_split, "_digest", lambda groups: b"")
     monkeypatch.setattr(row_split, "draw_representatives", lambda *given: draw(*given[:2]))
     assert most_failures_at_a_size() > most_failures(100)
 
@@ -207,3 +208,27 @@ def test_groups_for_one_step_alone_are_refused(data):
     search = GridSearchCV(LogisticRegression(), {"C": [1, 2]}, cv=GroupKFold(2))
     with pytest.raises(ValueError, match="gridsearchcv__groups would give the groups to that step"):
         HoldoutCertifier(make_pipeline(search)).fit(*data, gridsearchcv__groups=GROUPS)
+
+
+def test_the_counted_rows_do_not_fall_in_step_with_a_period():
+    groups = np.repeat(np.arange(200), 200)  # twice as many rows in a group as are counted
+    split = RowDraw(0, groups).split(np.zeros(len(groups), dtype=int), 1, lambda n: n // 2)
+    assert 0.35 < np.mean(split.representatives % 2) < 0.65
+
+
+def test_a_fixed_seed_favours_no_size_among_shuffled_groups(monkeypatch):
+    """Every group that is large, 30% of them, is misclassified."""
+
+    def most_failures_at_a_size():
+        rng, failures = np.random.default_rng(0), {96: 0, 100: 0, 104: 0}
+        for n_groups in np.repeat(list(failures), 300):
+            is_large = rng.random(n_groups) < 0.3
+            groups = rng.permutation(np.repeat(np.arange(n_groups), 1 + 19 * is_large))
+            split = RowDraw(0, groups).split(0 * groups, 1, lambda n: n - n // 4)
+            errors = is_large[groups[split.counted]].sum()
+            failures[n_groups] += stats.binom.cdf(errors, split.n_counted, 0.3) < 0.05
+        return max(failures.values())
+
+    assert most_failures_at_a_size() <= most_failures(300)
+    monkeypatch.setattr(row_split, "_digest", lambda groups: b"")
+    assert most_failures_at_a_size() > most_failures(300)

@@ -15,6 +15,7 @@ from ..._inspection.rules import Rule, RuleList
 from ..._inspection.wording import Wording
 from ..._parameters import integer
 from ...bounds import Certificate
+from ...bounds._records import Groups
 from ...bounds._statements import limits_by_cell, limits_of_unions
 from ...bounds._tally import Tally
 from .sql_export import SqlExportMixin
@@ -108,5 +109,7 @@ class RuleClassifier(SqlExportMixin, TableClassifier):
         # Each leaf pays for its own path, and a rule's error rate is a mean of its leaves'.
         limits, members = self._cell_limits(certificate), [list(rule.leaves) for rule in rules]
         assert limits is not None
-        joined = limits_of_unions(certificate, pooled, [self._cell_nats_[m].sum() for m in members])
+        has_groups = any(isinstance(record, Groups) for record in certificate.ledger)
+        nats = [self._cell_nats_[leaves].sum() for leaves in members]
+        joined = limits_of_unions(certificate, pooled, nats, has_groups)
         return np.minimum([limits[leaves].max() for leaves in members], joined)
