@@ -30,7 +30,7 @@ def descend(
     its sum, from ``offsets[i]`` to ``offsets[i + 1]``.
     """
     nodes = np.empty(block.shape[0], dtype=np.int64)
-    active = np.empty(_TILE, dtype=np.uint64)
+    active, goes_on = np.empty(_TILE, dtype=np.uint64), np.empty(_TILE, dtype=np.bool_)
     for first in range(0, block.shape[0], _TILE):
         n_active = min(_TILE, block.shape[0] - first)
         for i in range(n_active):
@@ -39,7 +39,6 @@ def descend(
             doubtful[first + i] = False
         # A level at a time for the whole tile, so that no row waits for another's branch.
         while n_active > 0 and column[0] >= 0:
-            kept = 0
             for i in range(n_active):
                 row = active[i]
                 node = np.uint64(nodes[row])
@@ -64,8 +63,11 @@ def descend(
                         right = low == high or members[low] != value
                 doubtful[row] |= (value > cuts[node, 1]) & (value <= cuts[node, 2])
                 child = children[node, np.uint64(right)]
-                nodes[row] = child
+                nodes[row], goes_on[i] = child, column[np.uint64(child)] >= 0
+            kept = 0  # a loop of its own is faster
+            for i in range(n_active):
+                row, step = active[i], goes_on[i]
                 active[np.uint64(kept)] = row
-                kept += column[np.uint64(child)] >= 0
+                kept += step
             n_active = kept
     return nodes

@@ -30,8 +30,9 @@ def _sweep_plain(
     width, parent = len(class_rows), table[n_rows]
     inverse, change, n_left, run = 1 / width, 0.0, 0, np.uint64(0)
     for entry in range(len(keys)):
-        at = np.int64((keys[entry] + 0.5) * inverse)  # a division is slower
-        label, count = np.uint64(keys[entry] - at * width), counts[entry]
+        key = keys[entry]
+        at = key >> 1 if width == 2 else np.int64((key + 0.5) * inverse)  # a division is slower
+        label, count = np.uint64(key - at * width), counts[entry]
         held, rest = left[label], class_rows[label] - left[label]
         left[label], n_left = held + count, n_left + count
         change += (table[np.uint64(held + count)] - table[np.uint64(held)]) + (
