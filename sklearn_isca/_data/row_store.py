@@ -22,7 +22,7 @@ from .table import Table
 Rows = Any  # a store's own handle on the rows of one node
 
 _LEAST_ROWS_FOR_THREADS = 15_000
-_WORK_FOR_AN_ENTRY = 4  # so the kept histograms take a few bytes for each value of the table
+_WORK_FOR_AN_ENTRY = 6  # so the kept histograms take a few bytes for each value of the table
 
 
 class Routing(NamedTuple):

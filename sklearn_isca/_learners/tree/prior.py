@@ -53,7 +53,7 @@ class Offer(NamedTuple):
     """The weights of all splits of one cell."""
 
     cuts: CutWeights
-    histogram: Histogram  # of its reference rows
+    histogram: Histogram  # of its reference rows, if a column has categories
     sums: SumMenu | None
 
 
@@ -123,7 +123,7 @@ class TreePrior:
         ):
             sums = self._sums.menu(cell.rows, cell.class_rows, cuts)
         cell.evidence = cuts.evidence if sums is None else max(cuts.evidence, sums.cuts.evidence)
-        return Offer(cuts, counts, sums)
+        return Offer(cuts, counts if self.book.encoder.categories else self._no_rows, sums)
 
     def as_leaf(self, cell: Cell) -> tuple[float, Ints, Floats]:
         """The log odds of splitting rather than stopping, and what sets the labels' weights."""
