@@ -31,9 +31,10 @@ def write_file(folder, number):
 
 
 def read_file(path, names):
-    """It notes its processor time on the worker."""
+    """It notes its processor time on the worker, and so does all its work on this thread."""
     start = time.thread_time()
-    part = pq.read_table(path, columns=names, use_threads=False).to_pandas(use_threads=False)
+    with pq.ParquetFile(path, pre_buffer=False) as file:
+        part = file.read(names, use_threads=False).to_pandas(use_threads=False)
     get_worker().reading.append(time.thread_time() - start)
     return part
 

@@ -52,7 +52,7 @@ def test_a_worker_that_is_killed_changes_nothing(client, monkeypatch):
     def kill_in_the_third_round(self, requests):
         rounds.append(len(requests))
         if len(rounds) == 3:  # a worker of this test's cluster that holds binned rows
-            key = self._shards.pieces[0].key
+            key = self._shards.sources[0].key
             holder = client.who_has()[key][0]
             os.kill(client.run(os.getpid, workers=[holder])[holder], signal.SIGKILL)
         return histograms(self, requests)

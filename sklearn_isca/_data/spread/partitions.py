@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any
 
@@ -18,17 +18,26 @@ from ..._arrays import Ints
 from ..fingerprints import digest_values
 from .collections import is_collection
 
-_FAN_IN = 4  # results that one task adds up
+_FAN_IN = 8  # results that one task adds up
 _CHECKED_ROWS = 32  # of a partition, each time that it is read
+
+
+def _itself(source: Any) -> Any:
+    return source
 
 
 @dataclass(frozen=True)
 class Partitions:
-    """Delayed pieces, none of them empty. Each holds the rows from its start up to its stop."""
+    """Pieces, none of them empty. Each holds the rows from its start up to its stop.
 
-    pieces: Sequence[Any]
+    A piece is ``make`` of its source, in which Dask fills in the delayed values. So a chain of
+    maps is one task, and Dask never moves a step's result, whose size it cannot tell.
+    """
+
+    sources: Sequence[Any]
     starts: Ints
     stops: Ints
+    make: Callable[[Any], Any] = _itself
 
     @classmethod
     def of(cls, values: Any, name: str) -> Partitions:
@@ -38,7 +47,7 @@ class Partitions:
         if not is_collection(values):
             if not hasattr(values, "iloc"):  # NumPy would turn a NaN among strings into text
                 values = np.asanyarray(values, object if isinstance(values, list | tuple) else None)
-            return cls.of_sizes([_constant(values)], [len(values) if values.ndim else 0])
+            return cls._of_sizes([_constant(values)], [len(values) if values.ndim else 0])
         if values.ndim == 0:
             raise ValueError(f"{name} must have a value for each row, and is a single value.")
         if hasattr(values, "rechunk"):  # whole rows
@@ -47,13 +56,17 @@ class Partitions:
         else:
             pieces = values.to_delayed()
         marks = _compute([_task(_mark, piece) for piece in pieces])
-        checked = [_task(_unchanged, *pair, name) for pair in zip(pieces, marks, strict=True)]
-        return cls.of_sizes(checked, [size for size, _ in marks])
+        marked = cls._of_sizes(list(zip(pieces, marks, strict=True)), [size for size, _ in marks])
+        return replace(marked, make=partial(_unchanged, name))
 
     @classmethod
-    def of_sizes(cls, pieces: Sequence[Any], sizes: Sequence[int]) -> Partitions:
+    def _of_sizes(cls, sources: Sequence[Any], sizes: Sequence[int]) -> Partitions:
         kept, stops = np.flatnonzero(sizes).tolist(), np.cumsum(sizes, dtype=np.int64)
-        return cls([pieces[k] for k in kept], (stops - sizes)[kept], stops[kept])
+        return cls([sources[k] for k in kept], (stops - sizes)[kept], stops[kept])
+
+    def resized(self, sizes: Sequence[int]) -> Partitions:
+        """Number the rows anew, after a map that left so many in each piece."""
+        return replace(self._of_sizes(self.sources, sizes), make=self.make)
 
     @property
     def n_rows(self) -> int:
@@ -61,31 +74,33 @@ class Partitions:
 
     def map(self, work: Callable[..., Any], *beside: Partitions) -> Partitions:
         """``work`` gets the number of a piece's first row, the piece, and those ``beside`` it."""
-        shared = _constant(work)  # so that it is sent once, and not with each task
-        arguments = zip(self.starts.tolist(), *(p.pieces for p in (self, *beside)), strict=True)
-        return replace(self, pieces=[_task(_on_partition, shared, *own) for own in arguments])
+        sources = zip(self.starts.tolist(), *(p.sources for p in (self, *beside)), strict=True)
+        make = partial(_mapped, work, [p.make for p in (self, *beside)])
+        return replace(self, sources=list(sources), make=make)
 
     def holding(self, rows: Ints) -> Partitions:
         """Only the pieces that hold one of these rows."""
         kept = np.unique(self.stops.searchsorted(rows, side="right"))
-        return Partitions([self.pieces[k] for k in kept], self.starts[kept], self.stops[kept])
+        return Partitions(
+            [self.sources[k] for k in kept], self.starts[kept], self.stops[kept], self.make
+        )
 
     def head(self, size: int) -> Any:
         """At most so many rows of the first piece."""
         if self.n_rows == 0:
             raise ValueError("X has 0 rows, and needs at least one.")
-        return _compute([_task(_slice, self.pieces[0], 0, size)])[0].copy()
+        return _compute([_task(_slice, self.make, self.sources[0], 0, size)])[0].copy()
 
     def persist(self) -> Partitions:
         """Keep the pieces on the workers for as long as the result lives."""
-        return replace(self, pieces=sys.modules["dask"].persist(*self.pieces))
+        return Partitions(sys.modules["dask"].persist(*self._tasks()), self.starts, self.stops)
 
     def compute(self) -> list[Any]:
-        return _compute(self.pieces)
+        return _compute(self._tasks())
 
     def total(self) -> Any:
         """Add up the pieces in their order, on the workers."""
-        level = list(self.pieces)
+        level = self._tasks()
         while len(level) > 1:
             level = [_task(_add, *level[k : k + _FAN_IN]) for k in range(0, len(level), _FAN_IN)]
         return _compute(level)[0]
@@ -99,13 +114,17 @@ class Partitions:
                 f"{other.n_rows} values in {name}."
             )
         spans = zip(self.starts.tolist(), self.stops.tolist(), strict=True)
-        return replace(self, pieces=[other._between(*span) for span in spans])
+        return replace(self, sources=[other._between(*span) for span in spans], make=_join)
 
-    def _between(self, start: int, stop: int) -> Any:
+    def _between(self, start: int, stop: int) -> list[Any]:
         first, last = self.stops.searchsorted((start, stop - 1), side="right").tolist()
         offsets = self.starts[first : last + 1].tolist()
-        parts = zip(self.pieces[first : last + 1], offsets, strict=True)
-        return _task(_join, *(_task(_slice, p, max(start - at, 0), stop - at) for p, at in parts))
+        parts = zip(self.sources[first : last + 1], offsets, strict=True)
+        return [_task(_slice, self.make, p, max(start - at, 0), stop - at) for p, at in parts]
+
+    def _tasks(self) -> list[Any]:
+        shared = _constant(self.make)  # so that it is sent once, and not with each task
+        return [_task(_piece, shared, source) for source in self.sources]
 
 
 def _task(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -120,8 +139,13 @@ def _compute(pieces: Sequence[Any]) -> list[Any]:
     return list(sys.modules["dask"].compute(*pieces))
 
 
-def _on_partition(work: Callable[..., Any], *arguments: Any) -> Any:
-    return work(*arguments)
+def _piece(make: Callable[[Any], Any], source: Any) -> Any:
+    return make(source)
+
+
+def _mapped(work: Callable[..., Any], makers: Sequence[Any], source: Sequence[Any]) -> Any:
+    first, *sources = source
+    return work(first, *map(_piece, makers, sources))
 
 
 def _add(*terms: Any) -> Any:
@@ -132,11 +156,11 @@ def _rows(piece: Any, rows: Ints | slice) -> Any:
     return piece.iloc[rows] if hasattr(piece, "iloc") else piece[rows]
 
 
-def _slice(piece: Any, start: int, stop: int) -> Any:
-    return _rows(piece, slice(start, stop))
+def _slice(make: Callable[[Any], Any], source: Any, start: int, stop: int) -> Any:
+    return _rows(make(source), slice(start, stop))
 
 
-def _join(*parts: Any) -> Any:
+def _join(parts: Sequence[Any]) -> Any:
     if len(parts) == 1:
         return parts[0]
     if hasattr(parts[0], "iloc"):
@@ -151,8 +175,9 @@ def _mark(piece: Any) -> tuple[int, bytes]:
     return size, digest_values(_rows(piece, rows)) if size else b""
 
 
-def _unchanged(piece: Any, mark: tuple[int, bytes], name: str) -> Any:
+def _unchanged(name: str, source: tuple[Any, tuple[int, bytes]]) -> Any:
     """If rows moved between two readings, reference rows could be counted."""
+    piece, mark = source
     if _mark(piece) != tuple(mark):
         raise ValueError(
             f"{name} gave other rows, or another order, when it was computed again, as a shuffle, "

@@ -47,7 +47,7 @@ class DaskStore(RowStore):
 
     def relabelled(self, numbers: Ints) -> DaskStore:
         parts = self.labels.parts.map(lambda _, labels: numbers[labels])
-        return replace(self, labels=SpreadLabels(parts.persist()))
+        return replace(self, labels=SpreadLabels(parts))
 
     def select(self, rows: RowSet) -> DaskStore:
         labels = self.labels.parts.map(lambda at, own: own[rows.between(at, at + len(own))])
@@ -56,8 +56,8 @@ class DaskStore(RowStore):
         tables = self.table.tables.map(lambda at, own: own.take(rows.between(at, at + own.n_rows)))
         return replace(
             self,
-            table=SpreadTable(Partitions.of_sizes(tables.pieces, sizes), self.table.n_columns),
-            labels=SpreadLabels(Partitions.of_sizes(labels.pieces, sizes)),
+            table=SpreadTable(tables.resized(sizes), self.table.n_columns),
+            labels=SpreadLabels(labels.resized(sizes)),
         )
 
     def bin(self, grid: Grid) -> BinnedOnDask:

@@ -58,7 +58,7 @@ class SpreadLabels:
         own = X.beside(y, "y").map(lambda _, part: _Coded(*read_labels(part, len(part)))).persist()
         seen = np.concatenate(own.map(lambda _, part: part.classes).compute())
         classes = read_labels(seen, len(seen))[0]
-        return classes, cls(own.map(lambda _, part: part.among(classes)).persist())
+        return classes, cls(own.map(lambda _, part: part.among(classes)))
 
     def __len__(self) -> int:
         return self.parts.n_rows
@@ -78,6 +78,9 @@ class _Coded:
 
     classes: Array
     codes: Ints
+
+    def __sizeof__(self) -> int:
+        return int(self.codes.nbytes)
 
     def among(self, classes: Array) -> Ints:
         if len(classes) == len(self.classes):
