@@ -52,14 +52,15 @@ def test_a_worker_that_is_killed_changes_nothing(client, monkeypatch):
     def kill_in_the_third_round(self, requests):
         rounds.append(len(requests))
         if len(rounds) == 3:  # a worker of this test's cluster that holds binned rows
-            key = self._shards.sources[0].key
+            assert self._shards.batch > 1
+            key = self._shards.sources[0][0].key
             holder = client.who_has()[key][0]
             os.kill(client.run(os.getpid, workers=[holder])[holder], signal.SIGKILL)
         return histograms(self, requests)
 
     monkeypatch.setattr(BinnedOnDask, "histograms", kill_in_the_third_round)
     before = set(client.run(os.getpid).values())
-    spread = GreedyTreeISCA().fit(da.from_array(X, chunks=(500, -1)), y)
+    spread = GreedyTreeISCA().fit(da.from_array(X, chunks=(330, -1)), y)
     assert len(rounds) > 3
     assert before - set(client.run(os.getpid).values())
     assert_same(spread, GreedyTreeISCA().fit(X, y), X)

@@ -9,6 +9,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from dask.callbacks import Callback
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
@@ -78,6 +79,22 @@ def test_a_sorted_table(bound, messy):
     X, y = (part.iloc[np.argsort(messy[1].to_numpy())] for part in messy)
     whole = GreedyTreeISCA(bound=bound).fit(X, y)
     assert_same(clone(whole).fit(cut(X, 9, 1000, 2000), y), whole, X)
+
+
+@pytest.mark.parametrize("settings", [{}, {"max_terms": 2}, {"bound": "holdout"}], ids=str)
+def test_partitions_that_share_tasks(settings, messy, monkeypatch):
+    monkeypatch.setattr(GreedyTreeISCA, "_most_book_rows", 60)
+    X, y = messy
+    whole = GreedyTreeISCA(**settings).fit(X, y)
+    assert_same(clone(whole).fit(cut(X, 1, 2, *range(250, 3000, 250)), cut(y, 1400)), whole, X)
+
+
+def test_a_fit_runs_few_tasks_for_each_partition():
+    X, y = numbers(6400)
+    rows, labels, tasks = da.from_array(X, chunks=(200, -1)), da.from_array(y, chunks=200), []
+    with Callback(pretask=lambda key, *_: tasks.append(key)):
+        GreedyTreeISCA(max_leaf_nodes=32).fit(rows, labels)
+    assert 32 < len(tasks) < 32 * 25
 
 
 def test_partitions_that_differ_in_their_dtypes(messy):

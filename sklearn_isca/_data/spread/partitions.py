@@ -6,7 +6,7 @@ Every task is a pure function of its inputs, so Dask may run it again when a wor
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
@@ -19,6 +19,8 @@ from ..fingerprints import digest_values
 from .collections import is_collection
 
 _FAN_IN = 8  # results that one task adds up
+_BATCH_BYTES, _MOST_IN_A_BATCH = 2**26, 8  # a batch lives on one worker
+_LEAST_BATCHES = 4  # so that a small table is still shared out
 _CHECKED_ROWS = 32  # of a partition, each time that it is read
 
 
@@ -38,6 +40,7 @@ class Partitions:
     starts: Ints
     stops: Ints
     make: Callable[[Any], Any] = _itself
+    batch: int = 1  # how many pieces one task makes
 
     @classmethod
     def of(cls, values: Any, name: str) -> Partitions:
@@ -76,14 +79,20 @@ class Partitions:
         """``work`` gets the number of a piece's first row, the piece, and those ``beside`` it."""
         sources = zip(self.starts.tolist(), *(p.sources for p in (self, *beside)), strict=True)
         make = partial(_mapped, work, [p.make for p in (self, *beside)])
-        return replace(self, sources=list(sources), make=make)
+        batch = min(p.batch for p in (self, *beside))
+        return replace(self, sources=list(sources), make=make, batch=batch)
+
+    def in_batches(self, row_bytes: int) -> Partitions:
+        """For small pieces on the workers, where Dask's work on a task would outweigh the task."""
+        room = _BATCH_BYTES // (row_bytes * int((self.stops - self.starts).max(initial=1)))
+        batch = min(room, _MOST_IN_A_BATCH, len(self.sources) // _LEAST_BATCHES)
+        return replace(self, batch=max(batch, 1))
 
     def holding(self, rows: Ints) -> Partitions:
         """Only the pieces that hold one of these rows."""
         kept = np.unique(self.stops.searchsorted(rows, side="right"))
-        return Partitions(
-            [self.sources[k] for k in kept], self.starts[kept], self.stops[kept], self.make
-        )
+        sources = [self.sources[k] for k in kept]
+        return replace(self, sources=sources, starts=self.starts[kept], stops=self.stops[kept])
 
     def head(self, size: int) -> Any:
         """At most so many rows of the first piece."""
@@ -93,16 +102,18 @@ class Partitions:
 
     def persist(self) -> Partitions:
         """Keep the pieces on the workers for as long as the result lives."""
-        return Partitions(sys.modules["dask"].persist(*self._tasks()), self.starts, self.stops)
+        kept, batch = sys.modules["dask"].persist(*self._tasks(list)), self.batch
+        sources = [(kept[k // batch], k % batch) for k in range(len(self.sources))]
+        return replace(self, sources=sources, make=_from_batch)
 
     def compute(self) -> list[Any]:
-        return _compute(self._tasks())
+        return [piece for batch in _compute(self._tasks(list)) for piece in batch]
 
     def total(self) -> Any:
         """Add up the pieces in their order, on the workers."""
-        level = self._tasks()
+        level = self._tasks(_add)
         while len(level) > 1:
-            level = [_task(_add, *level[k : k + _FAN_IN]) for k in range(0, len(level), _FAN_IN)]
+            level = [_task(_add, level[k : k + _FAN_IN]) for k in range(0, len(level), _FAN_IN)]
         return _compute(level)[0]
 
     def beside(self, values: Any, name: str) -> Partitions:
@@ -122,9 +133,12 @@ class Partitions:
         parts = zip(self.sources[first : last + 1], offsets, strict=True)
         return [_task(_slice, self.make, p, max(start - at, 0), stop - at) for p, at in parts]
 
-    def _tasks(self) -> list[Any]:
+    def _tasks(self, finish: Callable[[Iterable[Any]], Any]) -> list[Any]:
         shared = _constant(self.make)  # so that it is sent once, and not with each task
-        return [_task(_piece, shared, source) for source in self.sources]
+        batches = (
+            self.sources[k : k + self.batch] for k in range(0, len(self.sources), self.batch)
+        )
+        return [_task(_on_batch, finish, shared, sources) for sources in batches]
 
 
 def _task(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -139,16 +153,21 @@ def _compute(pieces: Sequence[Any]) -> list[Any]:
     return list(sys.modules["dask"].compute(*pieces))
 
 
-def _piece(make: Callable[[Any], Any], source: Any) -> Any:
-    return make(source)
+def _on_batch(finish: Callable[..., Any], make: Callable[..., Any], sources: Sequence[Any]) -> Any:
+    return finish(map(make, sources))
+
+
+def _from_batch(source: tuple[Sequence[Any], int]) -> Any:
+    batch, place = source
+    return batch[place]
 
 
 def _mapped(work: Callable[..., Any], makers: Sequence[Any], source: Sequence[Any]) -> Any:
     first, *sources = source
-    return work(first, *map(_piece, makers, sources))
+    return work(first, *(make(own) for make, own in zip(makers, sources, strict=True)))
 
 
-def _add(*terms: Any) -> Any:
+def _add(terms: Iterable[Any]) -> Any:
     return reduce(add, terms)
 
 

@@ -86,6 +86,8 @@ class BinnedOnDask:
             lambda _, table, labels: _Shard(bin_table(bins, encoder, table, labels, n_classes), {}),
             store.labels.parts,
         ).persist()
+        self._row_bytes = store.table.n_columns + _BYTES_BESIDE_A_ROW
+        self._reads_table = False
         self._divisions: list[tuple[int, Routing]] = []
         self._held: set[int] = set()  # the nodes whose rows the shards list
         self.prefetches = max(_ENTRIES_HELD // (len(bins.edges) * n_classes), 16)
@@ -124,12 +126,15 @@ class BinnedOnDask:
         if needed:
             self._held.update(2 * k + side for k in needed for side in (1, 2))
             self._held -= {parent for parent, _ in needed.values()} - nodes
+            if not self._reads_table:  # a whole batch would follow each partition of the table
+                self._shards = self._shards.in_batches(self._row_bytes)
             work = partial(_divide, needed, frozenset(self._held))
             self._shards = self._map(work, [own.sums for _, own in needed.values()]).persist()
 
     def _map(self, work: Callable[..., Any], sums: Sequence[Sums | None]) -> Partitions:
         """Only weighted sums need the table's values, and not just their bins."""
         encoder = self._encoder
+        self._reads_table |= any(sums)
 
         def on_shard(_: int, shard: _Shard, table: Table | None = None) -> Any:
             reader = None if table is None else ColumnReader(encoder, table)

@@ -55,7 +55,8 @@ class SpreadLabels:
     @classmethod
     def read(cls, y: Any, X: Partitions) -> tuple[Array, SpreadLabels]:
         """As ``read_labels`` does."""
-        own = X.beside(y, "y").map(lambda _, part: _Coded(*read_labels(part, len(part)))).persist()
+        own = X.beside(y, "y").map(lambda _, part: _Coded(*read_labels(part, len(part))))
+        own = own.persist().in_batches(row_bytes=2)
         seen = np.concatenate(own.map(lambda _, part: part.classes).compute())
         classes = read_labels(seen, len(seen))[0]
         return classes, cls(own.map(lambda _, part: part.among(classes)))
