@@ -9,7 +9,6 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
-from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.tree import DecisionTreeClassifier
 from tables import best_seconds, speed_problem
@@ -65,13 +64,6 @@ def fit():
         print(f"predict {len(rows):,} rows: {own * 1e3:.3f} ms, {own / peer:.2f} times CART")
 
 
-def small():
-    X, y = load_breast_cancer(return_X_y=True)
-    models = GreedyTreeISCA(), DecisionTreeClassifier()
-    own, peer = (best_seconds(lambda m=m: m.fit(X, y), 100) for m in models)
-    print(f"warm fit on wdbc: {own * 1e3:.1f} ms, {own / peer:.2f} times CART")
-
-
 def seconds_in_new_process(before, timed, **environment):
     clock = "time.perf_counter()"
     program = f"import time; {before}; start = {clock}; {timed}; print({clock} - start)"
@@ -117,7 +109,7 @@ def large():
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (fit, small, start, large)}
+    studies = {study.__name__: study for study in (fit, start, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)
     with threadpool_limits(1):

@@ -15,7 +15,7 @@ from .._threads import ONE_THREAD, Threads
 from .encoder import Encoder
 from .table import Table
 
-_MOST_CELLS = 1024  # of the even grid that narrows the search for a bin
+_MOST_CELLS = 2048  # of the even grid that narrows the search for a bin
 
 
 @dataclass(frozen=True)

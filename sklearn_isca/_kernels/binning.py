@@ -7,7 +7,7 @@ from .compile import inlined, kernel
 
 MIXED = -1  # in place of the class of a value whose rows have several
 
-_TILE = 192  # rows that stay in the processor's nearest cache
+_TILE, _WIDTH = 128, 24  # rows and columns that stay in the processor's nearest cache
 _CLEAN_ROWS = 6  # of one class on each side make an interval a boundary between two classes
 
 
@@ -127,27 +127,33 @@ def bin_block(
     block: Floats, offsets: Ints, edges: Floats, cuts_below: Ints, grids: Floats, binned: Ints
 ) -> None:
     """Find the first edge at or above each value. NaN takes the column's last bin."""
-    values, found = np.empty(_TILE), np.empty(_TILE, dtype=np.uint32)
-    last_cell = cuts_below.shape[1] - 1.0
+    n_columns, last_cell = block.shape[1], cuts_below.shape[1] - 1.0
+    turned, found = np.empty((_WIDTH, _TILE)), np.empty(_TILE, dtype=np.uint32)
     for start in range(0, len(block), _TILE):
-        tile, out = block[start : start + _TILE], binned[start : start + _TILE]
-        for column in range(block.shape[1]):
-            first, below = np.uint64(offsets[column]), cuts_below[column]
-            low, scale, window = grids[column, 0], grids[column, 1], int(grids[column, 2])
-            missing = np.uint32(offsets[column + 1] - offsets[column] - 1)
-            for i in range(len(tile)):
-                values[i] = tile[i, column]
-            for i in range(len(tile)):
-                found[i] = _cell(values[i], low, scale, last_cell)
-            for i in range(len(tile)):
-                found[i] = below[found[i]]
-            # One step of the bisection for all rows at a time: no branch to mispredict.
-            while window > 2:
-                half = window >> 1
-                probe = first + np.uint64(half - 1)
-                for i in range(len(tile)):
-                    found[i] += np.uint32(half) * np.uint32(edges[probe + found[i]] < values[i])
-                window -= half
-            for i in range(len(tile)):
-                at = found[i] + np.uint32(edges[first + found[i]] < values[i])
-                out[i, column] = at if values[i] == values[i] else missing
+        n_rows, out = min(_TILE, len(block) - start), binned[start : start + _TILE]
+        for left in range(0, n_columns, _WIDTH):
+            width = min(_WIDTH, n_columns - left)
+            for i in range(n_rows):
+                for j in range(width):
+                    turned[j, i] = block[np.uint64(start + i), np.uint64(left + j)]
+            for j in range(width):
+                column = np.uint64(left + j)
+                first, low, scale = np.uint64(offsets[column]), grids[column, 0], grids[column, 1]
+                missing = np.uint32(offsets[left + j + 1] - offsets[column] - 1)
+                for i in range(n_rows):
+                    found[i] = _cell(turned[j, i], low, scale, last_cell)
+                for i in range(n_rows):
+                    found[i] = cuts_below[column, found[i]]
+                # One step of the bisection for all rows at a time: no branch to mispredict.
+                window = int(grids[column, 2])
+                while window > 2:
+                    half = window >> 1
+                    probe = first + np.uint64(half - 1)
+                    for i in range(n_rows):
+                        is_past = edges[probe + found[i]] < turned[j, i]
+                        found[i] += np.uint32(half) * np.uint32(is_past)
+                    window -= half
+                for i in range(n_rows):
+                    value = turned[j, i]
+                    at = found[i] + np.uint32(edges[first + found[i]] < value)
+                    out[i, column] = at if value == value else missing
