@@ -29,6 +29,7 @@ _GAIN_PER_ERROR, _MOST_GAIN_PER_NAT = 2.0, 1.5  # what a split must gain to pay
 _DEBT = 4  # times as many errors are needed below a split that did not pay, under a penalty
 _EXPLORATION = 32  # splits past patience in the whole tree, for patterns such as parity
 _LEAST_ERRORS_TO_EXPLORE = 25
+_MOST_COLUMNS_TO_EXPLORE = 200  # among more, a blind split seldom hits a pattern
 _PAIR_EVIDENCE = 5.0  # nats
 _TRIALS_AT_ONCE = 8
 _REFINEMENTS = 3  # of the best opening, by the splits that its children chose
@@ -96,7 +97,8 @@ class Grower:
         self._rows, self._grid, self._prior, self._growth = rows, grid, prior, growth
         rules = growth.criterion, growth.min_leaf, growth.gain_per_nat, name_nats
         self._scorer = Scorer(grid.bins, class_weights, Scorer.listed_in(prior.book.bins), *rules)
-        self._errors_per_nat, self._exploration = growth.least_errors_per_nat, _EXPLORATION
+        self._errors_per_nat = growth.least_errors_per_nat
+        self._exploration = _EXPLORATION * (len(grid.bins.n_cuts) <= _MOST_COLUMNS_TO_EXPLORE)
         self._patience = 1 if growth.penalty else 2  # splits in a row that need not pay
 
     def grow(self, n_counted: int, report: Callable[[str], None]) -> GrownTree:

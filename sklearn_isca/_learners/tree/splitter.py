@@ -24,7 +24,7 @@ from .prior import Cell, Offer, TreePrior
 from .scoring import Gains, Scorer
 
 _GAIN_PER_OPTIMISM = 0.7
-_BEST_OPENINGS = 2  # columns whose best split look-ahead tries, beside those of promising pairs
+_BEST_OPENINGS = 4  # columns whose best split look-ahead tries, beside those of promising pairs
 _ROWS_FOR_A_REFERENCE_ROW = 15  # with fewer reference rows, look-ahead tries every column
 
 
