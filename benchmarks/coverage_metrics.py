@@ -217,7 +217,9 @@ def rules_that_join_cells(seed):
     model = ProjectionHistogramISCA(penalty=0, max_bits=4, random_state=seed)
     model.fit(*NOISE.sample(400, seed))
     unpaid = patch.object(
-        rule_classifier, "limits_of_unions", lambda c, t, nats: limits_by_cell(c, t, len(nats), 0)
+        rule_classifier,
+        "limits_of_unions",
+        lambda c, t, nats, _: limits_by_cell(c, t, len(nats), 0),
     )
     for context in nullcontext(), unpaid:
         with context:

@@ -143,5 +143,5 @@ def test_the_test_of_order_takes_its_level_from_delta_once():
     check = OrderCheck("order", 0.01, informative=True)
     assert bound(check, Alternatives("seeds", 4)) == pytest.approx(bound(delta=0.01))
     assert bound(OrderCheck("order", 0.01, informative=False), delta=1e-9) == bound(delta=1e-9)
-    with pytest.raises(ValueError, match="Shuffle the rows"):
+    with pytest.raises(ValueError, match=r"at least 0\.02\. Fit again with random_state=None"):
         bound(check, delta=1e-9)

@@ -79,9 +79,10 @@ def test_only_the_models_structure_makes_a_class_certain():
 def test_records_change_the_assumptions():
     tally = Tally.from_rows(np.zeros(9, int), np.zeros(9, int))
     ledger = [Groups("groups", 9, 20), OrderCheck("order", 1e-9, informative=True)]
-    first, *_, last = certify_tally(ledger, tally, "a", delta=0.05).assumptions
+    first, *_, seed, positions = certify_tally(ledger, tally, "a", delta=0.05).assumptions
     assert first.startswith("The groups are independent")
-    assert "mixed into the seed" in last
+    assert "mixed into the seed" in seed
+    assert positions.startswith("Within a group, the order of the rows says nothing")
 
 
 def test_a_cell_pays_for_its_path_its_named_rows_and_every_row_in_doubt():
