@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -24,7 +25,7 @@ from .table import SpreadLabels, SpreadTable
 _OVERVIEW_ROWS, _OVERVIEW_VALUES = 10_000, 2_000_000
 _ENTRIES_HELD = 2**22  # of the histograms of one round, and again of those that the client keeps
 _KEY_BITS = 44  # the rest of a key says which request it answers
-_BYTES_BESIDE_A_ROW = 6  # its label and its number
+_LABEL_BYTES = 2
 _ROOT = 0
 
 
@@ -83,13 +84,15 @@ class BinnedOnDask:
         bins, encoder, n_classes = grid.bins, grid.encoder, store.n_classes
         self._tables, self._encoder = store.table.tables, encoder
         self._shards = self._tables.map(
-            lambda _, table, labels: _Shard(bin_table(bins, encoder, table, labels, n_classes), {}),
+            lambda _, table, labels: _Shard(bin_table(bins, encoder, table, labels, n_classes)),
             store.labels.parts,
         ).persist()
-        self._row_bytes = store.table.n_columns + _BYTES_BESIDE_A_ROW
+        # Apart from the bins, which Dask would otherwise count twice in each round, and spill.
+        self._lists: Partitions | None = None
+        self._row_bytes = store.table.n_columns + _LABEL_BYTES
         self._reads_table = False
         self._divisions: list[tuple[int, Routing]] = []
-        self._held: set[int] = set()  # the nodes whose rows the shards list
+        self._held: set[int] = set()  # the nodes whose rows are listed
         self.prefetches = max(_ENTRIES_HELD // (len(bins.edges) * n_classes), 16)
 
     def root(self) -> int:
@@ -117,7 +120,7 @@ class BinnedOnDask:
         return len(histogram.keys) * self._tables.n_rows <= _ENTRIES_HELD * n_rows
 
     def _reach(self, nodes: set[int]) -> None:
-        """Have the shards list the rows of these nodes."""
+        """Have the workers list the rows of these nodes."""
         needed: dict[int, tuple[int, Routing]] = {}
         for node in nodes:
             while node != _ROOT and node not in self._held and (k := (node - 1) // 2) not in needed:
@@ -126,55 +129,74 @@ class BinnedOnDask:
         if needed:
             self._held.update(2 * k + side for k in needed for side in (1, 2))
             self._held -= {parent for parent, _ in needed.values()} - nodes
-            if not self._reads_table:  # a whole batch would follow each partition of the table
-                self._shards = self._shards.in_batches(self._row_bytes)
+            # Where the table is read, a whole batch would follow each of its partitions.
+            if self._lists is None and not self._reads_table:
+                self._shards = self._shards.in_batches(self._row_bytes).map(_after_reading)
+                self._shards = self._shards.persist()
             work = partial(_divide, needed, frozenset(self._held))
-            self._shards = self._map(work, [own.sums for _, own in needed.values()]).persist()
+            self._lists = self._map(work, [own.sums for _, own in needed.values()]).persist()
 
     def _map(self, work: Callable[..., Any], sums: Sequence[Sums | None]) -> Partitions:
         """Only weighted sums need the table's values, and not just their bins."""
         encoder = self._encoder
         self._reads_table |= any(sums)
 
-        def on_shard(_: int, shard: _Shard, table: Table | None = None) -> Any:
+        def on_shard(_: int, shard: _Shard, lists: _Lists, table: Table | None = None) -> Any:
             reader = None if table is None else ColumnReader(encoder, table)
-            return work(shard, BinnedInMemory(shard.binned, reader))
+            return work(lists.rows, BinnedInMemory(shard.binned, reader))
 
-        return self._shards.map(on_shard, *([self._tables] if any(sums) else []))
+        lists = self._lists or self._shards.map(lambda *_: _Lists({}))
+        return self._shards.map(on_shard, lists, *([self._tables] if any(sums) else []))
 
 
 @dataclass(frozen=True)
 class _Shard:
-    """One partition's bins, and its rows in each node that may still be asked for."""
+    """One partition's bins."""
 
     binned: BinnedTable
-    rows: Mapping[int, Rows]
 
     def __sizeof__(self) -> int:
         """Dask reads it to decide what to move or spill."""
         n_rows = len(self.binned.labels)
-        return int(self.binned.work(n_rows)) + _BYTES_BESIDE_A_ROW * n_rows
+        return int(self.binned.work(n_rows)) + _LABEL_BYTES * n_rows
+
+
+@dataclass(frozen=True)
+class _Lists:
+    """One partition's rows in each node that may still be asked for."""
+
+    rows: Mapping[int, Rows]
+
+    def __sizeof__(self) -> int:
+        return sum(part.nbytes for parts in self.rows.values() for part in parts)
+
+
+def _after_reading(_: int, shard: _Shard) -> _Shard:
+    """Arrow keeps the memory that it has read files into, for which Dask would spill the bins."""
+    if "pyarrow" in sys.modules:
+        sys.modules["pyarrow"].default_memory_pool().release_unused()
+    return shard
 
 
 def _divide(
     divisions: Mapping[int, tuple[int, Routing]],
     kept: Collection[int],
-    shard: _Shard,
+    listed: Mapping[int, Rows],
     local: BinnedInMemory,
-) -> _Shard:
-    rows = dict(shard.rows)
+) -> _Lists:
+    rows = dict(listed)
     for k, (parent, routing) in sorted(divisions.items()):
         own = local.root() if parent == _ROOT else rows[parent]
         ((rows[2 * k + 1], rows[2 * k + 2]),) = local.divide([(own, routing)])
-    return _Shard(shard.binned, {node: rows[node] for node in kept})
+    return _Lists({node: rows[node] for node in kept})
 
 
 def _count(
-    requests: Sequence[tuple[int, Sums | None]], shard: _Shard, local: BinnedInMemory
+    requests: Sequence[tuple[int, Sums | None]], listed: Mapping[int, Rows], local: BinnedInMemory
 ) -> Histogram:
     """The histograms for all the requests, joined so that they add up in one step."""
     own = local.histograms(
-        [(local.root() if node == _ROOT else shard.rows[node], sums) for node, sums in requests]
+        [(local.root() if node == _ROOT else listed[node], sums) for node, sums in requests]
     )
     keys = np.concatenate([part.keys + (k << _KEY_BITS) for k, part in enumerate(own)])
     return Histogram(keys, np.concatenate([part.counts for part in own]), own[0].n_classes)
