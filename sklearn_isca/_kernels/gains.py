@@ -64,7 +64,7 @@ def cut_gains(
     """
     width, n_columns = len(class_rows), len(is_categorical)
     most = min(len(keys), offsets[-1]) + n_columns
-    starts, bins = np.empty(n_columns + 1, np.int64), np.empty(most, np.int64)
+    starts, bins = np.empty(n_columns + 1, np.int64), np.empty(most, np.int32)
     gains, missing_left = np.empty(most), np.empty(most, np.bool_)
     present, left = np.empty(width, np.int64), np.empty(width, np.int64)
     whole, of_left, of_right = np.empty(width), np.empty(width), np.empty(width)

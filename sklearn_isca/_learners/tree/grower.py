@@ -235,7 +235,11 @@ class Grower:
             if parent.histogram is not None and any(child is large for child in wanted):
                 differences.append((parent.histogram, small, large))
         nodes = [child for _, wanted in families for child in wanted]
-        self._examine(nodes, lookahead, differences)
+        if differences or self._rows.prefetches:
+            self._examine(nodes, lookahead, differences)
+        else:  # so that only one node's counts and weights are held at a time
+            for node in nodes:
+                self._examine([node], lookahead)
 
     def _examine(
         self,
