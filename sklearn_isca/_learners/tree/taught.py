@@ -25,6 +25,7 @@ _FULL_SHARE = _MOST_WORTH_PER_REAL_ROW / (_MOST_WORTH_PER_REAL_ROW + 1)
 # The fall in the error rate that is worth twice as many leaves. A tree with sums starts smaller.
 _GAIN_OF_DOUBLING, _GAIN_OF_DOUBLING_WITH_SUMS = 0.004, 0.002
 _RATE_FACTORS = (0.5, 1, 1.5, 2, 3, 4, 6, 8)
+_RATE_FACTORS_WITH_SUMS = (0.33, *_RATE_FACTORS)  # some tables need many leaves even with sums
 _SUM_ROWS_PER_ROW, _LEAST_SUM_ROWS = 4, 6_000  # made-up rows from which sums learn
 _REAL_ROWS_FOR_SUM, _SHARE_FOR_SUM = 12, 0.004  # a smaller cell does not repay the time
 
@@ -131,7 +132,8 @@ class TaughtPruner(Pruner):
             errors = judged[leaves, roles[leaves]].sum()
             return float(errors + errors_per_doubling * math.log2(len(leaves)))
 
-        return min((factor * rate for factor in _RATE_FACTORS), key=cost)
+        factors = _RATE_FACTORS_WITH_SUMS if has_sums else _RATE_FACTORS
+        return min((factor * rate for factor in factors), key=cost)
 
     def loss(self, reference_weight: float) -> Floats:
         """The bound reads neither reference rows nor made-up rows, so they fade together."""
