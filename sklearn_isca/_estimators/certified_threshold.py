@@ -162,6 +162,9 @@ class CertifiedThresholdClassifier(ScoringWrapper):
         kind = Shortlist("flagging some rows, all or none", 3, place)
         return [kind] if place else [kind, NamedRows("threshold", 1, 1, n_wrong)]
 
+    def _predicts_one_class(self) -> bool:
+        return math.isinf(self.threshold_) or super()._predicts_one_class()  # scores are finite
+
     def _scores(self, fitted: Any, X: Any) -> Floats:
         scores, seen = class_scores(fitted, X), np.asarray(fitted.classes_).tolist()
         label = self.classes_.tolist()[self._positive_]

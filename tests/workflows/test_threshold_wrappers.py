@@ -146,6 +146,15 @@ def test_infinite_and_missing_scores_are_scores_like_others():
     assert model.predict(X[:5]).tolist() == [1, 0, 1, 0, 0]
 
 
+@pytest.mark.parametrize(("metric", "label"), [("recall", 1), ("specificity", 0)])
+def test_the_safe_decision_never_misses_its_class(metric, label):
+    X, y = np.resize([0.2, 0.7], (20, 1)), np.resize([0, 1], 20)
+    with pytest.warns(UserWarning, match="row is flagged"):
+        model = CertifiedThresholdClassifier(GIVEN, metric=metric).fit(X, y)
+    assert (model.class_bounds_[label], model.class_bounds_[1 - label]) == (0, 1)
+    assert model.predict(np.array([[np.inf], [np.nan], [-np.inf]])).tolist() == [label] * 3
+
+
 def test_random_scores_are_refused():
     class Random(FirstColumn):
         def predict_proba(self, X):

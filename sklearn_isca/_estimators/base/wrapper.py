@@ -271,11 +271,15 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
             [*ledger, *split.records],
             Tally.from_rows(labels[split.counted], predicted, named=named),
             assumptions,
-            predictable=predicted[:1] if _is_constant(self.estimator_) and len(predicted) else None,
+            predictable=predicted[:1] if self._predicts_one_class() and len(predicted) else None,
             subject=describe_fit(
                 self, len(labels), split.seed, model_fingerprint, rows_fingerprint
             ),
         )
+
+    def _predicts_one_class(self) -> bool:
+        """Whether its structure makes that certain, for any row."""
+        return _is_constant(self.estimator_)
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "certificate_")
