@@ -14,8 +14,8 @@ from sklearn.preprocessing import OneHotEncoder
 from tables import load_tables, parser, speed_problem
 
 from sklearn_isca import BoundedPerceptron, GreedyTreeISCA, HoldoutCertifier, InputWarning
-from sklearn_isca._data.schema import Schema
 from sklearn_isca._estimators.base import table_classifier, wrapper
+from sklearn_isca._input.schema import Schema
 
 CHECKS = [
     (table_classifier, "check_training"),

@@ -10,8 +10,9 @@ from sklearn.preprocessing import FunctionTransformer, LabelEncoder
 from tables import evaluate_all, is_numeric, load_tables, parser
 
 from sklearn_isca import GreedyTreeISCA, HoldoutCertifier
-from sklearn_isca._data import build_code_book, read_table
-from sklearn_isca._workflows.cart import TunedCART
+from sklearn_isca._binning.code_book import build_code_book
+from sklearn_isca._input.table import read_table
+from sklearn_isca._studies.cart import TunedCART
 
 DEPTH = 3
 FIGURES = ["error", "bound", "steady_bound", "leaves", "log_loss", "auc", "seconds"]

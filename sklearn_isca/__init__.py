@@ -1,6 +1,9 @@
 """scikit-learn classifiers that come with a proved limit on their true error rate."""
 
-from ._data import InputWarning
+from ._audit.metric_bounds import MetricBounds
+from ._audit.metrics import audit, bound_metrics
+from ._audit.monitor import ErrorMonitor
+from ._compose.walk import _BoundScorer, bound_scorer, get_certificate
 from ._estimators.certified_threshold import CertifiedThresholdClassifier
 from ._estimators.dyadic_tree import DyadicDecisionTreeClassifier
 from ._estimators.greedy_tree import GreedyTreeISCA
@@ -10,18 +13,15 @@ from ._estimators.perceptron import BoundedPerceptron
 from ._estimators.projection_histogram import ProjectionHistogramISCA
 from ._estimators.search_correct import SearchCorrectClassifier
 from ._estimators.selective import SelectiveClassifier
-from ._inspection.bound_curve_display import BoundCurveDisplay
-from ._inspection.ledger_display import LedgerDisplay
-from ._inspection.partition_display import PartitionDisplay
-from ._workflows import bound_scorer, compare_with_cart, get_certificate
-from ._workflows.checking import check_certificate
-from ._workflows.metric_bounds import MetricBounds
-from ._workflows.metrics import audit, bound_metrics
-from ._workflows.monitor import ErrorMonitor
-from ._workflows.planning import rows_needed
-from ._workflows.published_bound import published_bound
-from ._workflows.report import write_report
-from ._workflows.walk import _BoundScorer
+from ._evidence.checking import check_certificate
+from ._input.input_warning import InputWarning
+from ._render.bound_curve_display import BoundCurveDisplay
+from ._render.ledger_display import LedgerDisplay
+from ._render.partition_display import PartitionDisplay
+from ._report import write_report
+from ._studies.comparison import compare_with_cart
+from ._studies.planning import rows_needed
+from ._studies.published_bound import published_bound
 from .bounds import Certificate
 
 __version__ = "0.1.0"

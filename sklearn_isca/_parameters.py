@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Bools
-from ._data import Table
+from ._input.table import Table
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,17 @@
+import numpy as np
+import pytest
 from hypothesis import settings
+
+from .fitted import deep_tree, figures, tree, tree_without_clocks
+
+__all__ = ["deep_tree", "figures", "tree", "tree_without_clocks"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(1, 9, (300, 4))
+    return X, (X[:, 0] + X[:, 1] + rng.normal(size=300) > 10).astype(int)

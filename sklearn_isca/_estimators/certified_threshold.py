@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.utils import Tags
 
 from .._arrays import Array, Floats, Ints
-from .._data.row_split import RowDraw
 from .._parameters import FRACTION, Rule, one_of
+from .._sampling.row_split import RowDraw
 from ..bounds import NamedRows, Record, Shortlist
 from ..bounds._thresholds import limit_missed_share, limit_selected_error, select
 from .base.frozen_parts import is_frozen, last_step

@@ -10,7 +10,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._arrays import Floats
-from .._data import Table, read_labels, read_table
+from .._input.labels import read_labels
+from .._input.table import Table, read_table
 from .._learners.dyadic.cube import MOST_CUTS, most_cuts
 from .._learners.dyadic.objectives import PENALTIES, LeafBound, Objective, WholeBound
 from .._learners.dyadic.polynomials import MOST_DEGREE

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from .. import _parameters as rules
-from .._data.sampling import auto_reference_size, generous_reference_size
 from .._kernels.impurity import CRITERIA
 from .._learners.smoothing import smoothed
 from .._learners.teacher.lesson import Lesson, prepare_lesson
@@ -21,6 +20,7 @@ from .._learners.tree.search import TreeSettings, price_tree, search_full_tree, 
 from .._models.model import Model
 from .._models.tree import Tree
 from .._published.greedy import published_tree_bound
+from .._sampling.sizes import auto_reference_size, generous_reference_size
 from .base import Plan, TreeClassifier
 from .base.frozen_parts import frozen_parts, unseen_by
 from .base.seeding import seeded_clone

@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
 
 from .._arrays import Array, Floats, Ints
-from .._data.row_split import RowDraw
 from .._learners.stopping import choose
 from .._parameters import BOOLEAN, WRAPPED_HOLDOUT_SIZE, Rule
+from .._sampling.row_split import RowDraw
 from ..bounds import Appraiser, Shortlist
 from .base.frozen_parts import last_step
 from .base.wrapped_input import take_rows

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import _parameters as rules
 from .._arrays import Ints
-from .._data import Table
+from .._input.table import Table
 from .._learners.mistake_driven import loop
 from .._learners.mistake_driven.neighbor import start_neighbor
 from .._learners.training import TrainingData

@@ -11,9 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import _parameters as rules
 from .._arrays import Floats, Ints
-from .._inspection.histogram_table import bit_importances, draw_table, format_table, table_rules
-from .._inspection.rules import Rule, RuleList
-from .._inspection.wording import Wording
+from .._description.rules import Rule, RuleList
+from .._description.wording import Wording
 from .._kernels.impurity import CRITERIA
 from .._learners.new_classes import name_new_classes
 from .._learners.table.partial import search_partial_table
@@ -22,6 +21,7 @@ from .._learners.table.search import search_table, shortlist_tables
 from .._learners.training import Candidate, TrainingData
 from .._models.decision_table import MAX_BITS, DecisionTable
 from .._published.greedy import published_histogram_bound
+from .._render.histogram_table import bit_importances, draw_table, format_table, table_rules
 from .base import Plan, RuleClassifier
 
 

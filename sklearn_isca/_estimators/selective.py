@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._arrays import Bools, Floats
-from .._data.row_split import RowDraw
 from .._parameters import FRACTION, Rule
+from .._sampling.row_split import RowDraw
 from ..bounds import Shortlist
 from ..bounds._thresholds import limit_selected_error, limit_selected_share, select
 from .base.scoring_wrapper import ScoringWrapper, class_scores

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Floats, Ints
-from .._data import CodeBook, Encoder
+from .._binning.code_book import CodeBook
+from .._input.encoder import Encoder
 from ..bounds import Record
 
 _MOST_CLASSES_APART = 32  # in ordering categories; the rarest classes act as one

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
-from .._data import Table
-from .._data.histograms import BinnedTable, DenseBins, SparseBins, bin_table
+from .._binning.histograms import BinnedTable, DenseBins, SparseBins, bin_table
+from .._input.table import Table
 from .._kernels.bits import Stored, score_cells, split_cells
 from .._kernels.impurity import CRITERIA, X_LOG_X
 from .._limits import MAX_HISTOGRAM_CELLS, refuse_past

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
-from .._data import CodeBook
+from .._binning.code_book import CodeBook
 from .._kernels.bits import Layout
 from .._limits import MAX_TABLE_BINS, refuse_past
 from .._models.decision_table import DecisionTable

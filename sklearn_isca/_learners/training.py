@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
-from .._data import CodeBook, Table
-from .._data.grid import rows_to_name
-from .._data.row_sets import ListedRows, RowSet
-from .._data.row_store import RowStore
-from .._data.sampling import draw_rows
-from .._data.spread.store import store_of
+from .._binning.code_book import CodeBook
+from .._binning.grid import rows_to_name
+from .._binning.row_store import RowStore
+from .._input.table import Table
 from .._models.model import Model, Outcomes
+from .._sampling.row_sets import ListedRows, RowSet
+from .._sampling.sizes import draw_rows
+from .._spread.store import store_of
 from .._threads import ONE_THREAD, Threads
 from ..bounds import Appraiser, NamedRows, Record
 from ..bounds._tally import Tally

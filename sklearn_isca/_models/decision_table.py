@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
-from .._data import Encoder, Table
+from .._input.encoder import Encoder
+from .._input.table import Table
 from .._threads import ONE_THREAD, Threads
 from .checks import require, require_arrays, require_indexes
 from .model import Model, Outcomes

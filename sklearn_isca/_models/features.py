@@ -11,7 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from .._arrays import Floats, Ints
-from .._data import Encoder, Table
+from .._input.encoder import Encoder
+from .._input.table import Table
 from .._kernels.features import standardize
 from .checks import require_arrays, require_indexes
 

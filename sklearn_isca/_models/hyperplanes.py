@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
-from .._data import Encoder, Table
+from .._input.encoder import Encoder
+from .._input.table import Table
 from .._kernels.perceptron import classify_rows, score_rows
 from .checks import require, require_arrays
 from .features import Features, Vectors, flatten

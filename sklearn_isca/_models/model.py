@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple, Self
 
 from .._arrays import Bools, Ints
-from .._data import Table
+from .._input.table import Table
 from .._threads import ONE_THREAD, Threads
 
 

@@ -10,7 +10,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from .._arrays import Floats, Ints
-from .._data import Table
+from .._input.table import Table
 from .._threads import ONE_THREAD, Threads
 from .checks import require, require_arrays, require_indexes
 from .model import Outcomes

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._arrays import Ints
-from .._data import Encoder, Table
+from .._input.encoder import Encoder
+from .._input.table import Table
 from .._limits import MAX_CLASSES
 from .checks import require, require_arrays, require_indexes
 from .features import Vectors

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from .._arrays import Floats, Ints
-from .._data import Table
+from .._input.table import Table
 from .._kernels.neighbors import approach_by_rows, approach_by_tiles
 from .checks import require, require_arrays
 from .features import Features, Vectors, canonical, flatten

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._arrays import Bools, Floats
-from .._data import Encoder
+from .._input.encoder import Encoder
 from .checks import require, require_indexes
 from .conditions import Condition, Sum
 
@@ -82,7 +82,7 @@ class ColumnSplit(Split):
 class Cut(ColumnSplit):
     """Left go the numbers up to ``threshold``.
 
-    Rows with ``low < x <= high`` of the ``rounding_band`` are ambiguous; see ``_data.rounding``.
+    Rows with ``low < x <= high`` of the ``rounding_band`` are ambiguous; see ``_binning.rounding``.
     """
 
     threshold: float

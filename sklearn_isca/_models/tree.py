@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from .._arrays import Array, Bools, Floats, Ints
-from .._data import Encoder, Table
+from .._input.encoder import Encoder
+from .._input.table import Table
 from .._kernels.descent import descend
 from .._threads import ONE_THREAD, Threads
 from .checks import require, require_arrays, require_indexes

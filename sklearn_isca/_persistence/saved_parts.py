@@ -20,8 +20,8 @@ from .trimming import trim_categories
 # The keys stand in users' files, so they never change. The classes may move, and some are
 # in the layers above this one. A class's `check` method, if it has one, is called on loading.
 PARTS = {
-    "encoder": "_data.encoder:Encoder",
-    "schema": "_data.schema:Schema",
+    "encoder": "_input.encoder:Encoder",
+    "schema": "_input.schema:Schema",
     "cut": "_models.splits:Cut",
     "category_set": "_models.splits:CategorySet",
     "is_missing": "_models.splits:IsMissing",
@@ -34,7 +34,7 @@ PARTS = {
     "hyperplanes": "_models.hyperplanes:Hyperplanes",
     "space": "_models.space:Space",
     "prototypes": "_models.prototypes:Prototypes",
-    "float32_survey": "_inspection.float32:Float32Survey",
+    "float32_survey": "_export.float32:Float32Survey",
     "one_class": "_estimators.base.wrapper:_OneClass",
     "first_stages": "_estimators.holdout_certifier:FirstStages",
 }

@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from .._data import Encoder
+from .._input.encoder import Encoder
 from .._models.splits import CategorySet
 
 

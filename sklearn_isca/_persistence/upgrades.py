@@ -11,7 +11,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
-from .._data.schema import Schema
+from .._input.schema import Schema
 from .._models.splits import CategorySet, Cut, IsMissing, Split
 
 Fields = dict[str, Any]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from .._arrays import Ints
-from .._data import Table, build_code_book
+from .._binning.code_book import build_code_book
+from .._input.table import Table
 from .._learners.dyadic.objectives import PENALTIES, Uniform
 from .._learners.dyadic.search import Search, Settings
 from .._learners.training import TrainingData

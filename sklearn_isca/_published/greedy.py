@@ -16,7 +16,7 @@ from scipy import sparse, special
 from sklearn.utils import check_array
 
 from .._arrays import Array, Floats, Ints
-from .._data import read_labels
+from .._input.labels import read_labels
 from .._parameters import one_of
 from .sieve import PublishedSieve
 

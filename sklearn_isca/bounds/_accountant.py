@@ -8,15 +8,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 from ._lemma import FIXED, FULL, Price
-from ._records import (
-    RECORD_TYPES,
-    Adjustment,
-    Counts,
-    DoubtfulRows,
-    Line,
-    Record,
-    Theorem,
-)
+from ._records import RECORD_TYPES, Adjustment, Counts, DoubtfulRows, Line, Record, Theorem
 from ._tails import check_inequality
 
 MAX_ROWS = 10**12

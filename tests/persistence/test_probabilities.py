@@ -9,11 +9,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 
 from sklearn_isca import DyadicDecisionTreeClassifier, GreedyTreeISCA
-from sklearn_isca._data import Encoder
+from sklearn_isca._input.encoder import Encoder
 from sklearn_isca._models.splits import CategorySet
 from sklearn_isca._models.tree import Tree
 
-from ..inspection.tables import mixed, with_new_categories
+from ..tables import mixed, with_new_categories
 from .test_saving import every_route, through_pickle
 
 X = pd.DataFrame({"job": ["a", "b", "c", "d"] * 50})

@@ -30,12 +30,12 @@ from sklearn_isca import (
     bound_scorer,
     get_certificate,
 )
-from sklearn_isca._data import read_table
+from sklearn_isca._input.table import read_table
 from sklearn_isca._persistence import saving, upgrades
 from sklearn_isca._persistence.saved_form import Packer, Unpacker
 from sklearn_isca._persistence.trimming import with_encoder
 
-from ..inspection.tables import disc, mixed, with_new_categories
+from ..tables import disc, mixed, with_new_categories
 from .make_saved import draw, fit_models
 
 TREES_AND_TABLE = [GreedyTreeISCA(), DyadicDecisionTreeClassifier(max_depth=2)]

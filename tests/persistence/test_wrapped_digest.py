@@ -25,7 +25,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn_isca import HoldoutCertifier
 from sklearn_isca._persistence.wrapped_digest import describe_objects
 
-from ..inspection.tables import disc
+from ..tables import disc
 from .test_saving import through_joblib, through_pickle, through_skops
 
 X, y = disc(200)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from sklearn_isca import GreedyTreeISCA
-from sklearn_isca._data.spread.store import BinnedOnDask
+from sklearn_isca._spread.store import BinnedOnDask
 
 from .test_one_fit import assert_same, cut, numbers
 

@@ -19,7 +19,7 @@ from sklearn_isca import (
     check_certificate,
     write_report,
 )
-from sklearn_isca._data.fingerprints import digest_rows
+from sklearn_isca._sampling.fingerprints import digest_rows
 
 from .test_one_fit import cut, numbers
 

@@ -15,13 +15,15 @@ from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
 
 from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, InputWarning, ProjectionHistogramISCA
-from sklearn_isca._data import build_code_book, read_table, row_sets
-from sklearn_isca._data.grid import Grid
-from sklearn_isca._data.histograms import Histogram
-from sklearn_isca._data.row_store import MemoryStore, Routing
-from sklearn_isca._data.spread.partitions import Partitions
-from sklearn_isca._data.spread.store import BinnedOnDask, DaskStore
-from sklearn_isca._data.spread.table import SpreadLabels, SpreadTable
+from sklearn_isca._binning.code_book import build_code_book
+from sklearn_isca._binning.grid import Grid
+from sklearn_isca._binning.histograms import Histogram
+from sklearn_isca._binning.row_store import MemoryStore, Routing
+from sklearn_isca._input.table import read_table
+from sklearn_isca._sampling import row_sets
+from sklearn_isca._spread.partitions import Partitions
+from sklearn_isca._spread.store import BinnedOnDask, DaskStore
+from sklearn_isca._spread.table import SpreadLabels, SpreadTable
 from sklearn_isca.bounds import NamedRows
 
 pytestmark = [pytest.mark.usefixtures("one_thread"), pytest.mark.filterwarnings("error")]
@@ -140,7 +142,9 @@ def test_a_hold_out_past_the_caps_learns_from_all_its_reference_rows(grouped, me
         return hold_out(self, listed, training)
 
     monkeypatch.setattr(GreedyTreeISCA, "_hold_out", spy)
-    monkeypatch.setattr("sklearn_isca._data.row_order.LabelOrder.is_informative", lambda _: False)
+    monkeypatch.setattr(
+        "sklearn_isca._sampling.row_order.LabelOrder.is_informative", lambda _: False
+    )
     clone(whole).fit(X, y, groups), clone(whole).fit(X_changed, y_changed, groups)
     assert lists[0] == lists[1]
     if not grouped:
@@ -228,7 +232,7 @@ def test_rows_that_move_between_two_readings_are_refused(messy):
 
 
 def test_histograms_that_the_client_could_not_hold_are_refused(monkeypatch):
-    monkeypatch.setattr("sklearn_isca._data.histograms.MAX_HISTOGRAM_ENTRIES", 1000)
+    monkeypatch.setattr("sklearn_isca._binning.histograms.MAX_HISTOGRAM_ENTRIES", 1000)
     X, y = numbers(1000)
     with pytest.raises(ValueError, match="pairs of a bin and a class"):
         GreedyTreeISCA().fit(da.from_array(X, chunks=(100, -1)), y)

@@ -12,15 +12,16 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..._arrays import Array, Bools, Ints
-from ..._data import Table, read_labels, read_table
-from ..._data.fingerprints import fingerprint_rows, sampled_rows
-from ..._data.row_order import LabelOrder
-from ..._data.row_split import RowDraw, RowSplit
-from ..._data.sampling import draw_seed
-from ..._data.spread.collections import gather, is_collection
-from ..._data.spread.table import SpreadTable
+from ..._input.collections import gather, is_collection
+from ..._input.labels import read_labels
+from ..._input.table import Table, read_table
 from ..._parameters import FRACTION, SEED, Rule
 from ..._persistence.saving import SavingMixin
+from ..._sampling.fingerprints import fingerprint_rows, sampled_rows
+from ..._sampling.row_order import LabelOrder
+from ..._sampling.row_split import RowDraw, RowSplit
+from ..._sampling.sizes import draw_seed
+from ..._spread.table import SpreadTable
 from ...bounds import STANDARD_ASSUMPTIONS, Certificate, Record
 from ...bounds._certificate import certify_tally
 from ...bounds._records import Groups, OrderCheck

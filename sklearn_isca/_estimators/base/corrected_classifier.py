@@ -8,13 +8,15 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ..._arrays import Bools
-from ..._data import build_code_book, read_labels, read_table
-from ..._data.sampling import draw_seeds
+from ..._binning.code_book import build_code_book
+from ..._input.labels import read_labels
+from ..._input.table import read_table
 from ..._learners.mistake_driven import loop
 from ..._learners.training import Candidate, TrainingData
 from ..._parameters import FRACTION, Rule, one_of
 from ..._published.mistake_driven import published_limit
 from ..._published.sieve import PublishedSieve
+from ..._sampling.sizes import draw_seeds
 from ...bounds import Appraiser
 from .table_classifier import TableClassifier
 

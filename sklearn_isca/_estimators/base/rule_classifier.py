@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ..._arrays import Array, Floats
-from ..._inspection.canvas import LONGEST_NAME, class_colours, pyplot
-from ..._inspection.rules import Rule, RuleList
-from ..._inspection.wording import Wording
+from ..._description.rules import Rule, RuleList
+from ..._description.wording import Wording
 from ..._parameters import integer
+from ..._render.canvas import LONGEST_NAME, class_colours, pyplot
 from ...bounds import Certificate
 from ...bounds._records import Groups
 from ...bounds._statements import limits_by_cell, limits_of_unions

@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._data.row_split import RowDraw, RowSplit
 from ..._parameters import WRAPPED_HOLDOUT_SIZE, Rule
+from ..._sampling.row_split import RowDraw, RowSplit
 from ...bounds._accountant import settle
 from ...bounds._thresholds import Threshold
 from .wrapper import WrapperClassifier

@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.utils.validation import check_is_fitted
 
 from ..._arrays import Array, Ints
-from ..._data.schema import Schema
+from ..._input.schema import Schema
 
 
 class SqlExportMixin:
@@ -40,7 +40,7 @@ class SqlExportMixin:
         ValueError
             If the dialect cannot express the model exactly. The message says why.
         """
-        from ..._inspection.sql.models import model_to_sql  # sqlglot is optional
+        from ..._export.sql.models import model_to_sql  # sqlglot is optional
 
         check_is_fitted(self)
         names = self._schema_.names or getattr(self, "feature_names_in_", None)

@@ -6,9 +6,9 @@ import json
 import sys
 from typing import Any
 
-from ..._data.fingerprints import stable_repr
 from ..._persistence.saved_form import Packer
 from ..._persistence.saving import checksum
+from ..._sampling.fingerprints import stable_repr
 from ...bounds._subject import Subject
 
 _LONGEST_TEXT = 1000

@@ -12,31 +12,32 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..._arrays import Array, Bools, Floats, Ints
-from ..._data import Table, build_code_book, read_labels, read_table
-from ..._data.fingerprints import sampled_rows
-from ..._data.input_warning import warn_of_input
-from ..._data.row_sets import ListedRows, RowSet
-from ..._data.row_split import RowDraw, RowSplit
-from ..._data.row_store import RowStore
-from ..._data.sampling import auto_reference_size, draw_rows, holdout_rows, reference_rows
-from ..._data.spread.collections import is_collection
-from ..._data.spread.partitions import Partitions
-from ..._data.spread.store import store_of
-from ..._data.spread.table import SpreadLabels, SpreadTable
-from ..._data.table import with_names
-from ..._data.training_checks import check_training
+from ..._binning.code_book import build_code_book
+from ..._binning.row_store import RowStore
+from ..._input.collections import is_collection
+from ..._input.input_warning import warn_of_input
+from ..._input.labels import read_labels
+from ..._input.table import Table, read_table, with_names
 from ..._learners.smoothing import LEAST_PROBABILITY
 from ..._learners.stopping import choose
 from ..._learners.training import Candidate, TrainingData, weigh_classes
 from ..._models.model import Model
 from ..._parameters import BOOLEAN, FRACTION, Rule, categorical_mask, integer, number, one_of
 from ..._persistence.trimming import with_encoder
+from ..._sampling.fingerprints import sampled_rows
+from ..._sampling.row_sets import ListedRows, RowSet
+from ..._sampling.row_split import RowDraw, RowSplit
+from ..._sampling.sizes import auto_reference_size, draw_rows, holdout_rows, reference_rows
+from ..._spread.partitions import Partitions
+from ..._spread.store import store_of
+from ..._spread.table import SpreadLabels, SpreadTable
 from ..._threads import ONE_THREAD, Threads
 from ...bounds import Appraiser, Certificate, Record, Shortlist
 from ...bounds._statements import limits_by_cell
 from ...bounds._tally import Tally
 from .certified import CertifiedClassifier
 from .subject import describe_fit, fingerprint_model
+from .training_checks import check_training
 
 
 class Plan(NamedTuple):

@@ -11,19 +11,19 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from ..._arrays import Floats, Ints
-from ..._data import Table
-from ..._inspection.float32 import compare_on, survey_float32
-from ..._inspection.outline import Outline
-from ..._inspection.rules import Rule, RuleList
-from ..._inspection.sklearn_copy import copy_tree
-from ..._inspection.structure import gini_importances, paths_to, spreads_in_sums
-from ..._inspection.tree_picture import draw_tree
-from ..._inspection.tree_rules import tree_rules
-from ..._inspection.wording import Wording
+from ..._description.outline import Outline
+from ..._description.rules import Rule, RuleList
+from ..._description.structure import gini_importances, paths_to, spreads_in_sums
+from ..._description.tree_rules import tree_rules
+from ..._description.wording import Wording
+from ..._export.float32 import compare_on, survey_float32
+from ..._export.sklearn_copy import copy_tree
+from ..._input.table import Table
 from ..._learners.smoothing import smoothed
 from ..._learners.training import TrainingData
 from ..._models.tree import Tree
 from ..._parameters import BOOLEAN
+from ..._render.tree_picture import draw_tree
 from .rule_classifier import RuleClassifier
 
 

@@ -16,19 +16,19 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..._arrays import Array, Bools, Floats, Ints
-from ..._data import read_labels
-from ..._data.fingerprints import sampled_rows
-from ..._data.row_split import RowDraw, RowSplit
-from ..._data.sampling import draw_rows, holdout_rows
-from ..._data.table import with_names
-from ..._data.training_checks import check_wrapped_training
+from ..._input.labels import read_labels
+from ..._input.table import with_names
 from ..._parameters import Rule
+from ..._sampling.fingerprints import sampled_rows
+from ..._sampling.row_split import RowDraw, RowSplit
+from ..._sampling.sizes import draw_rows, holdout_rows
 from ...bounds import Certificate, Record
 from ...bounds._tally import Tally
 from .certified import CertifiedClassifier
 from .frozen_parts import frozen_parts, is_frozen, last_step, refuse_own_training_rows, unseen_by
 from .seeding import seeded_clone
 from .subject import describe_fit
+from .training_checks import check_wrapped_training
 from .wrapped_input import (
     count_rows,
     has_columns,

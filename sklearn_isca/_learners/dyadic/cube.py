@@ -13,9 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
-from ..._data import CodeBook, Encoder, Table
-from ..._data.cuts import SortedColumns, column_batches, sorted_columns
-from ..._data.rounding import round_cuts
+from ..._binning.code_book import CodeBook
+from ..._binning.cuts import SortedColumns, column_batches, sorted_columns
+from ..._binning.rounding import round_cuts
+from ..._input.encoder import Encoder
+from ..._input.table import Table
 from ..._kernels.halving import halve_by_rank, locate
 from ..._kernels.impurity import X_LOG_X
 from ..._models.splits import CategorySet, Cut, IsMissing, Split
@@ -34,7 +36,7 @@ class CubeSettings:
     n_levels: int  # how often a column may be halved
     mapping: str
     declared: Floats | None  # the low and the high end of each column; it makes the map linear
-    rounding_bands: bool  # whether cuts between reference values get one; see `_data.rounding`
+    rounding_bands: bool  # whether cuts between reference values get one; see `_binning.rounding`
 
 
 class Box(NamedTuple):

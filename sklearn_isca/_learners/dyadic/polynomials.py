@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from ..._arrays import Bools, Floats, Ints
-from ..._data import Table
+from ..._input.table import Table
 from ..._models.polynomial_tree import Polynomial, terms, to_box
 from .cube import Box
 from .lattice import Cells, Lattice, Sample

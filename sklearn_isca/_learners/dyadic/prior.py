@@ -14,7 +14,7 @@ from functools import cached_property, reduce
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._data import CodeBook
+from ..._binning.code_book import CodeBook
 from ..._models.polynomial_tree import PolynomialTree
 from ..._models.tree import Tree
 from ...bounds import Choice, Record, Weight

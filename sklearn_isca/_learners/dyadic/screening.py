@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._arrays import Ints
-from ..._data import Table
+from ..._input.table import Table
 from ..._limits import MAX_BINNED_VALUES
 from ..training import TrainingData
 from .cube import build_cube

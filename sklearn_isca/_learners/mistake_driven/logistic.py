@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse, special
 
 from ..._arrays import Floats, Ints
-from ..._data import CodeBook
+from ..._binning.code_book import CodeBook
 from ..._models.features import Vectors
 
 RIDGE = 2.0  # on each class's weights, which for two classes is 1 on their difference

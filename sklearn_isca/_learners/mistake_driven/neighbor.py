@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._arrays import Bools, Ints
-from ..._data import CodeBook
+from ..._binning.code_book import CodeBook
 from ..._kernels.neighbors import condense
 from ..._models.features import Vectors, canonical, stack
 from ..._models.model import Outcomes

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._data import CodeBook
+from ..._binning.code_book import CodeBook
 from ..._limits import MAX_WEIGHTS
 from ..._models.features import Vectors
 from ..._models.hyperplanes import linear_scores

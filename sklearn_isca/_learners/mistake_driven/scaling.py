@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._data import CodeBook
+from ..._binning.code_book import CodeBook
 from ..._models.features import NARROW, Features, canonical
 
 _MAX_FLOAT = float(np.finfo(np.float64).max)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._data import Table
+from ..._input.table import Table
 from ..._models.features import Vectors, flatten
 from ..training import TrainingData
 from .loop import Stream

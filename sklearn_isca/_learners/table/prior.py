@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from ..._arrays import Floats, Ints
-from ..._data import CodeBook
+from ..._binning.code_book import CodeBook
 from ..._models.decision_table import DecisionTable
 from ...bounds import Weight
 from ..cell_prior import Ledger, lone_label_nats, require, require_encoder

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 from ..._arrays import Array, Floats, Ints
-from ..._data import Table
+from ..._input.table import Table
 from .features import Standardizer
 
 _FOLDS, _ENOUGH_TO_VALIDATE = 4, 800  # folds are tried until so many rows have been tested

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..._arrays import Array
-from ..._data import Encoder, Table
+from ..._input.encoder import Encoder
+from ..._input.table import Table
 
 _MOST_INDICATORS = 32  # for one column: its commonest categories
 _MOST_DEVIATIONS = 8.0

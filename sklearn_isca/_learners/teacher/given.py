@@ -10,8 +10,8 @@ from scipy import sparse
 from sklearn.base import clone
 
 from ..._arrays import Array, Floats, Ints
-from ..._data import Table
-from ..._data.columns import CodedColumn, Column
+from ..._input.columns import CodedColumn, Column
+from ..._input.table import Table
 from .features import Standardizer
 
 

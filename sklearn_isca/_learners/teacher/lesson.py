@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._arrays import Array, Floats, Ints
-from ..._data import Table
+from ..._input.table import Table
 from ..training import TrainingData
 from .ensemble import Ensemble
 from .features import Standardizer

@@ -12,8 +12,8 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from ..._arrays import Array, Floats, Ints
-from ..._data import Table
-from ..._data.columns import CodedColumn, Column
+from ..._input.columns import CodedColumn, Column
+from ..._input.table import Table
 from .features import Standardizer
 
 _NEIGHBOURS = 10

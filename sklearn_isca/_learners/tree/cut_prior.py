@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
-from ..._data.bins import Bins
+from ..._binning.bins import Bins
 from ..._kernels.cell_weights import COLUMN, IS_MISSING, NAMED, UNIT, weigh_splits
 from .scoring import Gains
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._data.grid import Grid
-from ..._data.histograms import Histogram
-from ..._data.row_store import BinnedRows, Rows
+from ..._binning.grid import Grid
+from ..._binning.histograms import Histogram
+from ..._binning.row_store import BinnedRows, Rows
 from ..._limits import MAX_CELL_COUNTS, MAX_LEAVES_TIMES_COLUMNS
 from ..._models.splits import Split
 from ..._models.tree import LEAF

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._data import CodeBook
+from ..._binning.code_book import CodeBook
 from ..._models.tree import Tree
 from ..label_prior import label_nats, sibling_rebate
 

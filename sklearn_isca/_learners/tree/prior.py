@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
-from ..._data import CodeBook
-from ..._data.histograms import BinnedTable, Histogram, bin_table
-from ..._data.sums import ColumnReader
+from ..._binning.code_book import CodeBook
+from ..._binning.histograms import BinnedTable, Histogram, bin_table
+from ..._binning.sums import ColumnReader
 from ..._kernels.cell_weights import BEST_GAIN, COLUMN, INFORMED
 from ..._models.splits import CategorySet, Cut, IsMissing, Split, WeightedSum
 from ..._models.tree import Tree

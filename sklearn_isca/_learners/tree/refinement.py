@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from ..._data.grid import Grid
-from ..._data.row_store import MemoryStore
+from ..._binning.grid import Grid
+from ..._binning.row_store import MemoryStore
 from ..._models.tree import LEAF, Tree
 from ..smoothing import smoothed
 from ..training import TrainingData

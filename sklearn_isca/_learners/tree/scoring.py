@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
-from ..._data.bins import Bins
-from ..._data.histograms import Histogram
+from ..._binning.bins import Bins
+from ..._binning.histograms import Histogram
 from ..._kernels.gains import cut_gains
 from ..._kernels.impurity import CRITERIA, X_LOG_X
 from ..._kernels.sets import best_sets

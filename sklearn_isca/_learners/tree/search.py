@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._data.grid import build_grid
-from ..._data.row_store import MemoryStore
+from ..._binning.grid import build_grid
+from ..._binning.row_store import MemoryStore
 from ..._models.tree import Tree
 from ...bounds import Record, Weight
 from ..teacher.lesson import Lesson

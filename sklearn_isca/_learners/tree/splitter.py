@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
-from ..._data.grid import Grid
-from ..._data.histograms import Histogram
-from ..._data.row_store import Routing
+from ..._binning.grid import Grid
+from ..._binning.histograms import Histogram
+from ..._binning.row_store import Routing
 from ..._kernels.cell_weights import COLUMN, best_splits
 from ..._kernels.gains import NO_SPLIT
 from ..._models.splits import CategorySet, Cut, IsMissing, Split, WeightedSum

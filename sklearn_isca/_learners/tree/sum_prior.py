@@ -13,11 +13,11 @@ import numpy as np
 from scipy.special import expit
 
 from ..._arrays import Bools, Floats, Ints
-from ..._data import CodeBook
-from ..._data.bins import Bins
-from ..._data.cuts import SortedColumns
-from ..._data.histograms import DenseBins
-from ..._data.sums import ColumnReader, Sums
+from ..._binning.bins import Bins
+from ..._binning.code_book import CodeBook
+from ..._binning.cuts import SortedColumns
+from ..._binning.histograms import DenseBins
+from ..._binning.sums import ColumnReader, Sums
 from ..._kernels.binning import add_up
 from ..._kernels.cell_weights import BEST_GAIN
 from ..._models.splits import WeightedSum

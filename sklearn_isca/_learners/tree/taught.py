@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..._arrays import Floats
-from ..._data.histograms import Histogram
-from ..._data.row_store import BinnedRows, Routing, Rows
-from ..._data.sums import Sums
+from ..._binning.histograms import Histogram
+from ..._binning.row_store import BinnedRows, Routing, Rows
+from ..._binning.sums import Sums
 from ..._models.tree import Tree
 from ..teacher.lesson import Lesson
 from ..training import TrainingData

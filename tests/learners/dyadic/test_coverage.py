@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sklearn_isca import DyadicDecisionTreeClassifier
-from sklearn_isca._data import build_code_book
+from sklearn_isca._binning.code_book import build_code_book
 from sklearn_isca._learners.dyadic import cube, polynomial_prior, polynomials
 from sklearn_isca._learners.dyadic.prior import DyadicPrior
 

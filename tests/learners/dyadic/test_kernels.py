@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import xlogy
 
-from sklearn_isca._data.cuts import SortedColumns
+from sklearn_isca._binning.cuts import SortedColumns
 from sklearn_isca._kernels.cells import cheapest, name_halves, part_rows, score_columns
 from sklearn_isca._kernels.halving import halve_by_rank, locate
 from sklearn_isca._kernels.impurity import X_LOG_X

@@ -12,8 +12,8 @@ from sklearn_isca import (
     SearchCorrectClassifier,
     get_certificate,
 )
-from sklearn_isca._data import row_sets
-from sklearn_isca._data.row_order import LabelOrder
+from sklearn_isca._sampling import row_sets
+from sklearn_isca._sampling.row_order import LabelOrder
 
 from .problems import noisy, separable
 

@@ -6,8 +6,8 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from sklearn_isca import BoundedNearestNeighbor, published_bound
-from sklearn_isca._data.sampling import draw_seeds
 from sklearn_isca._models.space import METRICS
+from sklearn_isca._sampling.sizes import draw_seeds
 
 from .problems import mixed, noisy, separable, words
 

@@ -6,11 +6,11 @@ import pytest
 from scipy import sparse
 
 from sklearn_isca import BoundedPerceptron, published_bound
-from sklearn_isca._data.sampling import draw_rows, draw_seeds
 from sklearn_isca._kernels.perceptron import UpdateRule, correct_weights
 from sklearn_isca._models.features import flatten
 from sklearn_isca._published.mistake_driven import published_limit
 from sklearn_isca._published.sieve import PublishedSieve
+from sklearn_isca._sampling.sizes import draw_rows, draw_seeds
 
 from .problems import mixed, noisy, separable, words
 

@@ -12,10 +12,11 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from sklearn_isca import BoundedNearestNeighbor, BoundedPerceptron, SearchCorrectClassifier
-from sklearn_isca._data import read_table, row_sets
-from sklearn_isca._data.row_order import LabelOrder
 from sklearn_isca._estimators.base import TableClassifier
+from sklearn_isca._input.table import read_table
 from sklearn_isca._learners.mistake_driven import loop, perceptron
+from sklearn_isca._sampling import row_sets
+from sklearn_isca._sampling.row_order import LabelOrder
 
 from .problems import mixed, noisy, words
 

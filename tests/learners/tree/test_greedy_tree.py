@@ -8,7 +8,7 @@ from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.preprocessing import StandardScaler
 
 from sklearn_isca import GreedyTreeISCA
-from sklearn_isca._data import histograms
+from sklearn_isca._binning import histograms
 from sklearn_isca._learners.tree import grower
 from sklearn_isca.bounds import NamedRows
 

@@ -8,10 +8,11 @@ from scipy import sparse
 from scipy.special import xlogy
 
 from sklearn_isca import GreedyTreeISCA
-from sklearn_isca._data import build_code_book, read_table
-from sklearn_isca._data.bins import Bins
-from sklearn_isca._data.cuts import SortedColumns
-from sklearn_isca._data.histograms import DenseBins, Histogram, SparseBins, bin_table
+from sklearn_isca._binning.bins import Bins
+from sklearn_isca._binning.code_book import build_code_book
+from sklearn_isca._binning.cuts import SortedColumns
+from sklearn_isca._binning.histograms import DenseBins, Histogram, SparseBins, bin_table
+from sklearn_isca._input.table import read_table
 from sklearn_isca._kernels.binning import add_up
 from sklearn_isca._kernels.cell_weights import best_splits
 from sklearn_isca._kernels.pruning import SPLIT, prune

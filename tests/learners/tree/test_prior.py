@@ -10,12 +10,13 @@ import pandas as pd
 import pytest
 
 from sklearn_isca import GreedyTreeISCA
-from sklearn_isca._data import build_code_book, read_table
-from sklearn_isca._data.rounding import round_cuts
-from sklearn_isca._data.sampling import draw_rows, draw_seeds
+from sklearn_isca._binning.code_book import build_code_book
+from sklearn_isca._binning.rounding import round_cuts
+from sklearn_isca._input.table import read_table
 from sklearn_isca._learners.label_prior import label_nats, sibling_rebate
 from sklearn_isca._learners.tree.prior import TreePrior
 from sklearn_isca._models.splits import CategorySet, Cut, IsMissing, WeightedSum
+from sklearn_isca._sampling.sizes import draw_rows, draw_seeds
 
 MOST_NAMES = 4
 

@@ -1,0 +1,1 @@
+"""Certificates for whole pipelines and searches."""

@@ -1,0 +1,276 @@
+"""Walk from a fitted workflow down to its certified classifier."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from .._estimators.base import CertifiedClassifier
+from .._estimators.base.wrapper import WrapperClassifier
+from .._input.input_warning import warn_of_input
+from .._parameters import FRACTION, NONE
+from ..bounds import STANDARD_ASSUMPTIONS, Alternatives, Certificate
+from ..bounds._records import Groups
+from .places import CERTIFY_WHOLE, Place
+from .searches import count_families, is_certified, is_search, levels
+from .upstream import Upstream
+
+_, _NOTHING_UPSTREAM, _ = STANDARD_ASSUMPTIONS
+_NOTHING_OUTSIDE = (
+    "Nothing outside the pipeline learnt anything from these rows. It was fitted as a whole, "
+    "and no step was replaced, refitted or set again afterwards."
+)
+_ROUTE_GROUPS = (
+    " The search kept the groups from its estimator. To pass them on, call "
+    "sklearn.set_config(enable_metadata_routing=True), and fit again."
+)
+_ONE_SEARCH = (
+    "The search's settings were listed without regard to the values, and no other search was "
+    "tried on these rows."
+)
+
+
+def get_certificate(
+    fitted: Any, *, delta: float | None = None, independent: Iterable[str] = ()
+) -> Certificate:
+    """Give the certificate that holds for a whole fitted pipeline or search.
+
+    The ``certificate_`` of an estimator knows nothing of the steps in front of it, or of the
+    search that chose it. This function pays for the search, accepts the steps that provably
+    leave the bound true, and refuses everything else.
+
+    Parameters
+    ----------
+    fitted : estimator
+        An estimator of this package, alone or within ``Pipeline``, ``FrozenEstimator`` and
+        scikit-learn's grid, randomized and halving searches, nested in any order.
+    delta : float, optional
+        The chance that the bound fails. Fix it before you see any result. By default it is
+        the estimator's own, or the smallest that a search tried.
+    independent : iterable of str, default=()
+        Steps that you vouch work row by row and learnt nothing from these rows, by name or by
+        a path such as ``"columns__pca"``. The certificate lists each as an assumption.
+
+    Returns
+    -------
+    Certificate
+        It is about ``fitted.predict``.
+
+    Raises
+    ------
+    ValueError
+        If the bound cannot be shown to hold. The message names the step and the remedy.
+
+    Warns
+    -----
+    InputWarning
+        If a search splits by time, or by groups that its estimator was not given. Either
+        suggests rows that are not independent.
+
+    Examples
+    --------
+    ``penalty`` is tuned for free, and the two seeds are paid for:
+
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from sklearn_isca import GreedyTreeISCA, get_certificate
+    >>> grid = {"penalty": [0.1, 0.3, 1.0], "random_state": [0, 1]}
+    >>> search = GridSearchCV(GreedyTreeISCA(), grid).fit(*load_breast_cancer(return_X_y=True))
+    >>> get_certificate(search).ledger[-1]
+    Alternatives(what='settings of GridSearchCV', count=2)
+    """
+    return reach_classifier(fitted, delta=delta, independent=independent).certificate
+
+
+class Reached(NamedTuple):
+    classifier: Any  # the estimator of this package that makes the predictions
+    certificate: Certificate  # of the whole workflow
+    front: tuple[Any, ...]  # the fitted steps before the classifier, in order
+
+    def transform(self, X: Any) -> Any:
+        """The rows as the classifier gets them."""
+        for step in self.front:
+            X = step.transform(X)
+        return X
+
+
+def reach_classifier(
+    fitted: Any, *, delta: float | None = None, independent: Iterable[str] = ()
+) -> Reached:
+    """``get_certificate``, with the classifier that it found and the way there."""
+    (FRACTION | NONE).check("delta", delta)
+    return _reach(fitted, delta, step_names(independent), is_candidate=False)
+
+
+def _reach(
+    fitted: Any, delta: float | None, independent: tuple[str, ...], *, is_candidate: bool
+) -> Reached:
+    upstream = Upstream(independent)
+    classifier, choices, front = _descend(fitted, upstream)
+    if whole_paths := upstream.recurring_paths():
+        upstream = Upstream(independent, whole_paths)
+        _descend(fitted, upstream)
+    # A search may have put another step in the place of one that is vouched for.
+    upstream.check_names(may_lack=is_candidate or bool(choices))
+    own: Certificate = classifier.certificate_
+    level = min(levels(fitted)) if delta is None else delta
+    assumptions = (*_assumptions(own, upstream), *([_ONE_SEARCH] if choices else []))
+    if (level, choices, assumptions) != (own.delta, [], own.assumptions):
+        own = own.restate(delta=level, alternatives=choices, assumptions=assumptions)
+    return Reached(classifier, own, tuple(front))
+
+
+def bound_scorer(delta: float = 0.05, *, independent: Iterable[str] = ()) -> Callable[..., float]:
+    """Make a scorer that prefers the lowest bound.
+
+    Every candidate is recounted at the same level, so a lax ``delta`` in the grid wins nothing.
+    The scorer reads no test rows, so one "fold" that holds all the rows is enough. The
+    ``best_score_`` of a search is not a bound: ask :func:`get_certificate` for that.
+
+    Parameters
+    ----------
+    delta : float, default=0.05
+        The level at which bounds are compared.
+    independent : iterable of str, default=()
+        As in :func:`get_certificate`.
+
+    Returns
+    -------
+    callable
+        For ``scoring=``. It returns minus the bound.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> from sklearn_isca import GreedyTreeISCA, bound_scorer, get_certificate
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> rows = list(range(len(y)))
+    >>> search = GridSearchCV(
+    ...     GreedyTreeISCA(), {"penalty": [0, 0.3, 1]}, scoring=bound_scorer(), cv=[(rows, rows)]
+    ... ).fit(X, y)
+    >>> get_certificate(search).bound < 0.25
+    True
+    """
+    FRACTION.check("delta", delta)
+    return _BoundScorer(float(delta), step_names(independent))
+
+
+@dataclass(frozen=True, repr=False)
+class _BoundScorer:
+    delta: float
+    independent: tuple[str, ...]
+
+    def __call__(self, estimator: Any, X: Any = None, y: Any = None) -> float:
+        return -_reach(estimator, self.delta, self.independent, is_candidate=True).certificate.bound
+
+    def __repr__(self) -> str:
+        vouched = f", independent={list(self.independent)}" if self.independent else ""
+        return f"bound_scorer(delta={self.delta}{vouched})"
+
+
+def step_names(independent: Any) -> tuple[str, ...]:
+    is_many = isinstance(independent, Iterable) and not isinstance(independent, str)
+    names = tuple(independent) if is_many else (independent,)
+    if not all(isinstance(name, str) for name in names):
+        raise ValueError(
+            f"The 'independent' parameter must list names of steps; got {independent!r:.200}."
+        )
+    return names
+
+
+def _descend(step: Any, upstream: Upstream) -> tuple[Any, list[Alternatives], list[Any]]:
+    """The certified classifier that predicts for ``step``, and the choices and steps before it."""
+    place, scaler = Place(), None
+    choices, transformers, searches = [], [], []
+    while not is_certified(step):
+        if type(step) is Pipeline:
+            upstream.in_pipeline = True
+            *front, (name, step) = step.steps
+            for front_name, part in front:
+                scaler = upstream.follow(part, upstream.enter(place, front_name), scaler)
+            transformers += [part for _, part in front if part not in (None, "passthrough")]
+            place = Place((*place.path, name))
+        elif is_search(step):
+            if (count := count_families(step, place)) > 1:
+                choices.append(Alternatives(f"settings of {type(step).__name__}", count))
+            searches.append((step, place))
+            upstream.shares_rows = True
+            step = step.best_estimator_
+        elif type(step) is FrozenEstimator:
+            if upstream.alters_rows:
+                raise place.refusal(
+                    step,
+                    "was certified on other input than the steps in front may now give it",
+                    "Fit the steps and the classifier as one pipeline, and freeze that.",
+                )
+            step = step.estimator
+        else:
+            raise _unknown_classifier(step, place)
+    check_is_fitted(step, "certificate_")
+    # Only the winner of a search matters here: had another won, it would be judged in its turn.
+    if scaler is not None and not getattr(step, "_survives_rescaling_", False):
+        fault = f"may depend on the scales that {scaler!r} learnt from the counted rows"
+        if isinstance(step, WrapperClassifier):
+            raise place.refusal(step, fault, "Move the scaler into the estimator that it wraps.")
+        remedy = "Remove the scaler: this estimator takes any scales it needs from reference rows."
+        raise place.refusal(
+            step, f"{fault}, under this theorem and these settings", remedy, CERTIFY_WHOLE
+        )
+    if isinstance(step, WrapperClassifier):
+        upstream.look_inside(step, place)
+    upstream.check_teacher(step, place)
+    for search, where in searches:
+        _warn_of_dependent_rows(search, where, step.certificate_)
+    return step, choices, transformers
+
+
+def _warn_of_dependent_rows(search: Any, place: Place, certificate: Certificate) -> None:
+    """Only a warning, because independent rows may have a group or a date as well."""
+    splitter = type(search.cv).__name__
+    lacks_groups = "Group" in splitter and Groups not in map(type, certificate.ledger)
+    if lacks_groups or "TimeSeries" in splitter:
+        warn_of_input(
+            f"{place.describe(search)} splits by {splitter}. If that is because the rows depend on "
+            "one another, the bound does not hold: it counts each as an independent draw."
+            + _ROUTE_GROUPS
+            * lacks_groups
+        )
+
+
+def _unknown_classifier(step: Any, place: Place) -> ValueError:
+    parts = getattr(step, "steps", ()) if isinstance(step, Pipeline) else ()
+    for name, part in parts:
+        if hasattr(part, "fit_resample"):
+            fault = "resamples the rows, which are then no longer independent draws"
+            remedy = "Use class_weight instead."
+            return Place((*place.path, name)).refusal(part, fault, remedy, CERTIFY_WHOLE)
+    if isinstance(step, (Pipeline, FrozenEstimator, CertifiedClassifier)):
+        fault = "is a subclass, which may fit or predict in another way than its parent"
+    elif hasattr(step, "best_params_") or hasattr(step, "cv_results_"):
+        fault = "is an unknown kind of search, so the settings it could reach cannot be counted"
+    else:
+        fault = "has no certificate for its predictions"
+    remedy = "Wrap it in HoldoutCertifier, which certifies any classifier, pipeline or search."
+    return place.refusal(step, fault, remedy)
+
+
+def _assumptions(own: Certificate, upstream: Upstream) -> tuple[str, ...]:
+    in_front = _NOTHING_OUTSIDE if upstream.in_pipeline else _NOTHING_UPSTREAM
+    return (
+        *(in_front if text == _NOTHING_UPSTREAM else text for text in own.assumptions),
+        *(
+            f"The step {name!r} works row by row, and learnt nothing from these rows."
+            for name in dict.fromkeys(upstream.vouched)
+        ),
+        *(
+            f"Rounding in the scaler {name!r} neither merges two values nor moves one past a cut "
+            "or a decision boundary."
+            for name in upstream.scalers
+        ),
+    )

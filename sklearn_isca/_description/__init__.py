@@ -1,0 +1,1 @@
+"""A fitted model in the user's column names, units and categories."""

@@ -1,0 +1,1 @@
+"""Work a certificate out again, for whoever doubts it."""

@@ -1,0 +1,295 @@
+"""Work a certificate out again from its model and the training rows."""
+
+from __future__ import annotations
+
+import pickle
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import is_dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
+
+from .._compose.searches import is_certified
+from .._compose.walk import reach_classifier
+from .._estimators.base import TableClassifier
+from .._estimators.base.subject import describe_fit, fingerprint_model
+from .._estimators.base.wrapper import WrapperClassifier
+from .._input.collections import gather, is_collection
+from .._input.labels import read_labels
+from .._sampling.row_split import RowDraw
+from ..bounds import Certificate
+from ..bounds._accountant import doubtful_rows
+from ..bounds._records import Groups
+from ..bounds._subject import Subject
+from ..bounds._tally import Tally
+from .differences import first_difference
+
+# Fitted attributes that are checked in another way, or that vary with the container of the rows.
+_NOT_COMPARED = {
+    "certificate_",
+    "estimator_",
+    "feature_names_in_",
+    "_float32_survey_",
+    "_model_",
+    "_prototype_values_",
+    "_schema_",
+    "_survives_rescaling_",
+}
+# `verify` works out the other fields from these.
+_CERTIFICATE_FIELDS = (
+    "n_samples",
+    "n_errors",
+    "class_tallies",
+    "ledger",
+    "delta",
+    "inequality",
+    "assumptions",
+)
+_OTHER_ROWS = (
+    "these are not the rows that the model was fitted on. Pass the X and y of the fit, "
+    "in the same order. For new rows, use audit"
+)
+
+
+def check_certificate(
+    model: Any, X: Any, y: Any, groups: Any = None, *, independent: Iterable[str] = ()
+) -> bool:
+    """Work the certificate out again from the model and its training rows.
+
+    The reference rows are drawn again, and the model's errors are counted again. Where the bound
+    covers any search, the stored model is priced from the reference rows, and no search is run.
+    Under any other theorem the fit is repeated, and must give the same model. Either way the
+    result must be the stored certificate. Its assumptions remain assumptions.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted estimator of this package, or a pipeline or search that
+        :func:`get_certificate` accepts. It is not changed.
+    X : array-like, sparse matrix, data frame or list
+        The rows of the fit, in the same order.
+    y : array-like of shape (n_samples,)
+        Their class labels.
+    groups : array-like of shape (n_samples,), optional
+        The groups of the fit, if it had any.
+    independent : iterable of str, default=()
+        As in :func:`get_certificate`.
+
+    Returns
+    -------
+    bool
+        ``True``.
+
+    Raises
+    ------
+    ValueError
+        If the certificate, the model or the rows differ from what the fit must have had. The
+        message says what differs.
+
+    Warns
+    -----
+    UserWarning
+        If only a part could be checked: for a model that was saved in format 1, and for a wrapper
+        whose ``fit`` was given parameters, or whose new fit ends in another saved state.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn_isca import GreedyTreeISCA, check_certificate
+    >>> X, y = load_wine(return_X_y=True)
+    >>> check_certificate(GreedyTreeISCA().fit(X, y), X, y)
+    True
+    """
+    if is_collection(X):
+        X, y, groups = gather("check_certificate cannot be spread over partitions", X, y, groups)
+    check_consistent_length(X, y, groups)
+    if is_certified(model):  # its own certificate already lists any frozen part as an assumption
+        check_is_fitted(classifier := model, "certificate_")
+    else:
+        reached = reach_classifier(model, independent=independent)
+        classifier, X = reached.classifier, reached.transform(X)
+    classes, labels = read_labels(y, np.shape(y)[0])
+    if (
+        classes.tolist() == classifier.classes_.tolist()
+        and classes.dtype != classifier.classes_.dtype
+    ):
+        y = classifier.classes_[labels]  # such as 1 for 1.0, after a trip through a file
+    certificate: Certificate = classifier.certificate_
+    certificate.verify()
+    if classifier.generalization_bound_ != certificate.bound:
+        raise _failure("the model's generalization_bound_ is not the certificate's bound")
+    if any(isinstance(record, Groups) for record in certificate.ledger) != (groups is not None):
+        raise _failure(f"the model was fitted {'with' if groups is None else 'without'} groups")
+    if certificate.subject is None:
+        _warn_of_partial_check(_recount_format_1(classifier, X, y))
+        return True
+    present = describe_fit(classifier, 0, 0, "", "")
+    _check_subject(classifier, present)
+    if isinstance(classifier, WrapperClassifier) and classifier._had_fit_parameters():
+        classifier._recount(X, y, groups)
+        _warn_of_partial_check(
+            "The rows and the counts agree. But the fit was given parameters for the wrapped "
+            "estimator, which are not stored, so it cannot be repeated to show that the model "
+            "learnt from no counted row."
+        )
+    else:
+        _compare_with_new_fit(classifier, X, y, groups, present.release)
+    return True
+
+
+def _warn_of_partial_check(details: str, stacklevel: int = 3) -> None:
+    warnings.warn(
+        f"This certificate could be checked only in part. {details}", stacklevel=stacklevel
+    )
+
+
+def _failure(cause: str) -> ValueError:
+    return ValueError(f"The certificate fails its check: {cause.rstrip('.')}.")
+
+
+def _check_subject(classifier: Any, present: Subject) -> None:
+    """That the certificate describes this estimator, its settings, its columns and its model."""
+    subject = classifier.certificate_.subject
+    for setting in subject.settings:  # a later release may have more
+        if setting not in present.settings:
+            raise _failure(f"it states {setting}, and the estimator is now set otherwise")
+    for name in "estimator", "n_columns", "columns":
+        if (stated := getattr(subject, name)) != (found := getattr(present, name)):
+            raise _failure(f"it states {name}={stated!r:.200}, and the model has {found!r:.200}")
+    if isinstance(classifier.random_state, Integral) and subject.seed != classifier.random_state:
+        raise _failure(f"it states the seed {subject.seed}, which is not the model's random_state")
+    if isinstance(classifier, TableClassifier):
+        model = classifier._model_
+        if fingerprint_model(model) != subject.model_fingerprint or _has_stale_cache(model):
+            raise _failure("the model does not match its fingerprint, so it changed after the fit")
+
+
+def _has_stale_cache(model: Any) -> bool:
+    """``predict`` runs on arrays that it works out once, and that no fingerprint covers."""
+    if not is_dataclass(model) or isinstance(model, type):
+        return False
+    fresh, own = replace(model), vars(model)
+    cached = own.keys() - vars(fresh).keys()
+    if any(first_difference(own[name], getattr(fresh, name), name) for name in cached):
+        return True
+    return any(map(_has_stale_cache, own.values()))
+
+
+def _compare_with_new_fit(classifier: Any, X: Any, y: Any, groups: Any, release: str) -> None:
+    """The new fit takes the stored model in place of a search, where the theorem allows that."""
+    subject, remark = classifier.certificate_.subject, ""
+    if subject.release != release:
+        remark = f". It was made by sklearn-isca {subject.release}, so check it with that release"
+    try:
+        again = classifier._fit_again(X, y, groups, reprice=True)
+    except ValueError as error:
+        if not classifier._was_fitted_on(X, y):
+            raise _failure(_OTHER_ROWS) from None
+        cause = f"these rows{' and groups' * (groups is not None)} cannot have given this model"
+        raise _failure(f"{cause}. {str(error).rstrip('.')}{remark}") from error
+    if again.certificate_.subject.rows_fingerprint != subject.rows_fingerprint:
+        has_rows = classifier._was_fitted_on(X, y)
+        raise _failure("the groups are not those of the fit" if has_rows else _OTHER_ROWS)
+    if difference := next(filter(None, _differences(classifier, again, X)), None):
+        raise _failure(difference + remark)
+    if isinstance(classifier, WrapperClassifier) and not _pickle_alike(
+        classifier.estimator_, again.estimator_
+    ):
+        _warn_of_partial_check(
+            "A new fit of the wrapped estimator agrees with the stored one on every training row. "
+            "But their saved states differ or cannot be compared, so they may disagree on others.",
+            stacklevel=4,
+        )
+
+
+def _differences(stored: Any, again: Any, X: Any) -> Iterator[str | None]:
+    """Causes come before the figures that follow from them."""
+    stated, found = stored.certificate_, again.certificate_
+    is_same = stated.subject.model_fingerprint == found.subject.model_fingerprint
+    if isinstance(stored, TableClassifier):
+        if not is_same:
+            ours, theirs = (each._model_.without_probabilities() for each in (stored, again))
+            yield first_difference(ours, theirs, "the stored model")
+        if stored._survives_rescaling_ and not again._survives_rescaling_:
+            yield "the model claims that a scaler in front cannot change it, and one can"
+    elif is_same:
+        is_same = _pickle_alike(stored.estimator_, again.estimator_)
+    else:
+        yield (
+            "a new fit of the wrapped estimator does not give the predictions that were certified. "
+            "Either it was changed, or its fit has a random step that no random_state fixes"
+        )
+    for name in _CERTIFICATE_FIELDS:
+        yield first_difference(getattr(stated, name), getattr(found, name), name)
+    if stated.subject.columns and found.subject.columns:
+        yield first_difference(stated.subject.columns, found.subject.columns, "subject.columns")
+    yield first_difference(stated.subject.n_rows, found.subject.n_rows, "subject.n_rows")
+    for name in sorted(vars(again).keys() - _NOT_COMPARED):
+        if name.endswith("_"):
+            yield first_difference(getattr(stored, name, None), getattr(again, name), name)
+
+    # The new fit's counts are those of the stored model if both are alike to the last bit.
+    if not is_same or first_difference(stored._schema_, again._schema_, "schema"):
+        differs = stored._classify(X)[0] != again._classify(X)[0]
+        if hasattr(stored, "accepts"):
+            differs |= stored.accepts(X) != again.accepts(X)
+        if differs.any():
+            yield f"the stored model and a new fit disagree on {differs.sum():,} training rows"
+
+
+def _pickle_alike(one: Any, other: Any) -> bool:
+    """Equal models may still differ here, since a foreign state can hold timings and the like."""
+    try:  # loading changes which equal strings are one object, so both are loaded once
+        return len({pickle.dumps(pickle.loads(pickle.dumps(each))) for each in (one, other)}) == 1
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return False
+
+
+def _recount_format_1(classifier: Any, X: Any, y: Any) -> str:
+    """Check the counts, and say what is left unchecked."""
+    certificate = classifier.certificate_
+    if certificate.format_version > 1:
+        raise _failure("it does not say which model and rows it is about")
+    predicted, doubtful = classifier._classify(X)
+    classes, labels = read_labels(y, len(predicted))
+    n_spare = len(labels) - certificate.n_samples
+    if n_spare < 0 or classes.tolist() != classifier.classes_.tolist():
+        raise _failure(_OTHER_ROWS)
+    counted = np.ones(len(labels), dtype=bool)
+    if is_seeded := isinstance(classifier.random_state, Integral):
+        draw = RowDraw(int(classifier.random_state), tests_order=False)
+        counted, n_spare = draw.split(labels, len(classes), lambda _: n_spare).counted, 0
+    tally = Tally.from_rows(labels, predicted, counted=counted, doubtful=doubtful)
+
+    # Each recounted figure, the stated one, and how many rows that one may leave out.
+    n_untallied = tally.total() - sum(stated.rows for stated in certificate.class_tallies)
+    n_missed = certificate.n_errors + doubtful_rows(certificate.ledger)
+    figures = {
+        "errors": (tally.total(tally.wrong), certificate.n_errors, n_spare),
+        "errors and doubtful rows": (tally.total(tally.missed), n_missed, n_spare),
+    }
+    for place, stated in enumerate(certificate.class_tallies):
+        of_class = tally.true == place
+        rows, misses = tally.total(of_class), tally.total(of_class & tally.missed)
+        figures[f"rows of class {stated.label!r}"] = rows, stated.rows, n_untallied
+        figures[f"errors in class {stated.label!r}"] = misses, stated.errors, n_untallied
+    for name, (found, count, leeway) in figures.items():
+        if not count <= found <= count + leeway:
+            raise _failure(
+                f"it states {count:,} {name}, and there are {found:,}. Either the model or the "
+                f"certificate was changed, or {_OTHER_ROWS}"
+            )
+    checked = "Its arithmetic is right, and so are its counts on these rows."
+    if not is_seeded:
+        checked = (
+            "Its arithmetic is right. Without an integer random_state the counted rows cannot be "
+            "drawn again, so its counts were only found to be possible for these rows."
+        )
+    return (
+        f"{checked} The model was saved in format 1, which has no fingerprints, by a release that "
+        "priced and searched in other ways. So the model's complexity and the route that led to "
+        "it cannot be checked. Fit it again for a full check."
+    )

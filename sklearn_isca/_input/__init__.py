@@ -1,0 +1,1 @@
+"""Users' input as typed columns. Nothing is learnt from the rows here."""

@@ -1,1 +1,0 @@
-"""Rules, plots and exports. Optional libraries are imported here, and late."""

@@ -1,0 +1,1 @@
+"""Text, HTML and pictures. Optional libraries are imported late."""

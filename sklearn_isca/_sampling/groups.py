@@ -1,0 +1,62 @@
+"""Check ``groups`` and number them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Bools, Ints
+from .._input.readers import read_array, without_int128
+
+
+def read_groups(groups: Any, n_rows: int) -> Ints:
+    """Number the groups from 0 in the order in which they first appear, whatever their names."""
+    groups = without_int128(groups)
+    # NumPy would turn a NaN in a list of strings into text.
+    values = np.asarray(groups, dtype=object if isinstance(groups, (list, tuple)) else None)
+    if values.shape[1:] == (1,):
+        values = values[:, 0]
+    if values.ndim != 1:
+        given = f"an array of shape {values.shape}" if values.ndim else f"{groups!r:.80}"
+        raise ValueError(
+            f"groups must be one column with a value for each row, such as X['patient']; got "
+            f"{given}."
+        )
+    if len(values) != n_rows:
+        raise ValueError(
+            f"X and groups have inconsistent numbers of samples: {n_rows} rows and "
+            f"{len(values)} values in groups."
+        )
+    codes = read_array(values, "groups").coded().codes
+    missing = (codes < 0) | np.ma.getmask(groups if np.ma.isMA(groups) else codes).ravel()
+    if missing.any():
+        raise ValueError(
+            f"groups has {np.count_nonzero(missing):,} missing values, the first in row "
+            f"{missing.argmax()}. Give each such row a group of its own, or drop it."
+        )
+    _, first_rows, codes = np.unique(codes, return_index=True, return_inverse=True)
+    if len(first_rows) < 2:
+        raise ValueError(
+            "groups has only one group, which says nothing about a new one. A bound needs at "
+            "least two groups, and a useful one needs about a hundred."
+        )
+    return np.asarray(np.argsort(np.argsort(first_rows))[codes])
+
+
+def draw_representatives(groups: Ints, seed: int, evenly_among: Bools | None = None) -> Ints:
+    """One random row of each group, in the order of the groups' numbers.
+
+    A fixed seed would favour the same visits in every sample. So the groups in ``evenly_among``
+    share out equal stretches, from a group's first row to its last, and each draws within its own.
+    """
+    sizes = np.bincount(groups)
+    # A uniform number for each group, so that no group's size shifts the draw of another.
+    positions = np.random.default_rng([seed, 1]).random(len(sizes))
+    if evenly_among is not None:
+        ranks = positions[evenly_among].argsort().argsort()
+        positions[evenly_among] = (
+            ranks + np.random.default_rng([seed, 2]).random(len(ranks))
+        ) / len(ranks)
+    places = np.minimum((positions * sizes).astype(np.int64), sizes - 1)
+    return np.asarray(np.argsort(groups, kind="stable")[np.cumsum(sizes) - sizes + places])

@@ -1,0 +1,1 @@
+"""Tables that are spread over the partitions of a Dask collection."""
