@@ -15,12 +15,14 @@ from ._input.table import Table
 
 
 @dataclass(frozen=True)
-class Rule:
+class Constraint:
     accepts: Callable[[Any], bool]
     words: str
 
-    def __or__(self, other: Rule) -> Rule:
-        return Rule(lambda v: self.accepts(v) or other.accepts(v), f"{self.words} or {other.words}")
+    def __or__(self, other: Constraint) -> Constraint:
+        return Constraint(
+            lambda v: self.accepts(v) or other.accepts(v), f"{self.words} or {other.words}"
+        )
 
     def check(self, name: str, value: Any) -> None:
         if not self.accepts(value):
@@ -31,28 +33,30 @@ def _is_a(value: Any, family: type) -> bool:
     return isinstance(value, family) and not isinstance(value, bool)
 
 
-def integer(least: int, most: float = math.inf) -> Rule:
+def integer(least: int, most: float = math.inf) -> Constraint:
     words = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
-    return Rule(lambda v: _is_a(v, Integral) and least <= v <= most, f"an integer {words}")
+    return Constraint(lambda v: _is_a(v, Integral) and least <= v <= most, f"an integer {words}")
 
 
-def number(least: float) -> Rule:
+def number(least: float) -> Constraint:
     words = f"a finite number of at least {least}"
-    return Rule(lambda v: _is_a(v, Real) and least <= v < math.inf, words)
+    return Constraint(lambda v: _is_a(v, Real) and least <= v < math.inf, words)
 
 
-def one_of(*options: str) -> Rule:
-    return Rule(lambda v: isinstance(v, str) and v in options, " or ".join(map(repr, options)))
+def one_of(*options: str) -> Constraint:
+    return Constraint(
+        lambda v: isinstance(v, str) and v in options, " or ".join(map(repr, options))
+    )
 
 
-def instance_of(kind: type | tuple[type, ...], words: str) -> Rule:
-    return Rule(lambda v: isinstance(v, kind), words)
+def instance_of(kind: type | tuple[type, ...], words: str) -> Constraint:
+    return Constraint(lambda v: isinstance(v, kind), words)
 
 
-NONE = Rule(lambda v: v is None, "None")
+NONE = Constraint(lambda v: v is None, "None")
 BOOLEAN = instance_of((bool, np.bool_), "True or False")
-FRACTION = Rule(lambda v: _is_a(v, Real) and 0 < v < 1, "a number strictly between 0 and 1")
-SHARE = Rule(
+FRACTION = Constraint(lambda v: _is_a(v, Real) and 0 < v < 1, "a number strictly between 0 and 1")
+SHARE = Constraint(
     lambda v: _is_a(v, Real) and not _is_a(v, Integral) and 0 < v <= 1, "a share of the rows"
 )
 WRAPPED_HOLDOUT_SIZE = one_of("auto") | integer(1) | SHARE  # 1.0 is for a frozen estimator
@@ -60,20 +64,20 @@ SEED = integer(0, 2**32 - 1) | instance_of(np.random.RandomState, "a RandomState
 CLASS_WEIGHT = (
     NONE
     | one_of("balanced")
-    | Rule(
+    | Constraint(
         lambda v: isinstance(v, Mapping) and all(map(number(0).accepts, v.values())),
         "a dict from labels to finite weights of at least 0",
     )
 )
-N_JOBS = NONE | Rule(lambda v: _is_a(v, Integral) and v != 0, "an integer other than 0")
+N_JOBS = NONE | Constraint(lambda v: _is_a(v, Integral) and v != 0, "an integer other than 0")
 MAX_BINS = integer(2, 65_535)
 CATEGORICAL_FEATURES = (
     NONE
     | one_of("from_dtype")
-    | Rule(lambda v: np.ndim(v) == 1, "a list of column names, column numbers or booleans")
+    | Constraint(lambda v: np.ndim(v) == 1, "a list of column names, column numbers or booleans")
 )
-_SIGN = Rule(lambda v: _is_a(v, Real) and v in (-1, 0, 1), "-1, 0 or 1")
-MONOTONIC_CST = NONE | Rule(
+_SIGN = Constraint(lambda v: _is_a(v, Real) and v in (-1, 0, 1), "-1, 0 or 1")
+MONOTONIC_CST = NONE | Constraint(
     lambda v: (
         all(map(_SIGN.accepts, v.values()))
         if isinstance(v, Mapping)
@@ -84,7 +88,7 @@ MONOTONIC_CST = NONE | Rule(
 TEACHER = (
     NONE
     | one_of("auto")
-    | Rule(
+    | Constraint(
         lambda v: (
             not isinstance(v, type)
             and all(hasattr(v, name) for name in ("get_params", "fit", "predict_proba"))

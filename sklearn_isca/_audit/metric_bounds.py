@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 from .._render.intervals import Interval, plot_intervals
 from ..bounds import _page
-from ..bounds._assumptions import INDEPENDENT_GROUPS
+from ..bounds._assumptions import kind_of, recognised
 from ..bounds._page import Block, Bullets, Sentences, Table, confidence, rounded_down, rounded_up
 
 _MEANINGS = {
@@ -186,7 +186,7 @@ class MetricBounds(Mapping[Any, float]):
 
     def _claim(self) -> list[str]:
         holds = "this limit holds" if len(self) == 1 else "all of these limits hold together"
-        has_groups = INDEPENDENT_GROUPS in self.assumptions
+        has_groups = "independent_groups" in map(kind_of, map(recognised, self.assumptions))
         source = "rows that the model never saw" if self._is_audit else "counted training rows"
         return [
             f"With probability at least {confidence(self.delta)}, {holds}"

@@ -16,7 +16,7 @@ from .._input.collections import is_collection
 from .._parameters import FRACTION
 from .._sampling.groups import draw_representatives, read_groups
 from ..bounds import Certificate, lower_limit
-from ..bounds._assumptions import INDEPENDENT_GROUPS, INDEPENDENT_ROWS
+from ..bounds._assumptions import assume
 from ..bounds._metrics import METRICS, Task, best_constant, state_metrics
 from ..bounds._tally import Tally
 from . import counting
@@ -24,16 +24,6 @@ from .counting import LabelledTally, Predictions
 from .metric_bounds import Baseline, MetricBounds, Statement
 from .spread_counting import count_new_rows, count_training_rows, gather_unless_spread
 from .subgroups import read_subgroups
-
-_UNSEEN_ROWS = (
-    "The model learnt nothing from these rows and was not chosen by them, and its prediction "
-    "for a row depends on that row alone."
-)
-_BLIND_QUESTIONS = "Any metrics, costs and subgroups were defined without looking at these rows."
-_DRAW_ACTS_AS_RANDOM = (
-    "One row of each group was drawn with a seed made from the labels and predictions, which is "
-    "assumed to act as a fresh random seed."
-)
 
 
 def bound_metrics(
@@ -224,7 +214,7 @@ def bounds_from_fit(
     if request.metrics == ["error"] and not counts.subgroups:  # every theorem gives this one
         statements[0].update({"limit": certificate.bound, "is_trivial": certificate.bound == 1})
         return _result(counts, task, statements, certificate.delta, certificate.assumptions)
-    assumptions = [*certificate.assumptions, _BLIND_QUESTIONS]
+    assumptions = [*certificate.assumptions, assume("blind_questions")]
     return _result(counts, task, statements, certificate.delta, assumptions)
 
 
@@ -245,8 +235,14 @@ def bounds_from_new_rows(
     if counting.has_groups(reached) and not has_groups:
         counting.warn_of_forgotten_groups()
     statements = _statements(counts, request.metrics, task, math.log(delta))
-    draws = [INDEPENDENT_GROUPS, _DRAW_ACTS_AS_RANDOM] if has_groups else [INDEPENDENT_ROWS]
-    result = _result(counts, task, statements, delta, [*draws, _UNSEEN_ROWS, _BLIND_QUESTIONS])
+    draws = (
+        [assume("independent_groups"), assume("draw_acts_as_random")]
+        if has_groups
+        else [assume("independent_rows")]
+    )
+    result = _result(
+        counts, task, statements, delta, [*draws, assume("unseen_rows"), assume("blind_questions")]
+    )
     if certificate is None:
         return replace(result, _is_audit=True)
     tally = counts.tally

@@ -14,24 +14,16 @@ from .._estimators.base import CertifiedClassifier
 from .._estimators.base.wrapper import WrapperClassifier
 from .._input.input_warning import warn_of_input
 from .._parameters import FRACTION, NONE
-from ..bounds import STANDARD_ASSUMPTIONS, Alternatives, Certificate
+from ..bounds import Alternatives, Certificate
+from ..bounds._assumptions import assume, replaced
 from ..bounds._records import Groups
 from .places import CERTIFY_WHOLE, Place
 from .searches import count_families, is_certified, is_search, levels
 from .upstream import Upstream
 
-_, _NOTHING_UPSTREAM, _ = STANDARD_ASSUMPTIONS
-_NOTHING_OUTSIDE = (
-    "Nothing outside the pipeline learnt anything from these rows. It was fitted as a whole, "
-    "and no step was replaced, refitted or set again afterwards."
-)
 _ROUTE_GROUPS = (
     " The search kept the groups from its estimator. To pass them on, call "
     "sklearn.set_config(enable_metadata_routing=True), and fit again."
-)
-_ONE_SEARCH = (
-    "The search's settings were listed without regard to the values, and no other search was "
-    "tried on these rows."
 )
 
 
@@ -119,7 +111,7 @@ def _reach(
     upstream.check_names(may_lack=is_candidate or bool(choices))
     own: Certificate = classifier.certificate_
     level = min(levels(fitted)) if delta is None else delta
-    assumptions = (*_assumptions(own, upstream), *([_ONE_SEARCH] if choices else []))
+    assumptions = (*_assumptions(own, upstream), *([assume("one_search")] if choices else []))
     if (level, choices, assumptions) != (own.delta, [], own.assumptions):
         own = own.restate(delta=level, alternatives=choices, assumptions=assumptions)
     return Reached(classifier, own, tuple(front))
@@ -261,16 +253,9 @@ def _unknown_classifier(step: Any, place: Place) -> ValueError:
 
 
 def _assumptions(own: Certificate, upstream: Upstream) -> tuple[str, ...]:
-    in_front = _NOTHING_OUTSIDE if upstream.in_pipeline else _NOTHING_UPSTREAM
+    in_front = "nothing_outside" if upstream.in_pipeline else "nothing_upstream"
     return (
-        *(in_front if text == _NOTHING_UPSTREAM else text for text in own.assumptions),
-        *(
-            f"The step {name!r} works row by row, and learnt nothing from these rows."
-            for name in dict.fromkeys(upstream.vouched)
-        ),
-        *(
-            f"Rounding in the scaler {name!r} neither merges two values nor moves one past a cut "
-            "or a decision boundary."
-            for name in upstream.scalers
-        ),
+        *replaced(own.assumptions, "nothing_upstream", in_front),
+        *(assume("vouched_step", name) for name in dict.fromkeys(upstream.vouched)),
+        *(assume("scaler_rounding", name) for name in upstream.scalers),
     )

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from .._arrays import Array, Floats, Ints
-from .._parameters import FRACTION, Rule, one_of
+from .._parameters import FRACTION, Constraint, one_of
 from .._sampling.row_split import RowDraw
 from ..bounds import NamedRows, Record, Shortlist
 from ..bounds._thresholds import limit_missed_share, limit_selected_error, select
@@ -83,7 +83,7 @@ class CertifiedThresholdClassifier(ScoringWrapper):
     True
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {
+    _rules: ClassVar[dict[str, Constraint]] = {
         **ScoringWrapper._rules,
         "metric": one_of("recall", "specificity", "precision", "npv"),
         "target": FRACTION,

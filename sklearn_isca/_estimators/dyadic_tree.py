@@ -20,14 +20,14 @@ from .._learners.dyadic.prior import DyadicPrior
 from .._learners.dyadic.search import Search, Settings
 from .._learners.training import Candidate, TrainingData
 from .._models.tree import Tree
-from .._parameters import CLASS_WEIGHT, NONE, Rule, integer, number, one_of
+from .._parameters import CLASS_WEIGHT, NONE, Constraint, integer, number, one_of
 from .._published.dyadic import PROCEDURES, published_limit
 from .base import Plan, TreeClassifier
 
 _SHORTLIST = (1.0, 0.5, 2.0, 0.125, 4.0)  # times the usual penalty
 _STRAY_SHARE = 0.05  # of a column's rows, which may lie outside [0, 1] without a warning
 
-_PAIR = Rule(
+_PAIR = Constraint(
     lambda v: len(v) == 2 if isinstance(v, (tuple, list)) else np.shape(v)[:1] == (2,),
     "a pair (low, high)",
 )
@@ -139,7 +139,7 @@ class DyadicDecisionTreeClassifier(TreeClassifier):
     (4, True, True)
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {
+    _rules: ClassVar[dict[str, Constraint]] = {
         **TreeClassifier._rules,
         "splitter": one_of("free", "cyclic"),
         "objective": one_of(*PENALTIES, "bound"),

@@ -21,8 +21,9 @@ from .._models.model import Model
 from .._models.tree import Tree
 from .._published.greedy import published_tree_bound
 from .._sampling.sizes import auto_reference_size, generous_reference_size
+from ..bounds._assumptions import assume
 from .base import Plan, TreeClassifier
-from .base.frozen_parts import frozen_parts, unseen_by
+from .base.frozen_parts import frozen_parts
 from .base.seeding import seeded_clone
 
 
@@ -233,7 +234,7 @@ class GreedyTreeISCA(TreeClassifier):
         # Only here does a frozen teacher matter: the bound on all rows covers any search.
         frozen = frozen_parts(self.teacher, "teacher") if self._has_given_teacher() else ()
         self._frozen_parts_ = [name for name, _ in frozen]
-        assumptions = list(map(unseen_by, self._frozen_parts_))
+        assumptions = [assume("frozen", name) for name in self._frozen_parts_]
         is_plain = self.max_terms == 1 and self.teacher is None
         settings = self._settings(training)
         trees = shortlist_trees(training, settings)

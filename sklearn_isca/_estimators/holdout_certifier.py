@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from .._arrays import Array, Floats, Ints
 from .._learners.stopping import choose
-from .._parameters import BOOLEAN, WRAPPED_HOLDOUT_SIZE, Rule
+from .._parameters import BOOLEAN, WRAPPED_HOLDOUT_SIZE, Constraint
 from .._sampling.row_split import RowDraw
 from ..bounds import Appraiser, Shortlist
 from .base.frozen_parts import last_step
@@ -78,7 +78,7 @@ class HoldoutCertifier(WrapperClassifier):
     True
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {
+    _rules: ClassVar[dict[str, Constraint]] = {
         **WrapperClassifier._rules,
         "holdout_size": WRAPPED_HOLDOUT_SIZE,
         "choose_stage": BOOLEAN,

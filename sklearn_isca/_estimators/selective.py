@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._arrays import Bools, Floats
-from .._parameters import FRACTION, Rule
+from .._parameters import FRACTION, Constraint
 from .._sampling.row_split import RowDraw
 from ..bounds import Shortlist
 from ..bounds._thresholds import limit_selected_error, limit_selected_share, select
@@ -73,7 +73,7 @@ class SelectiveClassifier(ScoringWrapper):
     True
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {**ScoringWrapper._rules, "max_error": FRACTION}
+    _rules: ClassVar[dict[str, Constraint]] = {**ScoringWrapper._rules, "max_error": FRACTION}
 
     def __init__(
         self,

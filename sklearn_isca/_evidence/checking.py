@@ -22,6 +22,7 @@ from .._input.labels import read_labels
 from .._sampling.row_split import RowDraw
 from ..bounds import Certificate
 from ..bounds._accountant import doubtful_rows
+from ..bounds._assumptions import key_of
 from ..bounds._records import Groups
 from ..bounds._subject import Subject
 from ..bounds._tally import Tally
@@ -46,7 +47,6 @@ _CERTIFICATE_FIELDS = (
     "ledger",
     "delta",
     "inequality",
-    "assumptions",
 )
 _OTHER_ROWS = (
     "these are not the rows that the model was fitted on. Pass the X and y of the fit, "
@@ -224,6 +224,8 @@ def _differences(stored: Any, again: Any, X: Any) -> Iterator[str | None]:
         )
     for name in _CERTIFICATE_FIELDS:
         yield first_difference(getattr(stated, name), getattr(found, name), name)
+    keys = ([key_of(text) or text for text in own.assumptions] for own in (stated, found))
+    yield first_difference(next(keys), next(keys), "assumptions")
     if stated.subject.columns and found.subject.columns:
         yield first_difference(stated.subject.columns, found.subject.columns, "subject.columns")
     yield first_difference(stated.subject.n_rows, found.subject.n_rows, "subject.n_rows")

@@ -13,16 +13,12 @@ import numpy as np
 from .._arrays import Floats, Ints
 from .._models.model import Model
 from ..bounds import Record
+from ..bounds._assumptions import assume
 from ..bounds._partial import Branches, GreedyStep, PartialPath
 from .cells import Cells
 from .questions import list_questions
 from .stopping import Stop
 from .training import Candidate, TrainingData
-
-CLASSES_FROM_ALL_ROWS = (
-    "Every class of the population occurs in y. With no reference rows the class list was read "
-    "from the counted rows, so the chance that one is absent adds to delta."
-)
 
 
 class GreedyRun:
@@ -34,7 +30,7 @@ class GreedyRun:
     def __init__(self, training: TrainingData, penalty: float) -> None:
         book, appraiser = training.book, training.appraiser
         self.n_labels = book.n_classes if book.n_rows else training.n_classes
-        self.assumptions = () if book.n_rows else (CLASSES_FROM_ALL_ROWS,)
+        self.assumptions = () if book.n_rows else (assume("classes_from_all_rows"),)
         self.questions = list_questions(book)
         rows = np.flatnonzero(training.counted)
         self.root = Cells.whole(

@@ -74,6 +74,7 @@ UPGRADES: tuple[dict[str, Step], ...] = (
         "features": _rename_gaps,
         **dict.fromkeys(_ESTIMATORS_OF_FORMAT_1, _add_schema),
     },
+    {},
 )
 FORMAT_VERSION = 1 + len(UPGRADES)
 

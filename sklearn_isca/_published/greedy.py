@@ -26,7 +26,7 @@ _PATIENCE = 5  # steps past the lowest bound
 _EVENTS = {"full": 1, "partial": 2, "continuous": 3}
 
 
-class Step(NamedTuple):
+class PublishedStep(NamedTuple):
     errors: int
     log_offspring: float  # as the text counts them
     log_offspring_in_margin: float  # as the procedure does
@@ -78,7 +78,11 @@ def _require_bits(values: Floats, procedure: str) -> None:
 
 
 def _lowest_bound(
-    steps: Iterator[Step], signs: Ints, procedure: str, delta: float, constants: Mapping[str, Any]
+    steps: Iterator[PublishedStep],
+    signs: Ints,
+    procedure: str,
+    delta: float,
+    constants: Mapping[str, Any],
 ) -> float:
     """Number the nodes along the path. The root gives every row the first class."""
     rows = len(signs)
@@ -105,14 +109,14 @@ def _lowest_bound(
     return min(*bounds, 1.0)
 
 
-def _histogram_steps(bits: Ints, signs: Ints) -> Iterator[Step]:
+def _histogram_steps(bits: Ints, signs: Ints) -> Iterator[PublishedStep]:
     free, cells = list(range(bits.shape[1])), np.zeros(len(signs), dtype=np.int64)
     for depth in range(bits.shape[1]):
         # A cell's lead is what it costs to give it the other label.
         leads = [np.abs(np.bincount(2 * cells + bits[:, j], signs)).astype(np.int64) for j in free]
         errors = np.array([(len(signs) - lead.sum()) // 2 for lead in leads])
         n_cells, log_free = 2 ** (depth + 1), math.log(len(free))
-        yield Step(
+        yield PublishedStep(
             int(errors.min()),
             log_free + n_cells * math.log(2),
             log_free + math.log(n_cells),
@@ -143,7 +147,7 @@ class _Leaf(NamedTuple):
     best: tuple[int, int, int]  # the column, the cut, and the sign of the low side
 
 
-def _tree_steps(values: Floats, signs: Ints, at_data_points: bool) -> Iterator[Step]:
+def _tree_steps(values: Floats, signs: Ints, at_data_points: bool) -> Iterator[PublishedStep]:
     """A split is ``x >= cut``, and its two sides have different labels."""
     n_rows, n_columns = values.shape
     cuts = [
@@ -176,7 +180,9 @@ def _tree_steps(values: Floats, signs: Ints, at_data_points: bool) -> Iterator[S
         chosen = int(np.argmin([leaf.changes[0] for leaf in leaves]))
         errors += int(leaves[chosen].changes[0])
         log_offspring = math.log(2 * n_columns * (n_rows + 1 if at_data_points else n_leaves))
-        yield Step(errors, log_offspring, log_offspring, partial(_log_splits, tuple(leaves)))
+        yield PublishedStep(
+            errors, log_offspring, log_offspring, partial(_log_splits, tuple(leaves))
+        )
         rows, _, _, (column, cut, sign) = leaves.pop(chosen)
         is_low = passed[column][rows] <= cut
         leaves += [open_leaf(rows[is_low], sign), open_leaf(rows[~is_low], -sign)]

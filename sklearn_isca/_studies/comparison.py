@@ -38,7 +38,7 @@ _STRATIFIED = (
 )
 
 
-class Run(NamedTuple):
+class Trial(NamedTuple):
     """One model on one split. ``bound`` and ``leaves`` are NaN where it has none."""
 
     model: str
@@ -66,7 +66,7 @@ class Comparison:
         For each name in ``scoring``, a tuple with the test score of each of ``runs``.
     """
 
-    runs: tuple[Run, ...]
+    runs: tuple[Trial, ...]
     delta: float
     notes: tuple[str, ...]
     scores: dict[str, tuple[float, ...]] = field(default_factory=dict, hash=False)
@@ -298,7 +298,7 @@ def _run(
     rows: tuple[Ints, Ints],
     delta: float,
     scorers: dict[str, Any],
-) -> tuple[Run, list[float], dict[str, str]]:
+) -> tuple[Trial, list[float], dict[str, str]]:
     """The figures, the scores, and the reason for each that the model lacks."""
     (train, test), model = rows, clone(model)
     X_train, X_test = take_rows(X, train), take_rows(X, test)
@@ -316,7 +316,7 @@ def _run(
             scores[what] = float(scorer(model, X_test, y[test]))
         except (AttributeError, ValueError) as refusal:  # no probabilities, or too few classes
             lacks[what] = str(refusal)
-    run = Run(name, split, error, bound, _count_leaves(model), seconds)
+    run = Trial(name, split, error, bound, _count_leaves(model), seconds)
     return run, list(scores.values()), lacks
 
 

@@ -11,7 +11,7 @@ from ._records import ClassTally, OrderCheck, Record, set_aside
 from ._statements import miss_limits
 from ._subject import Subject
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _TOLERANCE = 1e-7  # relative; libraries differ in the last digits of a tail
 

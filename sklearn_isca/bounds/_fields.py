@@ -19,6 +19,15 @@ MAX_INTEGER_BITS = 1000  # so that every integer converts to a float
 _LARGEST_EXACT = 2**53  # floats hold every integer below it
 
 
+class Assumption(str):
+    """A sentence that knows its key, such as ``frozen:'teacher'``."""
+
+    key: str
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)  # a pickle names no private class
+
+
 def added_in(format_version: int, default: Any) -> Any:
     """Declare a field that earlier formats lack. Its default must keep their meaning."""
     return dataclasses.field(default=default, metadata={"added_in": format_version})
@@ -94,7 +103,7 @@ def checked(value: Any, kind: Any, where: str) -> Any:
     if kind is str:
         if not isinstance(value, str) or len(value) > MAX_TEXT:
             raise ValueError(f"{where} must be text of at most {MAX_TEXT:,} characters.")
-        return str(value)
+        return value if isinstance(value, Assumption) else str(value)
     if isinstance(value, bool) or not isinstance(value, Real):
         raise ValueError(f"{where} must be a number, not {type(value).__name__}.")
     if not _is_amount(value, kind):

@@ -11,6 +11,7 @@ import math
 from typing import Any
 
 from ._accountant import check_counts, check_delta, theorem_for
+from ._assumptions import key_of, recognised, restored
 from ._claim import FORMAT_VERSION, Claim
 from ._fields import checked, checked_keys, stored_fields
 from ._records import RECORD_TYPES, ClassTally, Record
@@ -49,11 +50,12 @@ def write(certificate: Claim) -> dict[str, Any]:
         "baseline_error": certificate.baseline_error,
         "class_bounds": None if class_bounds is None else list(class_bounds),
         "ledger": [{"kind": kinds[type(r)], **r._to_json(version)} for r in certificate.ledger],
-        "assumptions": list(certificate.assumptions),
+        "assumptions": list(map(str, certificate.assumptions)),
+        "assumption_keys": list(map(key_of, certificate.assumptions)),
         "class_tallies": [tally._to_json(version) for tally in certificate.class_tallies],
         "subject": None if subject is None else subject._to_json(version),
     }
-    stored = stored_fields(Claim, version)
+    stored = _stored_keys(version)
     return {name: value for name, value in data.items() if name in stored}
 
 
@@ -70,7 +72,7 @@ def read(data: object, *, any_size: bool = False) -> dict[str, Any]:
             f"This certificate has format_version {version}, and this sklearn-isca reads "
             f"1 to {FORMAT_VERSION}. If it is newer, upgrade sklearn-isca."
         )
-    checked_keys(data, set(stored_fields(Claim, version)), "A stored certificate")
+    checked_keys(data, _stored_keys(version), "A stored certificate")
     if not any_size:
         _check_size(data)
     fields = {name: checked(data[name], kind, name) for name, kind in _SCALARS.items()}
@@ -85,7 +87,7 @@ def read(data: object, *, any_size: bool = False) -> dict[str, Any]:
         math.inf if complexity is None else checked(complexity, float, "complexity")
     )
     fields["baseline_error"] = None if baseline is None else _rate(baseline, "baseline_error")
-    fields["assumptions"] = checked(_entries(data, "assumptions"), tuple[str, ...], "assumptions")
+    fields["assumptions"] = _read_assumptions(data)
     fields["class_tallies"] = tuple(
         ClassTally._from_json(entry, version) for entry in _entries(data, "class_tallies")
     )
@@ -103,6 +105,21 @@ def read(data: object, *, any_size: bool = False) -> dict[str, Any]:
     if theorem_for(fields["ledger"]).method != fields["method"]:
         raise ValueError("method is not the theorem that the ledger calls for.")
     return fields
+
+
+def _stored_keys(version: int) -> set[str]:
+    return {*stored_fields(Claim, version), *["assumption_keys"] * (version >= 3)}
+
+
+def _read_assumptions(data: dict[str, Any]) -> tuple[str, ...]:
+    sentences = checked(_entries(data, "assumptions"), tuple[str, ...], "assumptions")
+    if "assumption_keys" not in data:
+        return tuple(map(recognised, sentences))
+    keys = _entries(data, "assumption_keys")
+    if len(keys) != len(sentences):
+        raise ValueError("assumption_keys must have one entry for each of assumptions.")
+    keys = [checked(key, str | None, "assumption_keys") for key in keys]
+    return tuple(map(restored, sentences, keys))
 
 
 def _rate(value: object, name: str) -> float:

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, compare_with_cart, get_certificate
 from sklearn_isca._studies import cart
-from sklearn_isca._studies.comparison import Comparison, Run
+from sklearn_isca._studies.comparison import Comparison, Trial
 
 SPLIT = [(np.arange(200), np.arange(200, 300))]
 MODELS = {
@@ -125,9 +125,9 @@ def test_cart_reads_what_the_trees_read(kind):
 
 def test_a_first_fit_that_compiles_does_not_set_the_time():
     runs = [
-        Run("a", 0, 0.1, 0.5, 2, 15.0),
-        Run("a", 1, 0.1, 0.5, 2, 0.2),
-        Run("a", 2, 0.4, 0.5, 5, 0.1),
+        Trial("a", 0, 0.1, 0.5, 2, 15.0),
+        Trial("a", 1, 0.1, 0.5, 2, 0.2),
+        Trial("a", 2, 0.4, 0.5, 5, 0.1),
     ]
     line = repr(Comparison(tuple(runs), 0.05, ())).splitlines()[1]
     assert line.split() == ["a", "0.2000", "0.5", "3.0", "0.200"]

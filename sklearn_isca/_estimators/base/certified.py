@@ -15,7 +15,7 @@ from ..._arrays import Array, Bools, Ints
 from ..._input.collections import gather, is_collection
 from ..._input.labels import read_labels
 from ..._input.table import Table, read_table
-from ..._parameters import FRACTION, SEED, Rule
+from ..._parameters import FRACTION, SEED, Constraint
 from ..._persistence.saving import SavingMixin
 from ..._sampling.fingerprints import fingerprint_rows, sampled_rows
 from ..._sampling.row_order import LabelOrder
@@ -23,14 +23,10 @@ from ..._sampling.row_split import RowDraw, RowSplit
 from ..._sampling.sizes import draw_seed
 from ..._spread.table import SpreadTable
 from ...bounds import STANDARD_ASSUMPTIONS, Certificate, Record
+from ...bounds._assumptions import assume
 from ...bounds._certificate import certify_tally
 from ...bounds._records import Groups, OrderCheck
 from ...bounds._tally import Tally
-
-ONE_FIT = (
-    "This fit was not picked from several by their results. Without an integer random_state "
-    "each fit draws other rows, so no parameter can be tuned by hand for free."
-)
 
 _SECONDS_BETWEEN_REPORTS = 1.0
 _USE_AUDIT = "Pass the X and y of the fit, in the same order. For new rows, use audit."
@@ -54,7 +50,7 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
     # Under metadata routing, groups come here unasked: to miss them would void the bound.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
-    _rules: ClassVar[dict[str, Rule]] = {"delta": FRACTION, "random_state": SEED}
+    _rules: ClassVar[dict[str, Constraint]] = {"delta": FRACTION, "random_state": SEED}
 
     delta: float
     random_state: Any
@@ -167,7 +163,7 @@ class CertifiedClassifier(SavingMixin, ClassifierMixin, BaseEstimator):
         **options: Any,
     ) -> Certificate:
         """Call the engine. ``assumptions`` are those beyond the standard ones."""
-        unseeded = () if isinstance(self.random_state, Integral) else (ONE_FIT,)
+        unseeded = () if isinstance(self.random_state, Integral) else (assume("one_fit"),)
         return certify_tally(
             ledger,
             tally,

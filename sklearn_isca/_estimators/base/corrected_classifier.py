@@ -13,7 +13,7 @@ from ..._input.labels import read_labels
 from ..._input.table import read_table
 from ..._learners.mistake_driven import loop
 from ..._learners.training import Candidate, TrainingData
-from ..._parameters import FRACTION, Rule, one_of
+from ..._parameters import FRACTION, Constraint, one_of
 from ..._published.mistake_driven import published_limit
 from ..._published.sieve import PublishedSieve
 from ..._sampling.sizes import draw_seeds
@@ -34,7 +34,7 @@ class Run(NamedTuple):
 class CorrectedClassifier(TableClassifier):
     """Subclasses supply ``_run`` and ``_plain_learner``."""
 
-    _rules: ClassVar[dict[str, Rule]] = {
+    _rules: ClassVar[dict[str, Constraint]] = {
         **TableClassifier._rules,
         "bound": one_of("auto", "compression", "waiting_time", "holdout"),
     }

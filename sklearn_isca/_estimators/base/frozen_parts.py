@@ -67,11 +67,6 @@ def frozen_parts(estimator: Any, path: str) -> Iterator[tuple[str, FrozenEstimat
             )
 
 
-def unseen_by(name: str) -> str:
-    """What a certificate must assume of the frozen part in this parameter."""
-    return f"What is frozen in {name!r} learnt nothing from these rows."
-
-
 def _within(value: Any) -> Iterator[FrozenEstimator]:
     if isinstance(value, FrozenEstimator):
         yield value

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._parameters import WRAPPED_HOLDOUT_SIZE, Rule
+from ..._parameters import WRAPPED_HOLDOUT_SIZE, Constraint
 from ..._sampling.row_split import RowDraw, RowSplit
 from ...bounds._accountant import settle
 from ...bounds._thresholds import Threshold
@@ -19,7 +19,7 @@ _LARGEST_SCORE = 1e30  # so that an infinite threshold lies beyond every score
 
 
 class ScoringWrapper(WrapperClassifier):
-    _rules: ClassVar[dict[str, Rule]] = {
+    _rules: ClassVar[dict[str, Constraint]] = {
         **WrapperClassifier._rules,
         "holdout_size": WRAPPED_HOLDOUT_SIZE,
     }

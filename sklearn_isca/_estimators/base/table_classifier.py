@@ -22,7 +22,7 @@ from ..._learners.smoothing import LEAST_PROBABILITY
 from ..._learners.stopping import choose
 from ..._learners.training import Candidate, TrainingData, weigh_classes
 from ..._models.model import Model
-from ..._parameters import BOOLEAN, FRACTION, Rule, categorical_mask, integer, number, one_of
+from ..._parameters import BOOLEAN, FRACTION, Constraint, categorical_mask, integer, number, one_of
 from ..._persistence.trimming import with_encoder
 from ..._sampling.fingerprints import sampled_rows
 from ..._sampling.row_sets import ListedRows, RowSet
@@ -58,7 +58,7 @@ class TableClassifier(CertifiedClassifier):
     ``categorical_features``, ``class_weight`` and ``n_jobs``.
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {
+    _rules: ClassVar[dict[str, Constraint]] = {
         **CertifiedClassifier._rules,
         "penalty": number(0),
         "reference_size": one_of("auto") | integer(0) | FRACTION,

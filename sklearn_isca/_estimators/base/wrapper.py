@@ -18,14 +18,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..._arrays import Array, Bools, Floats, Ints
 from ..._input.labels import read_labels
 from ..._input.table import with_names
-from ..._parameters import Rule
+from ..._parameters import Constraint
 from ..._sampling.fingerprints import sampled_rows
 from ..._sampling.row_split import RowDraw, RowSplit
 from ..._sampling.sizes import draw_rows, holdout_rows
 from ...bounds import Certificate, Record
+from ...bounds._assumptions import assume, assumes
 from ...bounds._tally import Tally
 from .certified import CertifiedClassifier
-from .frozen_parts import frozen_parts, is_frozen, last_step, refuse_own_training_rows, unseen_by
+from .frozen_parts import frozen_parts, is_frozen, last_step, refuse_own_training_rows
 from .seeding import seeded_clone
 from .subject import describe_fit
 from .training_checks import check_wrapped_training
@@ -37,12 +38,6 @@ from .wrapped_input import (
     take_fit_parameters,
     take_rows,
 )
-
-ROW_BY_ROW = (
-    "The wrapped estimator learns only from the rows that its fit is handed, "
-    "and its prediction for a row depends on that row alone."
-)
-_FIT_PARAMETERS = "The fit parameters"
 
 _COPIED_ROWS = 2**16  # at a time
 _PROBE_ROWS = 64
@@ -85,9 +80,11 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
     then calls ``_fit_clone``, ``_keep`` and ``_certify_wrapped``.
     """
 
-    _rules: ClassVar[dict[str, Rule]] = {
+    _rules: ClassVar[dict[str, Constraint]] = {
         **CertifiedClassifier._rules,
-        "estimator": Rule(_is_classifier, "a scikit-learn classifier, or a pipeline ending in one"),
+        "estimator": Constraint(
+            _is_classifier, "a scikit-learn classifier, or a pipeline ending in one"
+        ),
     }
 
     estimator: Any
@@ -124,7 +121,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         return self._fit_or_restore(X, y, groups, params=params)
 
     def _had_fit_parameters(self) -> bool:
-        return any(text.startswith(_FIT_PARAMETERS) for text in self.certificate_.assumptions)
+        return assumes(self.certificate_.assumptions, "fit_parameters")
 
     def _fit_again(self, X: Any, y: Any, groups: Any = None, *, reprice: bool = False) -> Self:
         if self._had_fit_parameters():
@@ -229,7 +226,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         """Set ``estimator_``. ``predicted`` is what it gave for ``rows`` of ``X``, or for all.
 
         A few of them are predicted again in other batches. That catches most estimators whose
-        ``predict`` is random or reads the other rows; it proves nothing, hence ``ROW_BY_ROW``.
+        ``predict`` is random or reads the other rows; it proves nothing, so that is assumed.
         """
         probe = draw_rows(len(predicted), min(len(predicted), _PROBE_ROWS), seed=0)[::-1]
         n_changed = 0
@@ -260,9 +257,10 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         params: Mapping[str, Any],
     ) -> Certificate:
         """``predicted`` holds the predictions for the counted rows, in the order of ``X``."""
-        assumptions = [ROW_BY_ROW, *map(unseen_by, dict(frozen_parts(self.estimator, "estimator")))]
+        frozen = dict(frozen_parts(self.estimator, "estimator"))
+        assumptions = [assume("row_by_row"), *(assume("frozen", name) for name in frozen)]
         if names := sorted(name for name in params if name.rpartition("__")[2] != "groups"):
-            assumptions.append(f"{_FIT_PARAMETERS} {names} carry nothing from the counted rows.")
+            assumptions.append(assume("fit_parameters", names))
         # A foreign model has no stored form of ours, so its predictions identify it.
         model_fingerprint = hashlib.sha256(predicted.astype("<i2").tobytes()).hexdigest()
         rows_fingerprint = self._fingerprint_rows(X, labels) + split.groups_digest

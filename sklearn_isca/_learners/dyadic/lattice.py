@@ -29,7 +29,7 @@ class Sample:
         return len(self.class_weights)
 
 
-class Cells(NamedTuple):
+class CellCounts(NamedTuple):
     """All that an objective reads of some cells: their rows by class, and their depths."""
 
     counted: Ints
@@ -40,8 +40,8 @@ class Cells(NamedTuple):
     def counts(self) -> Ints:
         return np.asarray(self.counted + self.reference)
 
-    def take(self, which: Ints | slice) -> Cells:
-        return Cells(*(field[which] for field in self))
+    def take(self, which: Ints | slice) -> CellCounts:
+        return CellCounts(*(field[which] for field in self))
 
 
 class Level(NamedTuple):
@@ -65,7 +65,7 @@ class Lattice:
     """
 
     cube: Cube
-    cells: Cells
+    cells: CellCounts
     first_edge: Ints
     axes: Ints
     intervals: Ints
@@ -86,7 +86,7 @@ class SplitPolicy(Protocol):
 
 
 def grow(
-    sample: Sample, policy: SplitPolicy, is_settled: Callable[[Cells], Bools], max_depth: float
+    sample: Sample, policy: SplitPolicy, is_settled: Callable[[CellCounts], Bools], max_depth: float
 ) -> Lattice:
     """Halve every cell but those that are provably best left as leaves."""
     n_rows, n_columns = sample.codes.shape
@@ -97,13 +97,13 @@ def grow(
         np.array([[0, n_rows]]),
     )
     counts = np.bincount(sample.states, minlength=2 * sample.n_classes).astype(np.int32)[None]
-    found: list[Cells] = []
+    found: list[CellCounts] = []
     edges: list[tuple[Ints, ...]] = []
     n_cells = 0
     while True:
         depth = len(found)
         counted, reference = np.hsplit(counts, 2)
-        cells = Cells(counted, reference, np.full(len(counts), depth, dtype=np.int32))
+        cells = CellCounts(counted, reference, np.full(len(counts), depth, dtype=np.int32))
         found.append(cells)
         n_cells += len(counts)
         sample.report(f"depth {depth}: {n_cells:,} cells so far")
@@ -117,7 +117,7 @@ def grow(
             break
         policy.follow(halves, len(counts))
     n_edges, axes, intervals, halves = map(np.concatenate, zip(*edges, strict=True))
-    every_cell = Cells(*map(np.concatenate, zip(*found, strict=True)))
+    every_cell = CellCounts(*map(np.concatenate, zip(*found, strict=True)))
     first_edge = np.append(0, np.cumsum(n_edges))
     return Lattice(sample.cube, every_cell, first_edge, axes, intervals, halves, policy.is_complete)
 

@@ -17,7 +17,7 @@ from ..._arrays import Bools, Floats, Ints
 from ...bounds import Appraiser
 from ...bounds._leaves import quote_leaves
 from ..stopping import lowest_bound
-from .lattice import Cells, Lattice
+from .lattice import CellCounts, Lattice
 from .prior import LN2, DyadicPrior
 from .pruning import LEAST_SLOPE, Costs, Pruned
 
@@ -54,11 +54,11 @@ class Objective:
 
     usual_penalty: ClassVar[float]
 
-    def sizes(self, cells: Cells, options: Options) -> Floats:
+    def sizes(self, cells: CellCounts, options: Options) -> Floats:
         """The term of each option at ``penalty=1``; it may need broadcasting."""
         raise NotImplementedError
 
-    def least_split_size(self, cells: Cells) -> Floats:
+    def least_split_size(self, cells: CellCounts) -> Floats:
         """No subtree of two leaves or more has a smaller size."""
         raise NotImplementedError
 
@@ -85,7 +85,7 @@ class Objective:
         for penalty in penalties:
             yield Minimum(costs, costs.at_slope(penalty), penalty)
 
-    def constants(self, cells: Cells) -> Options:
+    def constants(self, cells: CellCounts) -> Options:
         counted, reference = (
             cells.counted * self.class_weights,
             cells.reference * self.class_weights,
@@ -93,7 +93,7 @@ class Objective:
         ones = np.ones(len(self.class_weights))  # a product is much faster than a short sum
         return Options((counted @ ones)[:, None] - counted, (reference @ ones)[:, None] - reference)
 
-    def is_settled(self, cells: Cells, slope: float) -> Bools:
+    def is_settled(self, cells: CellCounts, slope: float) -> Bools:
         """Whether a leaf beats every subtree, at this slope and at any higher."""
         options, slope = self.constants(cells), max(slope, LEAST_SLOPE)
         spare = self.least_split_size(cells)[:, None] - self.sizes(cells, options)
@@ -126,10 +126,10 @@ class Linear(Objective):
 
     usual_penalty = 2.0
 
-    def sizes(self, cells: Cells, options: Options) -> Floats:
+    def sizes(self, cells: CellCounts, options: Options) -> Floats:
         return np.ones((1, 1)) if options.nats is None else 1 + options.nats / (3 * LN2)
 
-    def least_split_size(self, cells: Cells) -> Floats:
+    def least_split_size(self, cells: CellCounts) -> Floats:
         return np.full(len(cells.depth), 2.0)
 
 
@@ -162,10 +162,10 @@ class Density(Objective):
 
     usual_penalty = 0.15
 
-    def sizes(self, cells: Cells, options: Options) -> Floats:
+    def sizes(self, cells: CellCounts, options: Options) -> Floats:
         return self._term(cells.depth, options)
 
-    def least_split_size(self, cells: Cells) -> Floats:
+    def least_split_size(self, cells: CellCounts) -> Floats:
         return 2 * self._term(cells.depth + 1)[:, 0]
 
     def _term(self, depth: Ints, options: Options | None = None) -> Floats:
@@ -180,18 +180,18 @@ class Adaptive(Objective):
 
     usual_penalty = 0.03
 
-    def sizes(self, cells: Cells, options: Options) -> Floats:
+    def sizes(self, cells: CellCounts, options: Options) -> Floats:
         length = self._code_length(cells.depth, options)
         return np.asarray(2 * np.sqrt(np.maximum(self._rows(cells), length) * length))
 
-    def least_split_size(self, cells: Cells) -> Floats:
+    def least_split_size(self, cells: CellCounts) -> Floats:
         # One half takes as many rows as its floor covers, and the other the rest.
         length = self._code_length(cells.depth + 1)
         rest = np.maximum(self._rows(cells) - length, length)
         return np.asarray(2 * (length + np.sqrt(rest * length))[:, 0])
 
     @staticmethod
-    def _rows(cells: Cells) -> Floats:
+    def _rows(cells: CellCounts) -> Floats:
         return np.asarray(cells.counts @ np.ones((cells.counted.shape[1], 1)))
 
 
@@ -210,7 +210,7 @@ class WholeBound(Objective):
     def losses(self, options: Options) -> Floats:
         return options.counted + self.reference_weight * options.reference
 
-    def sizes(self, cells: Cells, options: Options) -> Floats:
+    def sizes(self, cells: CellCounts, options: Options) -> Floats:
         n_labels, stop = len(self.class_weights), self.prior.shape_nats(cells.reference)[0]
         if options.nats is None:
             return stop[:, None] + self.prior.label_nats(cells.reference, n_labels)
@@ -222,7 +222,7 @@ class WholeBound(Objective):
         shape = self.prior.shape_nats(cells.reference)[1].repeat(n_edges)
         return np.asarray(shape + self.prior.column_nats(depth, columns, lattice.intervals))
 
-    def least_split_size(self, cells: Cells) -> Floats:
+    def least_split_size(self, cells: CellCounts) -> Floats:
         return self.prior.least_split_nats(cells.reference, cells.depth, len(self.class_weights))
 
     def least_slope(self, penalty: float) -> float:
@@ -266,7 +266,7 @@ class LeafBound(Objective):
     def losses(self, options: Options) -> Floats:
         return options.counted
 
-    def sizes(self, cells: Cells, options: Options) -> Floats:
+    def sizes(self, cells: CellCounts, options: Options) -> Floats:
         prior, labels = self.prior, np.arange(len(self.class_weights))
         nats, named = prior.lone_leaf_nats(cells.depth)[:, None], labels >= prior.book.n_classes
         errors = np.minimum(options.counted.round(), self.appraiser.n_samples)
@@ -277,7 +277,7 @@ class LeafBound(Objective):
             margins = self._margins(errors, nats, np.array(0))
         return np.asarray(np.maximum(margins, self._least_margin(cells.depth)[:, None]))
 
-    def least_split_size(self, cells: Cells) -> Floats:
+    def least_split_size(self, cells: CellCounts) -> Floats:
         return 2 * self._least_margin(cells.depth + 1)
 
     def _least_margin(self, depth: Ints) -> Floats:

@@ -16,7 +16,7 @@ from ..._arrays import Bools, Floats, Ints
 from ..._input.table import Table
 from ..._models.polynomial_tree import Polynomial, terms, to_box
 from .cube import Box
-from .lattice import Cells, Lattice, Sample
+from .lattice import CellCounts, Lattice, Sample
 from .objectives import Objective, Options
 from .polynomial_prior import GRIDS, MOST_VARIABLES, polynomial_nats
 from .pruning import Pruned
@@ -72,7 +72,7 @@ class PolynomialFitter:
                     heapq.heappush(waiting, (-errors, half, rows[sides == side], smaller))
         return offers
 
-    def _fit_cell(self, cell: Cells, rows: Ints, box: Box, slope: float) -> Fitted | None:
+    def _fit_cell(self, cell: CellCounts, rows: Ints, box: Box, slope: float) -> Fitted | None:
         sample = self.sample
         weights = cell.counts[0] * sample.class_weights
         labels = np.sort(np.argsort(-weights, kind="stable")[:2])

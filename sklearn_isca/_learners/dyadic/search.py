@@ -15,7 +15,7 @@ from ..._models.polynomial_tree import PolynomialTree
 from ..._models.splits import Split
 from ..._models.tree import Tree
 from ..training import TrainingData
-from .lattice import Cells, Lattice, Sample, grow
+from .lattice import CellCounts, Lattice, Sample, grow
 from .objectives import Extra, Objective, Options
 from .policies import Beam, EveryColumn, InTurn, OverBudget, one_pass
 from .polynomials import Fitted, PolynomialFitter
@@ -41,7 +41,7 @@ class Settings(PriorSettings):
 
 class Chosen(NamedTuple):
     tree: Tree
-    leaves: Cells
+    leaves: CellCounts
     is_exact: bool
 
 

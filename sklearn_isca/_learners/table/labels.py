@@ -13,14 +13,14 @@ from ..training import TrainingData
 from .prior import BitPath
 
 
-class Level(NamedTuple):
+class BitLevel(NamedTuple):
     """The prior after some bits, and the cells of all training rows under them."""
 
     path: BitPath
     cells: Cells
 
-    def after(self, bit: int) -> Level:
-        return Level(self.path.after(bit), self.cells.ask(bit))
+    def after(self, bit: int) -> BitLevel:
+        return BitLevel(self.path.after(bit), self.cells.ask(bit))
 
 
 class Labelling(NamedTuple):
@@ -41,7 +41,7 @@ class Labeller:
         self.n_known = training.book.n_classes
         self.naming_nats = math.log(max(training.n_counted, 1))
 
-    def label(self, level: Level, rate: float) -> Labelling:
+    def label(self, level: BitLevel, rate: float) -> Labelling:
         path, n_known = level.path, self.n_known
         known = level.cells.keys.searchsorted(path.known.keys)
         counts = level.cells.totals.astype(np.float64)
@@ -72,7 +72,7 @@ class Labeller:
         errors = counts.sum() - counts[np.arange(len(counts)), labels[:-1]].sum()
         return Labelling(labels, max(float(errors), 0.0), nats)
 
-    def cost(self, level: Level, rate: float) -> float:
+    def cost(self, level: BitLevel, rate: float) -> float:
         labelling = self.label(level, rate)
         return labelling.errors + rate * labelling.nats
 

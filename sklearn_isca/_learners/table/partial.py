@@ -26,7 +26,7 @@ _FEWEST_STATES = 8  # of a knapsack that is worth running
 _MOST_CELLS = 64  # whose labellings are told apart; their number must also fit a float
 
 
-class Rivals(NamedTuple):
+class BitRivals(NamedTuple):
     """Entries, bit by bit, that each stand for ``counts * exp(log_scale)`` offspring."""
 
     bit: Ints
@@ -38,7 +38,7 @@ class Rivals(NamedTuple):
 
 def tally_offspring(
     parents: Cells, labels: Ints, n_labels: int, chosen: list[int], errors: Ints
-) -> Rivals:
+) -> BitRivals:
     """Compare every offspring with the one that adds ``chosen[-1]``.
 
     That one gives ``labels[parent, side]``. ``errors`` holds the least errors of each bit.
@@ -52,7 +52,7 @@ def tally_offspring(
     if n_states < _FEWEST_STATES or n_filled > _MOST_CELLS:
         # No labelling beats its bit's best, and none gains more rows than the chosen one misses.
         ones = np.ones_like(free)
-        return Rivals(free, behind, least * ones, ones, n_halves * math.log(n_labels))
+        return BitRivals(free, behind, least * ones, ones, n_halves * math.log(n_labels))
 
     right, wrong = _count_halves(parents, labels, n_labels, chosen[-1])
     excess, gained, repeats = label_options(right[free], wrong[free])
@@ -63,7 +63,7 @@ def tally_offspring(
     states, counts = count_labellings(*options, grid, (len(parents.rows), least))
     place, excess, gained = states.T
     spare = (n_halves - n_filled) * math.log(n_labels)  # empty cells take any label
-    return Rivals(free[place], excess + behind[place], np.minimum(gained, least), counts, spare)
+    return BitRivals(free[place], excess + behind[place], np.minimum(gained, least), counts, spare)
 
 
 def _count_halves(parents: Cells, labels: Ints, n_labels: int, bit: int) -> tuple[Ints, Ints]:
@@ -83,7 +83,7 @@ def _count_halves(parents: Cells, labels: Ints, n_labels: int, bit: int) -> tupl
     return right.reshape(len(right), -1, n_labels), wrong.reshape(len(wrong), -1, n_labels)
 
 
-def _records(what: str, rivals: Rivals) -> tuple[GreedyStep, Branches]:
+def _records(what: str, rivals: BitRivals) -> tuple[GreedyStep, Branches]:
     lost, gained = rivals.gained + rivals.excess, rivals.gained
     step = GreedyStep.from_counts(
         what, lost, gained, counts=rivals.counts, log_scale=rivals.log_scale

@@ -16,7 +16,7 @@ from ..cells import Cells
 from ..questions import Questions, list_questions
 from ..stopping import Stop
 from ..training import TrainingData
-from .labels import Labeller, Level
+from .labels import BitLevel, Labeller
 from .pairs import best_pair
 from .prior import TablePrior
 
@@ -41,12 +41,14 @@ def room_for_bits(cells: Cells, n_bits: int, max_bits: int | None) -> int:
     return min(len(cells.questions), MAX_BITS if max_bits is None else max_bits) - n_bits
 
 
-class Choice(NamedTuple):
+class BitChoice(NamedTuple):
     bit: int
     is_promising: bool = False  # whether the loss falls clearly, so that the errors may follow
 
 
-def best_bit(cells: Cells, weights: Floats, criterion: str, nats: Floats, room: int = 1) -> Choice:
+def best_bit(
+    cells: Cells, weights: Floats, criterion: str, nats: Floats, room: int = 1
+) -> BitChoice:
     """The bit with the least loss and cost, of ``room`` that may still be added.
 
     Under ``"error"`` the errors alone decide, as in Gat's algorithm, and the rest breaks ties.
@@ -55,7 +57,7 @@ def best_bit(cells: Cells, weights: Floats, criterion: str, nats: Floats, room: 
     if criterion == "error":
         is_best = losses <= losses[nats < np.inf].min() + 1e-7
         entropy = cells.losses(weights, "entropy")
-        return Choice(int(np.where(is_best, entropy + nats, np.inf).round(7).argmin()))
+        return BitChoice(int(np.where(is_best, entropy + nats, np.inf).round(7).argmin()))
     costs = (losses + _LOSS_PER_NAT * nats).round(7)
     best = int(costs.argmin())
     loss = losses.max()  # about that of the cells as they are
@@ -63,23 +65,23 @@ def best_bit(cells: Cells, weights: Floats, criterion: str, nats: Floats, room: 
     if room > 1 and gain < _STALLED * loss:
         first, hidden_gain = best_pair(cells, costs)
         if hidden_gain > 2 * gain:
-            return Choice(first, is_promising=True)
+            return BitChoice(first, is_promising=True)
     by_chance = np.count_nonzero(cells.totals)
-    return Choice(best, bool(loss - costs[best] - by_chance > _PROMISING * loss))
+    return BitChoice(best, bool(loss - costs[best] - by_chance > _PROMISING * loss))
 
 
 def _revise(
     training: TrainingData,
-    root: Level,
-    level: Level,
+    root: BitLevel,
+    level: BitLevel,
     criterion: str,
-    cost: Callable[[Level], float],
-) -> Level:
+    cost: Callable[[BitLevel], float],
+) -> BitLevel:
     """Drop or replace each bit in turn, where that costs less: it was chosen before the others."""
     least, before, weights = cost(level), root, training.class_weights
     for place, bit in enumerate(level.path.chosen, start=1):
         training.report(f"revising bit {place}")
-        dropped = reduce(Level.after, level.path.chosen[len(before.path.chosen) + 1 :], before)
+        dropped = reduce(BitLevel.after, level.path.chosen[len(before.path.chosen) + 1 :], before)
         other, _ = best_bit(dropped.cells, weights, criterion, dropped.path.next_nats)
         for revised in [dropped] if other == bit else [dropped, dropped.after(other)]:
             if (own := cost(revised)) < least:
@@ -101,7 +103,7 @@ def search_table(
     by_majority, weights = criterion == "error", training.class_weights
     tight, fitting = (Labeller(training, share, by_majority) for share in (1.0, min(penalty, 1.0)))
     tightest, stop = Stop(training.appraiser, 1.0), Stop(training.appraiser, penalty)
-    best = level = root = Level(prior.root, all_cells(training, prior.questions))
+    best = level = root = BitLevel(prior.root, all_cells(training, prior.questions))
     promising = 0
     while True:
         (path, cells), depth = level, len(level.path.chosen)
@@ -118,7 +120,7 @@ def search_table(
         bit, is_promising = best_bit(cells, weights, criterion, path.next_nats, room)
         level, promising = level.after(bit), depth + 1 if is_promising else promising
     if len(best.path.chosen) != stop.best:  # the worth of a nat has moved since
-        best = reduce(Level.after, level.path.chosen[: stop.best], root)
+        best = reduce(BitLevel.after, level.path.chosen[: stop.best], root)
     is_small = training.table.n_rows * training.table.n_columns <= _MOST_VALUES_TO_REVISE
     is_small &= best.cells.totals.size * stop.best**2 <= _MOST_TALLIES_TO_REVISE
     if is_small and not by_majority:

@@ -22,7 +22,7 @@ from .monotony import Monotony
 from .pairs import Pairs
 from .prior import Cell, TreePrior
 from .scoring import Scorer
-from .splitter import Choice, Prospect, Splitter
+from .splitter import Prospect, SplitChoice, Splitter
 
 _CHEAPEST_SPLIT = 5.0  # nats; a node with fewer errors than they cost stays a leaf
 _GAIN_PER_ERROR, _MOST_GAIN_PER_NAT = 2.0, 1.5  # what a split must gain to pay
@@ -74,7 +74,7 @@ class _Node:
     is_trial: bool = False  # grown by look-ahead, only to judge a split above
     is_examined: bool = False
     prospect: Prospect | None = None
-    choice: Choice | None = None
+    choice: SplitChoice | None = None
     children: Sequence[_Node] = ()
     unpaid: int = 0  # how many splits in a row, down to here, did not pay
 
@@ -178,12 +178,12 @@ class Grower:
         owed = self._errors_per_nat * (_DEBT if node.unpaid and self._growth.penalty else 1)
         return (node.unpaid <= self._patience or explores) and self._can_split(node, owed)
 
-    def _pays(self, choice: Choice) -> bool:
+    def _pays(self, choice: SplitChoice) -> bool:
         wanted = min(_GAIN_PER_ERROR * self._errors_per_nat, _MOST_GAIN_PER_NAT)
         surcharge = max(wanted - self._growth.gain_per_nat, 0)  # the score has paid the rest
         return choice.score >= surcharge * choice.cost.nats or self._errors_per_nat == 0
 
-    def _note_payment(self, node: _Node, choice: Choice) -> None:
+    def _note_payment(self, node: _Node, choice: SplitChoice) -> None:
         pays = self._pays(choice)
         if node.unpaid > self._patience:  # a find earns back more than it took
             self._exploration += 4 if pays else -1
@@ -277,7 +277,7 @@ class Grower:
             if node.histogram and not self._rows.repays_keeping(node.histogram, node.size):
                 node.histogram = None
 
-    def _choose(self, node: _Node, splitter: Splitter, lookahead: int) -> Choice | None:
+    def _choose(self, node: _Node, splitter: Splitter, lookahead: int) -> SplitChoice | None:
         """Unasked, it looks ahead where one split gains little and a pair of columns gains much."""
         has_room = node.depth + 1 < self._growth.max_depth
         if lookahead > 1 and has_room:
@@ -292,7 +292,7 @@ class Grower:
 
     def _look_ahead(
         self, node: _Node, splitter: Splitter, pairs: Pairs | None, lookahead: int
-    ) -> Choice | None:
+    ) -> SplitChoice | None:
         """The opening with the best score, those of ``lookahead - 1`` more levels added.
 
         A coarse cut of one column of a pattern shows its children the exact cut of another, so
@@ -314,8 +314,8 @@ class Grower:
         return best
 
     def _try(
-        self, node: _Node, choices: list[Choice], lookahead: int
-    ) -> list[tuple[Choice, list[Prospect]]]:
+        self, node: _Node, choices: list[SplitChoice], lookahead: int
+    ) -> list[tuple[SplitChoice, list[Prospect]]]:
         """Each choice, with the best splits of its children."""
         trials = [replace(node, choice=choice, is_trial=True) for choice in choices]
         self._divide(trials)

@@ -28,7 +28,7 @@ _BEST_OPENINGS = 4  # columns whose best split look-ahead tries, beside those of
 _ROWS_FOR_A_REFERENCE_ROW = 15  # with fewer reference rows, look-ahead tries every column
 
 
-class Place(NamedTuple):
+class SplitPlace(NamedTuple):
     """A split among the grid's bins or, with ``in_sums``, among those of the cell's sums."""
 
     column: int
@@ -38,12 +38,12 @@ class Place(NamedTuple):
 
 class Prospect(NamedTuple):
     score: float
-    place: Place
+    place: SplitPlace
 
 
-class Choice(NamedTuple):
+class SplitChoice(NamedTuple):
     score: float
-    place: Place
+    place: SplitPlace
     split: Split
     routing: Routing
     left_rows: Ints  # by class
@@ -71,7 +71,7 @@ class Splitter:
             scorer = replace(self.scorer, bins=self.offer.sums.sums.bins, n_listed=None)
             self._sum_gains = scorer.gains(self.sum_histogram, self.class_rows)
 
-    def best(self) -> Choice | None:
+    def best(self) -> SplitChoice | None:
         places = self._best_places(1 + len(self.monotony.signs) if self.monotony else 1)
         first_allowed = next(filter(None, map(self.describe, places)), None)
         choices = [first_allowed, *map(self.describe, self._best_sum())]
@@ -81,7 +81,9 @@ class Splitter:
         """The score and place of the best split, without the work of describing it."""
         scores, bins = self._scores(self._gains, self.grid, self.offer.cuts, 0.0)
         best = int(scores.argmax())
-        return Prospect(scores[best], Place(best, int(bins[best]))) if scores[best] > 0 else None
+        return (
+            Prospect(scores[best], SplitPlace(best, int(bins[best]))) if scores[best] > 0 else None
+        )
 
     def pairs(self) -> Pairs | None:
         """What the cell's reference rows say of pairs of columns, if they are a fair sample."""
@@ -95,7 +97,7 @@ class Splitter:
         found = screen_pairs(self.prior.binned.block(rows, columns), self.prior.book.labels[rows])
         return found._replace(places=columns[found.places].tolist())
 
-    def openings(self, pairs: Pairs | None) -> list[Place]:
+    def openings(self, pairs: Pairs | None) -> list[SplitPlace]:
         """The splits that look-ahead starts from. A pattern may hide any gain of its own."""
         bins, below = self.prior.book.bins, self.prior.book.bins.weight_below
         places = [*self._best_places(_BEST_OPENINGS), *self._best_sum()]
@@ -105,7 +107,7 @@ class Splitter:
                 at += int(np.diff(below[at : high + 1]).argmax())
             first, stop = self.grid.bins.offsets[column : column + 2].tolist()
             places.append(
-                Place(column, first + int((self.grid.book_bin[first:stop] == at).argmax()))
+                SplitPlace(column, first + int((self.grid.book_bin[first:stop] == at).argmax()))
             )
         return places
 
@@ -118,7 +120,7 @@ class Splitter:
             np.argsort(-self.offer.cuts.table[COLUMN, columns], kind="stable")[:MOST_COLUMNS]
         ]
 
-    def describe(self, place: Place) -> Choice | None:
+    def describe(self, place: SplitPlace) -> SplitChoice | None:
         """Turn a place into a split in the user's values, unless it does not divide the rows."""
         column, at, in_sums = place
         menu = self.offer.sums if in_sums else None
@@ -151,22 +153,22 @@ class Splitter:
             return None
         score = gain - self.scorer.gain_per_nat * nats - _GAIN_PER_OPTIMISM * cost.optimism
         routing = Routing(column, goes_left, menu.sums if menu else None)
-        return Choice(score, place, split, routing, left_rows.astype(np.int64), cost, cells)
+        return SplitChoice(score, place, split, routing, left_rows.astype(np.int64), cost, cells)
 
-    def _best_places(self, count: int) -> list[Place]:
+    def _best_places(self, count: int) -> list[SplitPlace]:
         margin = 0.0 if count == 1 else math.inf
         scores, bins = self._scores(self._gains, self.grid, self.offer.cuts, margin)
         order = [scores.argmax()] if count == 1 else np.argsort(-scores, kind="stable")[:count]
-        return [Place(int(c), int(bins[c])) for c in order if scores[c] > NO_SPLIT]
+        return [SplitPlace(int(c), int(bins[c])) for c in order if scores[c] > NO_SPLIT]
 
-    def _best_sum(self) -> list[Place]:
+    def _best_sum(self) -> list[SplitPlace]:
         menu = self.offer.sums
         if menu is None:
             return []
         grid = Grid.of(self.grid.encoder, menu.sums.bins)
         scores, bins = self._scores(self._sum_gains, grid, menu.cuts, math.inf)
         best = int((scores - _GAIN_PER_OPTIMISM * menu.optimism).argmax())
-        return [Place(best, int(bins[best]), True)] if scores[best] > NO_SPLIT else []
+        return [SplitPlace(best, int(bins[best]), True)] if scores[best] > NO_SPLIT else []
 
     def _scores(
         self, gains: Gains, grid: Grid, cuts: CutWeights, margin: float
@@ -179,7 +181,7 @@ class Splitter:
             *(self.scorer.gain_per_nat, self.scorer.name_nats, margin),
         )
 
-    def _cut(self, place: Place, missing_left: bool) -> Split:
+    def _cut(self, place: SplitPlace, missing_left: bool) -> Split:
         threshold, band = float(self.grid.bins.edges[place.flat_bin]), None
         if place.flat_bin == self.grid.bins.offsets[place.column + 1] - 2:
             return IsMissing(place.column)
