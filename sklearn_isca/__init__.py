@@ -24,7 +24,7 @@ from ._studies.planning import rows_needed
 from ._studies.published_bound import published_bound
 from .bounds import Certificate
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "BoundCurveDisplay",

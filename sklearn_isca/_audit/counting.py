@@ -17,8 +17,7 @@ from .._compose.walk import Reached, reach_classifier
 from .._estimators.base import TableClassifier
 from .._input.input_warning import warn_of_input
 from .._input.labels import read_labels
-from ..bounds._records import Groups
-from ..bounds._tally import Tally
+from ..bounds._internal import Groups, Tally
 from .subgroups import Subgroup, check_subgroup_count, in_order
 
 

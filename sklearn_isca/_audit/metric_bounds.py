@@ -8,9 +8,19 @@ from functools import cached_property
 from typing import Any, TypedDict
 
 from .._render.intervals import Interval, plot_intervals
-from ..bounds import _page
-from ..bounds._assumptions import kind_of, recognised
-from ..bounds._page import Block, Bullets, Sentences, Table, confidence, rounded_down, rounded_up
+from ..bounds._internal import (
+    Block,
+    Bullets,
+    Sentences,
+    Table,
+    as_html,
+    as_text,
+    confidence,
+    kind_of,
+    recognised,
+    rounded_down,
+    rounded_up,
+)
 
 _MEANINGS = {
     "error": "the share of rows that get a wrong label",
@@ -235,12 +245,12 @@ class MetricBounds(Mapping[Any, float]):
         ]
 
     def __str__(self) -> str:
-        return _page.as_text(self._blocks())
+        return as_text(self._blocks())
 
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        return _page.as_html(self._blocks())
+        return as_html(self._blocks())
 
 
 def _key(statement: Statement) -> Any:

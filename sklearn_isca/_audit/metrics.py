@@ -16,9 +16,7 @@ from .._input.collections import is_collection
 from .._parameters import FRACTION
 from .._sampling.groups import draw_representatives, read_groups
 from ..bounds import Certificate, lower_limit
-from ..bounds._assumptions import assume
-from ..bounds._metrics import METRICS, Task, best_constant, state_metrics
-from ..bounds._tally import Tally
+from ..bounds._internal import METRICS, Tally, Task, assume, best_constant, state_metrics
 from . import counting
 from .counting import LabelledTally, Predictions
 from .metric_bounds import Baseline, MetricBounds, Statement

@@ -15,8 +15,7 @@ from .._input.collections import gather, is_collection
 from .._input.input_warning import warn_of_input
 from .._parameters import FRACTION
 from .._sampling.fingerprints import digest_values
-from ..bounds._betting import STAKES, bet_on_rise, has_risen, mean_limits
-from ..bounds._page import rounded_up
+from ..bounds._internal import STAKES, bet_on_rise, has_risen, mean_limits, rounded_up
 from . import counting
 from .subgroups import distinct_values, read_columns
 

@@ -11,7 +11,7 @@ from .._sampling.row_sets import ListedRows
 from .._spread.partitions import Partitions
 from .._spread.store import DaskStore
 from .._spread.table import SpreadLabels, SpreadTable
-from ..bounds._tally import Tally
+from ..bounds._internal import Tally
 from . import counting
 from .counting import LabelledTally, Predictions
 from .subgroups import Subgroup, read_by, subgroups_of

@@ -15,8 +15,7 @@ from .._estimators.base.wrapper import WrapperClassifier
 from .._input.input_warning import warn_of_input
 from .._parameters import FRACTION, NONE
 from ..bounds import Alternatives, Certificate
-from ..bounds._assumptions import assume, replaced
-from ..bounds._records import Groups
+from ..bounds._internal import Groups, assume, replaced
 from .places import CERTIFY_WHOLE, Place
 from .searches import count_families, is_certified, is_search, levels
 from .upstream import Upstream

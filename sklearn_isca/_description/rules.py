@@ -11,7 +11,7 @@ import numpy as np
 
 from .._arrays import Array, Floats, Ints
 from .._models.conditions import Condition, Sum
-from ..bounds._page import confidence, rounded_up
+from ..bounds._internal import confidence, rounded_up
 from .wording import Wording, plain
 
 _MOST_WEIGHTS_LISTED = 12

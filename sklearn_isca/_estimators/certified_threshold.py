@@ -12,7 +12,7 @@ from .._arrays import Array, Floats, Ints
 from .._parameters import FRACTION, Constraint, one_of
 from .._sampling.row_split import RowDraw
 from ..bounds import NamedRows, Record, Shortlist
-from ..bounds._thresholds import limit_missed_share, limit_selected_error, select
+from ..bounds._internal import limit_missed_share, limit_selected_error, select
 from .base.frozen_parts import is_frozen, last_step
 from .base.scoring_wrapper import ScoringWrapper, class_scores
 from .base.wrapped_input import indexable, take_rows

@@ -21,7 +21,7 @@ from .._models.model import Model
 from .._models.tree import Tree
 from .._published.greedy import published_tree_bound
 from .._sampling.sizes import auto_reference_size, generous_reference_size
-from ..bounds._assumptions import assume
+from ..bounds._internal import assume
 from .base import Plan, TreeClassifier
 from .base.frozen_parts import frozen_parts
 from .base.seeding import seeded_clone
@@ -133,7 +133,7 @@ class GreedyTreeISCA(TreeClassifier):
     True
     """
 
-    _rules: ClassVar[dict[str, rules.Rule]] = {
+    _rules: ClassVar[dict[str, rules.Constraint]] = {
         **TreeClassifier._rules,
         "bound": rules.one_of("auto", "full", "partial", "holdout"),
         "criterion": rules.one_of(*CRITERIA, "log_loss"),

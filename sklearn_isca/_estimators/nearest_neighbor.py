@@ -105,7 +105,7 @@ class BoundedNearestNeighbor(CorrectedClassifier):
     True
     """
 
-    _rules: ClassVar[dict[str, rules.Rule]] = {
+    _rules: ClassVar[dict[str, rules.Constraint]] = {
         **CorrectedClassifier._rules,
         "algorithm": rules.one_of("edited", "plain"),
         "metric": rules.one_of(*METRICS),

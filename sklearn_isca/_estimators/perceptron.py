@@ -116,7 +116,7 @@ class BoundedPerceptron(SqlExportMixin, CorrectedClassifier):
     True
     """
 
-    _rules: ClassVar[dict[str, rules.Rule]] = {
+    _rules: ClassVar[dict[str, rules.Constraint]] = {
         **CorrectedClassifier._rules,
         "algorithm": rules.one_of("averaged", "plain"),
         "max_updates": rules.one_of("auto") | rules.integer(1, 10**9),

@@ -111,7 +111,7 @@ class ProjectionHistogramISCA(RuleClassifier):
     ...
     """
 
-    _rules: ClassVar[dict[str, rules.Rule]] = {
+    _rules: ClassVar[dict[str, rules.Constraint]] = {
         **RuleClassifier._rules,
         "bound": rules.one_of("auto", "full", "partial", "holdout"),
         "criterion": rules.one_of(*CRITERIA),

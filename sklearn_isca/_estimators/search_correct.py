@@ -85,7 +85,7 @@ class SearchCorrectClassifier(WrapperClassifier):
     True
     """
 
-    _rules: ClassVar[dict[str, rules.Rule]] = {
+    _rules: ClassVar[dict[str, rules.Constraint]] = {
         **WrapperClassifier._rules,
         "penalty": rules.number(0),
         "max_updates": rules.one_of("auto") | rules.integer(1),

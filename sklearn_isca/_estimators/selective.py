@@ -10,7 +10,7 @@ from .._arrays import Bools, Floats
 from .._parameters import FRACTION, Constraint
 from .._sampling.row_split import RowDraw
 from ..bounds import Shortlist
-from ..bounds._thresholds import limit_selected_error, limit_selected_share, select
+from ..bounds._internal import limit_selected_error, limit_selected_share, select
 from .base.scoring_wrapper import ScoringWrapper, class_scores
 from .base.wrapped_input import take_rows
 

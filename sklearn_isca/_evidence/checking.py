@@ -21,11 +21,7 @@ from .._input.collections import gather, is_collection
 from .._input.labels import read_labels
 from .._sampling.row_split import RowDraw
 from ..bounds import Certificate
-from ..bounds._accountant import doubtful_rows
-from ..bounds._assumptions import key_of
-from ..bounds._records import Groups
-from ..bounds._subject import Subject
-from ..bounds._tally import Tally
+from ..bounds._internal import Groups, Subject, Tally, doubtful_rows, key_of
 from .differences import first_difference
 
 # Fitted attributes that are checked in another way, or that vary with the container of the rows.

@@ -13,8 +13,7 @@ import numpy as np
 from .._arrays import Floats, Ints
 from .._models.model import Model
 from ..bounds import Record
-from ..bounds._assumptions import assume
-from ..bounds._partial import Branches, GreedyStep, PartialPath
+from ..bounds._internal import Branches, GreedyStep, PartialPath, assume
 from .cells import Cells
 from .questions import list_questions
 from .stopping import Stop

@@ -20,7 +20,7 @@ from .._sampling.sizes import draw_rows
 from .._spread.store import store_of
 from .._threads import ONE_THREAD, Threads
 from ..bounds import Appraiser, NamedRows, Record
-from ..bounds._tally import Tally
+from ..bounds._internal import Tally
 
 
 @dataclass(frozen=True)

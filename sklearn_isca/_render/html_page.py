@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
-from ..bounds._page import printable
+from ..bounds._internal import printable
 from .canvas import pyplot
 
 Content = Element | str

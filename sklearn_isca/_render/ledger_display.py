@@ -8,7 +8,7 @@ from typing import Any, Self
 from sklearn.utils.validation import check_is_fitted
 
 from ..bounds import Certificate
-from ..bounds._page import rounded_up
+from ..bounds._internal import rounded_up
 from .canvas import INK, PLAIN, axes_or_new, caption, class_colours
 
 _MOST_BARS = 20

@@ -11,8 +11,7 @@ from .._audit.metric_bounds import MetricBounds
 from .._compose.walk import Reached
 from .._render.html_page import table, tag, verbatim
 from ..bounds import Certificate
-from ..bounds._page import rounded_up
-from ..bounds._subject import Subject
+from ..bounds._internal import Subject, rounded_up
 
 _MOST_COLUMNS = 200
 

@@ -12,8 +12,7 @@ from .._estimators.certified_threshold import CertifiedThresholdClassifier
 from .._estimators.selective import SelectiveClassifier
 from .._render.html_page import bars, bullets, table, tag
 from ..bounds import Certificate
-from ..bounds._page import confidence, rounded_down, rounded_up
-from ..bounds._records import Groups
+from ..bounds._internal import Groups, confidence, rounded_down, rounded_up
 
 NO_LIMIT = "no limit"
 

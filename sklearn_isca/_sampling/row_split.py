@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Bools, Ints
-from ..bounds._records import Groups, OrderCheck, Record
+from ..bounds._internal import Groups, OrderCheck, Record
 from . import sizes
 from .groups import draw_representatives, read_groups
 from .row_order import ORDER_TEST_LEVEL, LabelOrder

@@ -25,7 +25,7 @@ from .._estimators.holdout_certifier import HoldoutCertifier
 from .._input.labels import read_labels
 from .._parameters import BOOLEAN, FRACTION, N_JOBS, SEED, integer
 from .._sampling.sizes import draw_seeds
-from ..bounds._display import rounded_up
+from ..bounds._internal import rounded_up
 from .cart import TunedCART
 
 if TYPE_CHECKING:
@@ -244,7 +244,7 @@ def _scorers(scoring: Any) -> dict[str, Any]:
     for name, scorer in scoring.items():
         if not (isinstance(scorer, str) or callable(scorer)):
             raise ValueError(f"scoring must hold scorers or their names; got {scorer!r:.200}.")
-        if name in Run._fields:
+        if name in Trial._fields:
             raise ValueError(f"scoring has the name {name!r}, which another column has.")
     return {str(name): get_scorer(scorer) for name, scorer in scoring.items()}
 

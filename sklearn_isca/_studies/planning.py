@@ -8,7 +8,7 @@ from .._estimators.greedy_tree import GreedyTreeISCA
 from .._parameters import FRACTION, NONE, integer, number, one_of
 from .._sampling.sizes import holdout_rows
 from ..bounds import Shortlist
-from ..bounds._planning import counted_rows_needed, plain_tree_nats
+from ..bounds._internal import counted_rows_needed, plain_tree_nats
 
 _CUTS_IN_A_COLUMN = 254  # at the default max_bins
 

@@ -88,6 +88,7 @@ _STORED_WITHOUT_KEYS = {
     "384ec33eba38e821": "independent_groups",
     "d46d955002b08e53": "nothing_upstream",
     "770925a47bac066d": "blind_settings",
+    "7913f7f81da23aa8": "blind_settings",
     "4d26c7e4d7e8fcba": "order_says_nothing",
     "012dab66e9d149f4": "seed_was_mixed",
     "b98680bd781f643e": "order_within_groups",

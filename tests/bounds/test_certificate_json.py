@@ -130,7 +130,7 @@ def test_deep_or_circular_values_anywhere(method):
 @pytest.mark.parametrize(
     ("method", "path", "value", "cause"),
     [
-        ("full", ["format_version"], 3, "upgrade sklearn-isca"),
+        ("full", ["format_version"], 99, "upgrade sklearn-isca"),
         ("full", ["method"], "holdout", "not the theorem"),
         ("full", ["bound"], "0.2", "bound must be a number, not str"),
         ("full", ["n_errors"], 1001, "n_errors <= n_samples"),

@@ -1,4 +1,4 @@
-"""numba's cache follows the files that a kernel imports, and recovers from damage."""
+"""numba's cache follows every file of the kernels' folder, and recovers from damage."""
 
 import importlib
 import shutil

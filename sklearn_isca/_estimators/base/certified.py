@@ -23,10 +23,7 @@ from ..._sampling.row_split import RowDraw, RowSplit
 from ..._sampling.sizes import draw_seed
 from ..._spread.table import SpreadTable
 from ...bounds import STANDARD_ASSUMPTIONS, Certificate, Record
-from ...bounds._assumptions import assume
-from ...bounds._certificate import certify_tally
-from ...bounds._records import Groups, OrderCheck
-from ...bounds._tally import Tally
+from ...bounds._internal import Groups, OrderCheck, Tally, assume, certify_tally
 
 _SECONDS_BETWEEN_REPORTS = 1.0
 _USE_AUDIT = "Pass the X and y of the fit, in the same order. For new rows, use audit."

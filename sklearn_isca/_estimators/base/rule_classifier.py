@@ -15,9 +15,7 @@ from ..._description.wording import Wording
 from ..._parameters import integer
 from ..._render.canvas import LONGEST_NAME, class_colours, pyplot
 from ...bounds import Certificate
-from ...bounds._records import Groups
-from ...bounds._statements import limits_by_cell, limits_of_unions
-from ...bounds._tally import Tally
+from ...bounds._internal import Groups, Tally, limits_by_cell, limits_of_unions
 from .sql_export import SqlExportMixin
 from .table_classifier import TableClassifier
 

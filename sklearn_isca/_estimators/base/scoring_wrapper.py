@@ -11,8 +11,7 @@ import numpy as np
 from ..._arrays import Floats, Ints
 from ..._parameters import WRAPPED_HOLDOUT_SIZE, Constraint
 from ..._sampling.row_split import RowDraw, RowSplit
-from ...bounds._accountant import settle
-from ...bounds._thresholds import Threshold
+from ...bounds._internal import Threshold, settle
 from .wrapper import WrapperClassifier
 
 _LARGEST_SCORE = 1e30  # so that an infinite threshold lies beyond every score

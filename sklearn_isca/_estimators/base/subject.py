@@ -9,7 +9,7 @@ from typing import Any
 from ..._persistence.saved_form import Packer
 from ..._persistence.saving import checksum
 from ..._sampling.fingerprints import stable_repr
-from ...bounds._subject import Subject
+from ...bounds._internal import Subject
 
 _LONGEST_TEXT = 1000
 _WITHOUT_EFFECT = ("n_jobs", "refine_proba", "verbose")

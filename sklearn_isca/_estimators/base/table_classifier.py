@@ -33,8 +33,7 @@ from ..._spread.store import store_of
 from ..._spread.table import SpreadLabels, SpreadTable
 from ..._threads import ONE_THREAD, Threads
 from ...bounds import Appraiser, Certificate, Record, Shortlist
-from ...bounds._statements import limits_by_cell
-from ...bounds._tally import Tally
+from ...bounds._internal import Tally, limits_by_cell
 from .certified import CertifiedClassifier
 from .subject import describe_fit, fingerprint_model
 from .training_checks import check_training

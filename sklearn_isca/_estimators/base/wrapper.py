@@ -23,8 +23,7 @@ from ..._sampling.fingerprints import sampled_rows
 from ..._sampling.row_split import RowDraw, RowSplit
 from ..._sampling.sizes import draw_rows, holdout_rows
 from ...bounds import Certificate, Record
-from ...bounds._assumptions import assume, assumes
-from ...bounds._tally import Tally
+from ...bounds._internal import Tally, assume, assumes
 from .certified import CertifiedClassifier
 from .frozen_parts import frozen_parts, is_frozen, last_step, refuse_own_training_rows
 from .seeding import seeded_clone

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..._arrays import Bools, Floats, Ints
 from ...bounds import Appraiser
-from ...bounds._leaves import quote_leaves
+from ...bounds._internal import quote_leaves
 from ..stopping import lowest_bound
 from .lattice import CellCounts, Lattice
 from .prior import LN2, DyadicPrior

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._models.tree import Tree
-from ...bounds._leaves import Leaves
+from ...bounds._internal import Leaves
 from ..new_classes import name_new_classes
 from ..training import Candidate, TrainingData
 from .prior import DyadicPrior

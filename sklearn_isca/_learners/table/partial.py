@@ -14,7 +14,7 @@ import numpy as np
 
 from ..._arrays import Ints
 from ..._kernels.knapsack import count_labellings
-from ...bounds._partial import Branches, GreedyStep
+from ...bounds._internal import Branches, GreedyStep
 from ..cells import Cells
 from ..greedy_steps import GreedyRun, label_options
 from ..training import Candidate, TrainingData

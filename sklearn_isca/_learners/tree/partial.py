@@ -17,7 +17,7 @@ from ..._kernels.bits import score_sides
 from ..._kernels.impurity import ENTROPY, ERROR, X_LOG_X
 from ..._limits import MAX_PARTIAL_COUNTS, refuse_past
 from ..._models.tree import LEAF, Tree
-from ...bounds._partial import GreedyStep
+from ...bounds._internal import GreedyStep
 from ..cells import Cells
 from ..greedy_steps import GreedyRun, label_options
 from ..training import Candidate, TrainingData

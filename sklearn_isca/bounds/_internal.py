@@ -1,0 +1,82 @@
+"""What the other layers may use of the engine, beside its public names."""
+
+from ._accountant import doubtful_rows, settle
+from ._assumptions import assume, assumes, key_of, kind_of, recognised, replaced
+from ._betting import STAKES, bet_on_rise, has_risen, mean_limits
+from ._certificate import certify_tally
+from ._leaves import Leaves, quote_leaves
+from ._metrics import METRICS, Task, best_constant, state_metrics
+from ._page import (
+    Block,
+    Bullets,
+    Sentences,
+    Table,
+    as_html,
+    as_text,
+    confidence,
+    printable,
+    rounded_down,
+    rounded_up,
+)
+from ._partial import Branches, GreedyStep, PartialPath
+from ._planning import counted_rows_needed, plain_tree_nats
+from ._records import Groups, OrderCheck, Record
+from ._statements import limits_by_cell, limits_of_unions
+from ._subject import Subject
+from ._tally import Tally
+from ._thresholds import (
+    Threshold,
+    limit_missed_share,
+    limit_selected_error,
+    limit_selected_share,
+    select,
+)
+
+__all__ = [
+    "METRICS",
+    "STAKES",
+    "Block",
+    "Branches",
+    "Bullets",
+    "GreedyStep",
+    "Groups",
+    "Leaves",
+    "OrderCheck",
+    "PartialPath",
+    "Record",
+    "Sentences",
+    "Subject",
+    "Table",
+    "Tally",
+    "Task",
+    "Threshold",
+    "as_html",
+    "as_text",
+    "assume",
+    "assumes",
+    "best_constant",
+    "bet_on_rise",
+    "certify_tally",
+    "confidence",
+    "counted_rows_needed",
+    "doubtful_rows",
+    "has_risen",
+    "key_of",
+    "kind_of",
+    "limit_missed_share",
+    "limit_selected_error",
+    "limit_selected_share",
+    "limits_by_cell",
+    "limits_of_unions",
+    "mean_limits",
+    "plain_tree_nats",
+    "printable",
+    "quote_leaves",
+    "recognised",
+    "replaced",
+    "rounded_down",
+    "rounded_up",
+    "select",
+    "settle",
+    "state_metrics",
+]
