@@ -3,7 +3,7 @@
 from ._audit.metric_bounds import MetricBounds
 from ._audit.metrics import audit, bound_metrics
 from ._audit.monitor import ErrorMonitor
-from ._compose.walk import _BoundScorer, bound_scorer, get_certificate
+from ._compose.certifying import _BoundScorer, bound_scorer, get_certificate
 from ._estimators.certified_threshold import CertifiedThresholdClassifier
 from ._estimators.dyadic_tree import DyadicDecisionTreeClassifier
 from ._estimators.greedy_tree import GreedyTreeISCA

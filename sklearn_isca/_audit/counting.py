@@ -12,8 +12,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from .._arrays import Array, Bools, Ints
+from .._compose.certifying import Reached, reach_classifier
 from .._compose.searches import is_search
-from .._compose.walk import Reached, reach_classifier
 from .._estimators.base import TableClassifier
 from .._input.input_warning import warn_of_input
 from .._input.labels import read_labels

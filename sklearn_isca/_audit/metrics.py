@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arrays import Bools, Floats
-from .._compose.walk import Reached, reach_classifier
+from .._compose.certifying import Reached, reach_classifier
 from .._input.collections import is_collection
 from .._parameters import FRACTION
 from .._sampling.groups import draw_representatives, read_groups

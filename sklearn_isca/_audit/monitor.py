@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from .._arrays import Bools, Floats
-from .._estimators.base.wrapped_input import indexable, take_rows
 from .._input.collections import gather, is_collection
+from .._input.containers import indexable, take_rows
 from .._input.input_warning import warn_of_input
 from .._parameters import FRACTION
 from .._sampling.fingerprints import digest_values

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._arrays import Ints
-from .._compose.walk import Reached
+from .._compose.certifying import Reached
 from .._input.collections import gather, is_collection
 from .._sampling.row_sets import ListedRows
 from .._spread.partitions import Partitions

@@ -9,13 +9,13 @@ import numpy as np
 from sklearn.utils import Tags
 
 from .._arrays import Array, Floats, Ints
+from .._input.containers import indexable, take_rows
 from .._parameters import FRACTION, Constraint, one_of
 from .._sampling.row_split import RowDraw
 from ..bounds import NamedRows, Record, Shortlist
 from ..bounds._internal import limit_missed_share, limit_selected_error, select
 from .base.frozen_parts import is_frozen, last_step
 from .base.scoring_wrapper import ScoringWrapper, class_scores
-from .base.wrapped_input import indexable, take_rows
 
 _AUTO_SHARE = 0.5  # more than usual, since only the rows of one class or one side count
 

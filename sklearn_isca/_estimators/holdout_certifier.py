@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import Pipeline
 
 from .._arrays import Array, Floats, Ints
+from .._input.containers import take_rows
 from .._learners.stopping import choose
 from .._parameters import BOOLEAN, WRAPPED_HOLDOUT_SIZE, Constraint
 from .._sampling.row_split import RowDraw
 from ..bounds import Appraiser, Shortlist
 from .base.frozen_parts import last_step
-from .base.wrapped_input import take_rows
 from .base.wrapper import WrapperClassifier
 
 _MOST_STAGES = 6  # on the list; each is half as long as the one before

@@ -8,11 +8,12 @@ import numpy as np
 
 from .. import _parameters as rules
 from .._arrays import Bools, Ints
+from .._input.containers import take_rows
 from .._learners.mistake_driven import loop
 from .._learners.mistake_driven.refit import Refit
 from .._sampling.row_split import RowDraw
 from .._sampling.sizes import auto_reference_size, reference_rows
-from .base.wrapped_input import take_fit_parameters, take_rows
+from .base.fit_parameters import take_fit_parameters
 from .base.wrapper import WrapperClassifier
 
 _CHECKPOINTS = 8

@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._arrays import Bools, Floats
+from .._input.containers import take_rows
 from .._parameters import FRACTION, Constraint
 from .._sampling.row_split import RowDraw
 from ..bounds import Shortlist
 from ..bounds._internal import limit_selected_error, limit_selected_share, select
 from .base.scoring_wrapper import ScoringWrapper, class_scores
-from .base.wrapped_input import take_rows
 
 
 class SelectiveClassifier(ScoringWrapper):

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
+from .._compose.certifying import reach_classifier
 from .._compose.searches import is_certified
-from .._compose.walk import reach_classifier
 from .._estimators.base import TableClassifier
 from .._estimators.base.subject import describe_fit, fingerprint_model
 from .._estimators.base.wrapper import WrapperClassifier

@@ -8,7 +8,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from .._audit.metric_bounds import MetricBounds
-from .._compose.walk import Reached
+from .._compose.certifying import Reached
 from .._render.html_page import table, tag, verbatim
 from ..bounds import Certificate
 from ..bounds._internal import Subject, rounded_up

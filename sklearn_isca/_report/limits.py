@@ -7,7 +7,7 @@ from decimal import Context, Decimal
 from xml.etree.ElementTree import Element
 
 from .._audit.metric_bounds import MetricBounds, Statement, meaning_of, remark_on, subgroup_name
-from .._compose.walk import Reached
+from .._compose.certifying import Reached
 from .._estimators.certified_threshold import CertifiedThresholdClassifier
 from .._estimators.selective import SelectiveClassifier
 from .._render.html_page import bars, bullets, table, tag

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from .._compose.walk import Reached
+from .._compose.certifying import Reached
 from .._description.rules import RuleList
 from .._estimators.base.rule_classifier import RuleClassifier
 from .._render.html_page import bullets, image, lines, table, tag

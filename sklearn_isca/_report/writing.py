@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .._audit.metrics import bound_metrics
-from .._compose.walk import reach_classifier, step_names
+from .._compose.certifying import reach_classifier, step_names
 from .._input.collections import gather, is_collection
 from .._render.html_page import document
 from .._sampling.fingerprints import digest_rows

@@ -19,9 +19,10 @@ from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
 
 from .._arrays import Array, Ints
-from .._compose.walk import get_certificate
-from .._estimators.base.wrapper import WrapperClassifier, take_rows
+from .._compose.certifying import get_certificate
+from .._estimators.base.wrapper import WrapperClassifier
 from .._estimators.holdout_certifier import HoldoutCertifier
+from .._input.containers import take_rows
 from .._input.labels import read_labels
 from .._parameters import BOOLEAN, FRACTION, N_JOBS, SEED, integer
 from .._sampling.sizes import draw_seeds

@@ -20,7 +20,7 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_isca import Certificate, CertifiedThresholdClassifier, GreedyTreeISCA, HoldoutCertifier
-from sklearn_isca._estimators.base.wrapped_input import take_rows
+from sklearn_isca._input.containers import take_rows
 
 
 class Memory(ClassifierMixin, BaseEstimator):

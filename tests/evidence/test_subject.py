@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import sklearn_isca as isca
-from sklearn_isca._compose.walk import reach_classifier
+from sklearn_isca._compose.certifying import reach_classifier
 
 MODELS = [
     isca.GreedyTreeISCA(),

@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
+from ..._input.containers import count_rows, take_rows
 from .certified import CertifiedClassifier
-from .wrapped_input import count_rows, take_rows
 
 
 def last_step(estimator: Any) -> Any:

@@ -16,6 +16,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..._arrays import Array, Bools, Floats, Ints
+from ..._input.containers import count_rows, has_columns, indexable, take_rows
 from ..._input.labels import read_labels
 from ..._input.table import with_names
 from ..._parameters import Constraint
@@ -25,18 +26,11 @@ from ..._sampling.sizes import draw_rows, holdout_rows
 from ...bounds import Certificate, Record
 from ...bounds._internal import Tally, assume, assumes
 from .certified import CertifiedClassifier
+from .fit_parameters import route_fit_parameters, take_fit_parameters
 from .frozen_parts import frozen_parts, is_frozen, last_step, refuse_own_training_rows
 from .seeding import seeded_clone
 from .subject import describe_fit
 from .training_checks import check_wrapped_training
-from .wrapped_input import (
-    count_rows,
-    has_columns,
-    indexable,
-    route_fit_parameters,
-    take_fit_parameters,
-    take_rows,
-)
 
 _COPIED_ROWS = 2**16  # at a time
 _PROBE_ROWS = 64
