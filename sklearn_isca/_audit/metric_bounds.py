@@ -11,8 +11,8 @@ from .._render.intervals import Interval, plot_intervals
 from ..bounds._internal import (
     Block,
     Bullets,
+    Grid,
     Sentences,
-    Table,
     as_html,
     as_text,
     confidence,
@@ -205,7 +205,7 @@ class MetricBounds(Mapping[Any, float]):
             f"{', one of each group' * has_groups}.",
         ]
 
-    def _table(self) -> Table:
+    def _table(self) -> Grid:
         header = ["metric", "subgroup", "estimate", "limit", "rows", ""]
         rows = [
             [
@@ -219,9 +219,9 @@ class MetricBounds(Mapping[Any, float]):
             for s in self._statements
         ]
         if any(statement["subgroup"] for statement in self._statements):
-            return Table("", "<<>>><", rows, header)
+            return Grid("", "<<>>><", rows, header)
         header, *rows = ([row[0], *row[2:]] for row in (header, *rows))
-        return Table("", "<>>><", rows, header)
+        return Grid("", "<>>><", rows, header)
 
     def _beside_constant(self) -> list[str]:
         if self.baseline is None:

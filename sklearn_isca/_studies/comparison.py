@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from html import escape
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -26,7 +25,7 @@ from .._input.containers import take_rows
 from .._input.labels import read_labels
 from .._parameters import BOOLEAN, FRACTION, N_JOBS, SEED, integer
 from .._sampling.sizes import draw_seeds
-from ..bounds._internal import rounded_up
+from ..bounds._internal import Block, Grid, Sentences, as_html, as_text, printable, rounded_up
 from .cart import TunedCART
 
 if TYPE_CHECKING:
@@ -107,40 +106,27 @@ class Comparison:
             averages[name][3] = float(np.median(own[:, 3]))
         return averages
 
-    def _cells(self) -> list[tuple[str, ...]]:
-        heads = "model", "test error", "bound", "leaves", "fit seconds"
-        cells = [(*heads, *map(_printable, self.scores))]
+    def _blocks(self) -> list[Block]:
+        header, rows = ["model", "test error", "bound", "leaves", "fit seconds", *self.scores], []
         for name, (error, bound, leaves, seconds, *scores) in self._averages().items():
             limit = "-" if np.isnan(bound) else rounded_up(bound)
             size = "-" if np.isnan(leaves) else f"{leaves:,.1f}"
             more = ("-" if np.isnan(score) else f"{score:.4f}" for score in scores)
-            cells.append((_printable(name), f"{error:.4f}", limit, size, f"{seconds:.3f}", *more))
-        return cells
-
-    def _footnotes(self) -> list[str]:
+            rows.append([name, f"{error:.4f}", limit, size, f"{seconds:.3f}", *more])
         n_splits = len({run.split for run in self.runs})
         means = (
             f"Means over {n_splits} splits, and the median time" if n_splits > 1 else "One split"
         )
-        return [f"{means}; bounds at delta={self.delta:g}.", *map(_printable, self.notes)]
+        return [
+            Grid("", "<" + ">" * (len(header) - 1), rows, header).whole(),
+            Sentences([f"{means}; bounds at delta={self.delta:g}.", *self.notes]),
+        ]
 
     def __repr__(self) -> str:
-        cells = self._cells()
-        first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-        lines = [
-            "  ".join([name.ljust(first), *map(str.rjust, figures, widths)])
-            for name, *figures in cells
-        ]
-        return "\n".join([*lines, "", *self._footnotes()])
+        return as_text(self._blocks())
 
     def _repr_html_(self) -> str:
-        rows = [
-            "<tr>" + "".join(f"<{tag}>{escape(text)}</{tag}>" for text in row) + "</tr>"
-            for place, row in enumerate(self._cells())
-            for tag in ["td" if place else "th"]
-        ]
-        footnotes = "".join(f"<p>{escape(text)}</p>" for text in self._footnotes())
-        return f"<div><table>{''.join(rows)}</table>{footnotes}</div>"
+        return as_html(self._blocks())
 
 
 def compare_with_cart(
@@ -229,7 +215,7 @@ def compare_with_cart(
                 notes[run.model, what] = f"{run.model} has no {what}. {why}"
         if verbose:
             done = f"[compare_with_cart, {len(runs)} of {len(tasks)}]"
-            print(f"{done} {_printable(run.model)}: {run.fit_seconds:.2f} s", flush=True)
+            print(f"{done} {printable(run.model)}: {run.fit_seconds:.2f} s", flush=True)
     doubts = [_STRATIFIED] if "Stratified" in type(splitter).__name__ else []
     by_name = dict(zip(scorers, zip(*scores, strict=True), strict=True))
     return Comparison(tuple(runs), float(delta), (*notes.values(), *doubts), by_name)
@@ -334,7 +320,3 @@ def _count_leaves(model: Any) -> float:
         else:
             return np.nan
     return float(model.get_n_leaves())
-
-
-def _printable(text: str) -> str:
-    return text if text.isprintable() else repr(text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ._claim import Claim
-from ._page import Block, Bullets, Sentences, Table, confidence
+from ._page import Block, Bullets, Grid, Sentences, confidence
 from ._page import rounded_up as rounded_up
 from ._records import ClassTally, Groups
 from ._subject import Subject
@@ -28,7 +28,7 @@ def describe(claim: Claim) -> list[Block]:
     blocks.append(Sentences([f"Method: {account.theorem.title}."]))
     if account.lines:
         blocks.append(
-            Table(
+            Grid(
                 "Complexity by component, in nats (a higher total widens the bound)",
                 "<><",
                 [(line.what, f"{line.nats:,.2f}", line.detail) for line in account.lines],
@@ -79,7 +79,7 @@ def _class_weights(tallies: Sequence[ClassTally]) -> str:
     )
 
 
-def _class_table(tallies: Sequence[ClassTally], limits: Sequence[float], delta: float) -> Table:
+def _class_table(tallies: Sequence[ClassTally], limits: Sequence[float], delta: float) -> Grid:
     remarks = {"always": "; it is always predicted", "never": "; it is never predicted"}
     rows = [
         (
@@ -90,7 +90,7 @@ def _class_table(tallies: Sequence[ClassTally], limits: Sequence[float], delta: 
         for tally, limit in zip(tallies, limits, strict=True)
     ]
     title = f"Limits on each class's miss rate (a separate statement, also at {confidence(delta)})"
-    return Table(title, "<><", rows)
+    return Grid(title, "<><", rows)
 
 
 def _about(subject: Subject) -> list[str]:

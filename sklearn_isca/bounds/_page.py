@@ -1,33 +1,45 @@
-"""Sentences, lists and tables, laid out for a terminal or a notebook. Users' text stays text."""
+"""The one renderer: blocks of words as text for a terminal, or as HTML for a notebook or a report.
+
+Users' text stays text.
+"""
 
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from html import escape
+from typing import Protocol, Self
 
 _WIDTH = 88
-_MOST_ROWS = 60
-_CELL = "padding:0.15em 0.8em;font-variant-numeric:tabular-nums;text-align:"
+_CELL = "padding:0.2em 0.7em;font-variant-numeric:tabular-nums;text-align:"
 _NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"  # or a label such as "$5 to $9" is typeset
+
+Cell = str | list[str]  # a list has several lines
+
+
+class Block(Protocol):
+    def text(self) -> str: ...
+
+    def html(self) -> str: ...
 
 
 @dataclass(frozen=True)
 class Sentences:
-    """A paragraph. With ``leads``, its first sentence stands out."""
+    """A paragraph. With ``leads``, its first sentence stands out. A report styles its ``kind``."""
 
     sentences: Sequence[str]
     leads: bool = False
+    kind: str = ""
 
-    def text(self) -> list[str]:
-        return [_wrap(sentence) for sentence in self.sentences]
+    def text(self) -> str:
+        return "\n".join(map(_wrap, self.sentences))
 
     def html(self) -> str:
-        first, *others = map(_html, self.sentences)
+        first, *others = map(html_text, self.sentences)
         first = f"<strong>{first}</strong>" if self.leads else first
-        return f"<p>{'<br>'.join([first, *others])}</p>"
+        return f'<p class="{self.kind}">{"<br>".join([first, *others])}</p>'
 
 
 @dataclass(frozen=True)
@@ -35,62 +47,75 @@ class Bullets:
     title: str
     items: Sequence[str]
 
-    def text(self) -> list[str]:
-        return [f"{self.title}:", *(_wrap(item, "  - ") for item in self.items)]
+    def text(self) -> str:
+        return _text_title(self.title) + "\n".join(_wrap(item, "  - ") for item in self.items)
 
     def html(self) -> str:
-        items = "".join(f"<li>{_html(item)}</li>" for item in self.items)
+        items = "".join(f"<li>{html_text(item)}</li>\n" for item in self.items)
         return f'{_html_title(self.title)}<ul style="margin-top:0">{items}</ul>'
 
 
 @dataclass(frozen=True)
-class Table:
-    """``sides`` aligns each column, as ``<`` or ``>``. Long tables are cut above the ``footer``."""
+class Grid:
+    """A table. ``sides`` aligns each column, as ``<`` or ``>``.
+
+    Past ``most_rows`` it is cut, above the ``footer``.
+    """
 
     title: str
     sides: str
-    rows: Sequence[Sequence[str]]
+    rows: Sequence[Sequence[Cell]]
     header: Sequence[str] = ()
     footer: Sequence[str] = ()
+    most_rows: int = 60
 
-    def _shown(self) -> list[list[str]]:
-        rows = [self.header, *self.rows[:_MOST_ROWS]]
-        if (hidden := len(self.rows) - _MOST_ROWS) > 0:
+    def whole(self) -> Self:
+        return replace(self, most_rows=len(self.rows))
+
+    def _body(self) -> list[Sequence[Cell]]:
+        rows = list(self.rows[: self.most_rows])
+        if (hidden := len(self.rows) - self.most_rows) > 0:
             rows.append([f"and {hidden:,} more", *[""] * (len(self.sides) - 1)])
-        return [list(map(printable, row)) for row in (*rows, self.footer) if row]
+        return [*rows, self.footer] if self.footer else rows
 
-    def text(self) -> list[str]:
-        rows = self._shown()
+    def lines(self) -> list[str]:
+        rows = [
+            [printable(cell if isinstance(cell, str) else "; ".join(cell)) for cell in row]
+            for row in (self.header, *self._body())
+            if row
+        ]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        layout = list(zip(self.sides, widths, strict=True))
-        lines = [_wrap(f"{self.title}:")] if self.title else []
-        for row in rows:
-            cells = (f"{a:{side}{width}}" for a, (side, width) in zip(row, layout, strict=True))
-            lines.append(f"  {'  '.join(cells)}".rstrip())
-        return lines
+        layout = [f"{side}{width}" for side, width in zip(self.sides, widths, strict=False)]
+        return ["  ".join(map(format, row, layout)).rstrip() for row in rows]
+
+    def text(self) -> str:
+        return _text_title(self.title) + textwrap.indent("\n".join(self.lines()), "  ")
 
     def html(self) -> str:
-        sides = ["left" if side == "<" else "right" for side in self.sides]
-        lines = []
-        for place, row in enumerate(self._shown()):
-            tag = "th" if self.header and place == 0 else "td"
-            cells = zip(sides, map(escape, row), strict=True)
-            line = "".join(f'<{tag} style="{_CELL}{side}">{a}</{tag}>' for side, a in cells)
-            lines.append(f"<tr>{line}</tr>")
-        title = _html_title(self.title) if self.title else ""
-        return f'{title}<table style="margin:0;border-collapse:collapse">{"".join(lines)}</table>'
+        head = f"<thead>{self._html_row('th', self.header)}</thead>" if self.header else ""
+        body = "".join(self._html_row("td", row) for row in self._body())
+        table = f'<table style="margin:0;border-collapse:collapse">{head}{body}</table>'
+        return _html_title(self.title) + table
+
+    def _html_row(self, tag: str, row: Sequence[Cell]) -> str:
+        cells = []
+        for side, cell in zip(self.sides, row, strict=True):
+            align = "left" if side == "<" else "right"
+            if isinstance(cell, str):
+                content = html_text(cell)
+            else:
+                content = "\n".join(f"<div>{html_text(line)}</div>" for line in cell)
+            cells.append(f'<{tag} class="{align}" style="{_CELL}{align}">{content}</{tag}>')
+        return f"<tr>{''.join(cells)}</tr>\n"
 
 
-Block = Sentences | Bullets | Table
+def as_text(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(block.text() for block in blocks)
 
 
-def as_text(blocks: Sequence[Block]) -> str:
-    return "\n\n".join("\n".join(block.text()) for block in blocks)
-
-
-def as_html(blocks: Sequence[Block]) -> str:
+def as_html(blocks: Iterable[Block]) -> str:
     """It sets no colours, so that it suits light and dark notebooks."""
-    body = "".join(block.html() for block in blocks)
+    body = "\n".join(block.html() for block in blocks)
     return f'<div class="{_NO_MATHEMATICS}" style="max-width:50em">{body}</div>'
 
 
@@ -116,12 +141,16 @@ def printable(text: str) -> str:
     return text if text.isprintable() else repr(text)
 
 
-def _html(text: str) -> str:
+def html_text(text: str) -> str:
     return escape(printable(text))
 
 
 def _html_title(title: str) -> str:
-    return f'<p style="margin:1em 0 0.3em"><strong>{_html(title)}</strong></p>'
+    return title and f'<p style="margin:1em 0 0.3em"><strong>{html_text(title)}</strong></p>'
+
+
+def _text_title(title: str) -> str:
+    return title and f"{_wrap(title)}:\n"
 
 
 def _wrap(text: str, bullet: str = "") -> str:

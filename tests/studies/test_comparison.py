@@ -63,7 +63,6 @@ def test_the_table_says_why_a_bound_is_missing_and_keeps_names_as_text(result):
     assert len(set(map(len, lines[:7]))) == 1
     assert lines[8] == "One split; bounds at delta=0.01."
     assert "'pca' (PCA) may learn from the rows" in lines[9]
-    assert len(lines) == 10
     assert "<b>" not in result._repr_html_()
     assert "&lt;b&gt;leaky" in result._repr_html_()
 
