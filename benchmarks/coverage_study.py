@@ -6,8 +6,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-from coverage_routes import DELTA, PROBLEMS, ROUTES, run_once
 from scipy import stats
+
+from tests.validity.routes import DELTA, PROBLEMS, ROUTES, run_once
 
 FURTHER = ("classes", "rules")  # the statements that a fit makes beside its bound
 

@@ -5,7 +5,6 @@ import warnings
 import numpy as np
 import pandas as pd
 import tables
-from sql_engines import DIALECTS, edge_rows, postgres_server, select
 
 from sklearn_isca import (
     BoundedPerceptron,
@@ -14,6 +13,7 @@ from sklearn_isca import (
     InputWarning,
     ProjectionHistogramISCA,
 )
+from tests.sql_engines import DIALECTS, edge_rows, postgres_server, select
 
 ESTIMATORS = {
     "tree": GreedyTreeISCA(),

@@ -11,8 +11,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import sklearn_isca
-from benchmarks.coverage_routes import MODES, ROUTES
-from benchmarks.coverage_thresholds import ROUTES as THRESHOLDS
 from sklearn_isca import BoundedPerceptron, GreedyTreeISCA, get_certificate
 from sklearn_isca._compose.searches import _family
 from sklearn_isca._estimators.base import CertifiedClassifier, TableClassifier
@@ -21,6 +19,8 @@ from sklearn_isca._learners.mistake_driven.loop import CheckpointSelector
 from sklearn_isca._sampling.row_split import RowDraw
 from sklearn_isca.bounds import Weight
 from sklearn_isca.bounds._records import Adjustment
+from tests.validity.routes import MODES, ROUTES
+from tests.validity.thresholds import ROUTES as THRESHOLDS
 
 # One at a time. Those that a search would pay for are left out of the family.
 OTHER_VALUES = {

@@ -14,7 +14,6 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OutputCodeClassifier
 from sklearn.naive_bayes import GaussianNB
 
-from benchmarks.coverage_thresholds import GIVEN, ROUTES, FirstColumn, count_failures, margin
 from sklearn_isca import (
     BoundedPerceptron,
     CertifiedThresholdClassifier,
@@ -26,6 +25,7 @@ from sklearn_isca import (
 from tests.coverage import most_failures
 from tests.input.samples import blobs
 from tests.persistence.test_saving import every_route
+from tests.validity.thresholds import GIVEN, ROUTES, FirstColumn, count_failures, margin
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

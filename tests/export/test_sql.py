@@ -12,7 +12,6 @@ import pytest
 import sqlglot
 from sklearn.exceptions import NotFittedError
 
-from benchmarks.sql_engines import DIALECTS, edge_rows, postgres_folder, postgres_server, select
 from sklearn_isca import (
     BoundedPerceptron,
     DyadicDecisionTreeClassifier,
@@ -22,6 +21,7 @@ from sklearn_isca import (
 from sklearn_isca._export.sql.dialects import get_dialect
 from sklearn_isca._models.splits import Cut, IsMissing, WeightedSum
 from sklearn_isca._models.tree import Tree
+from tests.sql_engines import DIALECTS, edge_rows, postgres_folder, postgres_server, select
 
 from ..tables import disc, mixed, with_new_categories
 

@@ -6,8 +6,8 @@ import pickle
 import pandas as pd
 import pytest
 
-from benchmarks.sql_engines import select
 from sklearn_isca import write_report
+from tests.sql_engines import select
 
 from .make_saved import SAVED, draw
 

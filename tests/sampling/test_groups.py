@@ -12,7 +12,6 @@ from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.coverage_routes import MODES, PROBLEMS, ROUTES, run_once
 from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, InputWarning, get_certificate
 from sklearn_isca import SearchCorrectClassifier as SearchCorrect
 from sklearn_isca._estimators.base import TableClassifier
@@ -20,6 +19,7 @@ from sklearn_isca._sampling import row_split
 from sklearn_isca._sampling.row_split import RowDraw
 from sklearn_isca.bounds._records import Groups
 from tests.coverage import most_failures
+from tests.validity.routes import MODES, PROBLEMS, ROUTES, run_once
 
 GROUPS = np.random.default_rng(0).permutation(np.arange(300) % 120)
 

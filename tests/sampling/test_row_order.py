@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from benchmarks.coverage_sorted import MODELS, WORST_SIZES, failure_rate, fixed_positions
 from sklearn_isca import GreedyTreeISCA
 from sklearn_isca._sampling import row_order
 from sklearn_isca._sampling.row_order import LabelOrder
 from sklearn_isca._sampling.row_split import RowDraw
+from tests.validity.sorted_tables import MODELS, WORST_SIZES, failure_rate, fixed_positions
 
 RNG = np.random.default_rng(0)
 

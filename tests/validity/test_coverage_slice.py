@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.coverage_metrics import STUDIES, count_failures
-from benchmarks.coverage_routes import PROBLEMS, ROUTES, run_once
 from sklearn_isca import GreedyTreeISCA
 from tests.coverage import most_failures
+from tests.validity.routes import PROBLEMS, ROUTES, run_once
+from tests.validity.statements import STUDIES, count_failures
 
 SOUND = [name for name, route in ROUTES.items() if route.is_sound and not route.naive]
 NAIVE = {"SelectKBest in front": 10, "every row copied 4 times": 10, "best of 10 seeds": 30}
