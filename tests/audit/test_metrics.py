@@ -22,7 +22,8 @@ from sklearn.preprocessing import StandardScaler
 import sklearn_isca as isca
 from sklearn_isca import GreedyTreeISCA, InputWarning, audit, bound_metrics
 from sklearn_isca._audit.counting import Predictions
-from sklearn_isca._audit.metrics import Request, bounds_from_new_rows
+from sklearn_isca._audit.request import Request
+from sklearn_isca._audit.stating import bounds_from_new_rows
 from sklearn_isca._audit.subgroups import read_subgroups
 from sklearn_isca.bounds import lower_limit, upper_limit
 

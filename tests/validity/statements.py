@@ -23,8 +23,8 @@ from sklearn_isca import (
     audit,
     bound_metrics,
 )
-from sklearn_isca._audit import metrics as workflow
 from sklearn_isca._audit import monitor as monitoring
+from sklearn_isca._audit import stating as workflow
 from sklearn_isca._estimators.base import rule_classifier
 from sklearn_isca.bounds import _betting, _metrics, upper_limit
 from sklearn_isca.bounds._statements import limits_by_cell
