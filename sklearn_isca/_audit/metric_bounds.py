@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 
 from .._render.intervals import Interval, plot_intervals
 from ..bounds._internal import (
+    METRICS,
     Block,
     Bullets,
     Grid,
@@ -21,16 +22,6 @@ from ..bounds._internal import (
     rounded_down,
     rounded_up,
 )
-
-_MEANINGS = {
-    "error": "the share of rows that get a wrong label",
-    "cost": "the mean cost of a row",
-    "recall": "the share of {0} rows that are predicted {0}",
-    "specificity": "the share of rows other than {0} that are not predicted {0}",
-    "precision": "the share of rows predicted {0} that are {0}",
-    "npv": "the share of rows not predicted {0} that are indeed not {0}",
-    "balanced_accuracy": "the mean of the classes' recalls",
-}
 
 
 # Plain dicts, so that a pickle names no private class.
@@ -263,7 +254,7 @@ def _estimate(statement: Statement) -> float:
 
 
 def meaning_of(metric: str, pos_label: Any) -> str:
-    return _MEANINGS[metric].format(repr(pos_label))
+    return METRICS[metric].meaning.format(repr(pos_label))
 
 
 def subgroup_name(statement: Statement) -> str:

@@ -43,7 +43,7 @@ def read_task(
         possible[:n_known] = [tally.predicted != "never" for tally in certificate.class_tallies]
         possible[n_known:] = False
     task = Task(possible)
-    needing = [name for name in request.metrics if METRICS[name].needs_positive]
+    needing = [name for name in request.metrics if METRICS[name].needs == "positive"]
     if request.pos_label is not None:
         if not np.isscalar(request.pos_label) or request.pos_label not in classes:
             raise ValueError(

@@ -70,18 +70,17 @@ def _statements(
 ) -> list[Statement]:
     statements = []
     for name, found in state_metrics(counts.tally, metrics, task, log_level, len(counts.subgroups)):
-        is_upper = METRICS[name].is_upper
-        trivial = task.costs.max() if name == "cost" else float(is_upper)
+        side, trivial = METRICS[name].side, METRICS[name].trivial_limit(task)
         entries = zip([(), *counts.subgroups], *(part.tolist() for part in found), strict=True)
         statements += [
             Statement(
                 metric=name,
                 subgroup=subgroup,
                 estimate=None if math.isnan(estimate) else estimate,
-                side="upper" if is_upper else "lower",
+                side=side,
                 limit=limit,
                 rows=rows,
-                is_trivial=bool(limit == trivial),
+                is_trivial=limit == trivial,
             )
             for subgroup, limit, estimate, rows in entries
         ]

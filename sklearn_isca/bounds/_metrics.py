@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -39,9 +39,16 @@ class Limits(NamedTuple):
 
 
 class Metric(NamedTuple):
+    """All that the package knows of a metric. To add one, list it in ``METRICS``."""
+
+    name: str
+    side: Literal["upper", "lower"]  # of its limit; a metric with a lower one is 1 - loss
+    meaning: str  # {0} stands for the positive class
     of_loss: Callable[[Tally, int, float, Task], Limits]  # from the number of cells and log level
-    is_upper: bool  # or else the metric is 1 - loss, and its limit a lower one
-    needs_positive: bool = False
+    needs: Literal["positive", "costs", None] = None
+
+    def trivial_limit(self, task: Task) -> float:
+        return float(task.costs.max() if self.needs == "costs" else self.side == "upper")
 
 
 def state_metrics(
@@ -62,7 +69,7 @@ def state_metrics(
         metric = METRICS[name]
         found = [metric.of_loss(*part, task) for part in parts]
         limit, estimate, rows = map(np.concatenate, zip(*found, strict=True))
-        if not metric.is_upper:
+        if metric.side == "lower":
             limit, estimate = 1 - limit, 1 - estimate
         yield name, Limits(limit, estimate, rows)
 
@@ -86,7 +93,7 @@ def _error(tally: Tally, n_cells: int, log_level: float, task: Task) -> Limits:
     return _rate(tally, n_cells, log_level, tally.missed, ~tally.missed)
 
 
-def _one_against_rest(*, is_positive: bool, by_prediction: bool) -> Metric:
+def _one_against_rest(name: str, meaning: str, *, is_positive: bool, by_prediction: bool) -> Metric:
     """A rate among the rows that are, or are predicted, positive or negative."""
 
     def of_loss(tally: Tally, n_cells: int, log_level: float, task: Task) -> Limits:
@@ -103,7 +110,7 @@ def _one_against_rest(*, is_positive: bool, by_prediction: bool) -> Metric:
             return found
         return found._replace(limit=np.zeros(n_cells))
 
-    return Metric(of_loss, is_upper=False, needs_positive=True)
+    return Metric(name, "lower", meaning, of_loss, needs="positive")
 
 
 def _cost(tally: Tally, n_cells: int, log_level: float, task: Task) -> Limits:
@@ -163,12 +170,33 @@ def _ratio(sums: Floats | Ints, rows: Ints) -> Floats:
     return np.asarray(np.where(rows > 0, sums / np.maximum(rows, 1), np.nan))
 
 
-METRICS = {
-    "error": Metric(_error, is_upper=True),
-    "cost": Metric(_cost, is_upper=True),
-    "recall": _one_against_rest(is_positive=True, by_prediction=False),
-    "specificity": _one_against_rest(is_positive=False, by_prediction=False),
-    "precision": _one_against_rest(is_positive=True, by_prediction=True),
-    "npv": _one_against_rest(is_positive=False, by_prediction=True),
-    "balanced_accuracy": Metric(_balanced_error, is_upper=False),
-}
+_ALL = (
+    Metric("error", "upper", "the share of rows that get a wrong label", _error),
+    Metric("cost", "upper", "the mean cost of a row", _cost, needs="costs"),
+    _one_against_rest(
+        "recall",
+        "the share of {0} rows that are predicted {0}",
+        is_positive=True,
+        by_prediction=False,
+    ),
+    _one_against_rest(
+        "specificity",
+        "the share of rows other than {0} that are not predicted {0}",
+        is_positive=False,
+        by_prediction=False,
+    ),
+    _one_against_rest(
+        "precision",
+        "the share of rows predicted {0} that are {0}",
+        is_positive=True,
+        by_prediction=True,
+    ),
+    _one_against_rest(
+        "npv",
+        "the share of rows not predicted {0} that are indeed not {0}",
+        is_positive=False,
+        by_prediction=True,
+    ),
+    Metric("balanced_accuracy", "lower", "the mean of the classes' recalls", _balanced_error),
+)
+METRICS = {metric.name: metric for metric in _ALL}

@@ -67,7 +67,7 @@ def test_rows_in_doubt_cover_every_prediction_that_they_could_get(name, log_leve
     true, predicted = sample(600)
     rows = [np.flatnonzero((true == label) & (predicted == label))[0] for label in range(3)]
     doubtful = np.isin(np.arange(600), rows)
-    sign = 1 if METRICS[name].is_upper else -1
+    sign = 1 if METRICS[name].side == "upper" else -1
     stated = sign * limits(Tally.from_rows(true, predicted, doubtful=doubtful), name, log_level)
     others = []
     for predicted[rows] in itertools.product(range(3), repeat=3):

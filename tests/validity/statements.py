@@ -126,7 +126,7 @@ def subgroups_on_new_rows(seed):
 
 def balanced_accuracy_on_new_rows(seed):
     """the classes are pooled"""
-    pooled = _metrics.METRICS["error"]._replace(is_upper=False)
+    pooled = _metrics.METRICS["error"]._replace(side="lower")
     fault = patch.dict(_metrics.METRICS, balanced_accuracy=pooled)
     return audited(SIGNAL, 1500, seed, "balanced_accuracy", fault)
 
