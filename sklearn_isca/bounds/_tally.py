@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._tails import Floats
 
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
@@ -21,7 +23,7 @@ _DOUBTFUL, _NAMED, _N_FLAGS = 1, 2, 4
 class Tally:
     """One entry for each kind of row that occurs. Tallies of different rows add with ``+``.
 
-    All fields are arrays with one value for each entry.
+    All fields are arrays with one value for each entry. The last three are there if asked for.
     """
 
     cell: Ints  # a leaf or a subgroup, numbered from 0
@@ -30,6 +32,9 @@ class Tally:
     doubtful: Bools  # within rounding of a cut, so that it might have gone either way
     named: Bools  # the model points to the row, so it is no fair test
     count: NDArray[np.int64]
+    rival: Ints | None = None  # what another model predicts
+    score: Floats | None = None  # a column for each class that is set against the rest
+    rival_score: Floats | None = None
 
     @classmethod
     def from_rows(
@@ -45,7 +50,8 @@ class Tally:
         """Count the rows that are ``counted`` (by default all). ``named`` holds row numbers."""
         flags = np.zeros(len(true), np.int8) if doubtful is None else doubtful.astype(np.int8)
         flags[np.asarray(named, dtype=np.intp)] |= _NAMED
-        shape = _shape(cells, true, predicted)
+        n_cells = 1 if cells is None else int(cells.max(initial=0)) + 1
+        shape = n_cells, int(true.max(initial=0)) + 1, int(predicted.max(initial=0)) + 2, _N_FLAGS
         size = math.prod(shape)
 
         def keys_of(rows: slice) -> Ints:
@@ -73,16 +79,32 @@ class Tally:
         doubtful, named = (flags & _DOUBTFUL) > 0, (flags & _NAMED) > 0
         return cls(cell, true, predicted - 1, doubtful, named, counts.astype(np.int64))
 
-    def __add__(self, other: Tally) -> Tally:
-        both = Tally(**{k: np.concatenate([v, vars(other)[k]]) for k, v in vars(self).items()})
-        shape = _shape(both.cell, both.true, both.predicted)
-        flags = _DOUBTFUL * both.doubtful + _NAMED * both.named
-        keys = np.ravel_multi_index((both.cell, both.true, both.predicted + 1, flags), shape)
-        keys, places = np.unique(keys, return_inverse=True)
-        return Tally._from_keys(keys, both.sum_by(places, len(keys)), shape)
+    @property
+    def columns(self) -> dict[str, Any]:
+        return {name: values for name, values in vars(self).items() if values is not None}
 
-    def where(self, selected: Bools) -> Tally:
-        return Tally(**{name: values[selected] for name, values in vars(self).items()})
+    def __add__(self, other: Tally) -> Tally:
+        both = {k: np.concatenate([v, other.columns[k]]) for k, v in self.columns.items()}
+        return Tally(**both).merged()
+
+    def merged(self) -> Tally:
+        """With equal entries joined, in the order that ``from_rows`` gives them."""
+        keys = np.zeros(len(self.count), np.int64)
+        for codes in self.cell, self.true, self.predicted, self.named, self.doubtful, self.rival:
+            if codes is not None:
+                keys = keys * (int(codes.max(initial=0)) + 2) + codes + 1
+        scores = [
+            own for both in (self.score, self.rival_score) if both is not None for own in both.T
+        ]
+        order = np.lexsort([*scores, keys])
+        is_first = np.arange(len(keys)) == 0
+        for values in keys, *scores:
+            is_first[1:] |= values[order[1:]] != values[order[:-1]]
+        counts = np.add.reduceat(self.count[order], np.flatnonzero(is_first))
+        return replace(self.where(order[is_first]), count=counts)
+
+    def where(self, selected: Bools | Ints) -> Tally:
+        return Tally(**{name: values[selected] for name, values in self.columns.items()})
 
     @property
     def wrong(self) -> Bools:
@@ -102,8 +124,3 @@ class Tally:
         sums = np.zeros(size, np.int64)
         np.add.at(sums, keys, self.count * where)
         return sums
-
-
-def _shape(cells: Ints | None, true: Ints, predicted: Ints) -> tuple[int, ...]:
-    n_cells = 1 if cells is None else int(cells.max(initial=0)) + 1
-    return n_cells, int(true.max(initial=0)) + 1, int(predicted.max(initial=0)) + 2, _N_FLAGS

@@ -282,7 +282,7 @@ class TableClassifier(CertifiedClassifier):
         self._model_, self._survives_rescaling_ = model, found.survives_rescaling
         self._named_rows_ = training.rows_of_input(np.unique(found.named_rows).astype(np.int64))
         if model.n_cell_numbers:
-            self._cell_tally_, self._cell_nats_ = dict(vars(tally)), found.cell_nats
+            self._cell_tally_, self._cell_nats_ = tally.columns, found.cell_nats
 
     def _cell_limits(self, certificate: Certificate | None = None) -> Floats | None:
         """A limit on the error in each cell, by its number from ``apply``, if there is one.
