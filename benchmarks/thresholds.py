@@ -13,13 +13,14 @@ from sklearn.preprocessing import StandardScaler
 from tables import load_tables, parser, seeded, splits
 
 from sklearn_isca import CertifiedThresholdClassifier, SelectiveClassifier
+from sklearn_isca._fits.record import record_of
 
 TARGET, DELTA = 0.95, 0.05
 FINE_GRID = np.geomspace(1e-5, 0.99, 500)  # MAPIE's own grid has no threshold in (0, 0.01)
 
 
 def held_out(model, X, y):
-    counted = model._recount(X, y).counted
+    counted = record_of(model).counted_rows(X, y).split.counted
     return X[counted], y[counted]
 
 

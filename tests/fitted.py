@@ -1,10 +1,14 @@
+from types import SimpleNamespace
+
 import matplotlib
 import numpy as np
 import pytest
 
 from sklearn_isca import DyadicDecisionTreeClassifier, GreedyTreeISCA
+from sklearn_isca._fits.record import record_of
 from sklearn_isca._models.splits import Cut
 from sklearn_isca._models.tree import Tree
+from sklearn_isca.bounds._internal import Tally
 
 from .tables import mixed
 
@@ -52,3 +56,20 @@ def deep_tree():
     )
     model._cell_tally_ = None
     return model
+
+
+def recount(fitted, X, y, groups=None):
+    """The training rows as the certificate counted them, after a check of its counts."""
+    fit = record_of(fitted)
+    rows, (predicted, doubtful, _) = fit.counted_rows(X, y, groups), fit.classify(X)
+    counted, named = rows.between(0, len(predicted))
+    fit.check_counts(
+        Tally.from_rows(rows.labels, predicted, counted=counted, doubtful=doubtful, named=named)
+    )
+    return SimpleNamespace(
+        labels=rows.labels,
+        predicted=predicted,
+        counted=counted,
+        named=named,
+        is_reference=~rows.split.set_aside.outside(0, len(predicted)),
+    )

@@ -8,12 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 
 from .._arrays import Array, Bools, Ints
 from .._compose.certifying import Reached, reach_classifier
-from .._compose.searches import is_search
 from .._estimators.base import TableClassifier
 from .._input.input_warning import warn_of_input
 from .._input.labels import read_labels
@@ -103,36 +100,6 @@ def reach_if_certified(model: Any) -> Reached | None:
         raise
     except ValueError:
         return None
-
-
-def reach_unchecked(model: Any) -> Reached | None:
-    """The estimator of this package within ``model``, even if its certificate does not hold."""
-    front: list[Any] = []
-    while not hasattr(model, "_was_fitted_on") or isinstance(model, FrozenEstimator):
-        if type(model) is Pipeline:
-            *steps, model = (step for _, step in model.steps)
-            front += [step for step in steps if hasattr(step, "transform")]
-        elif isinstance(model, FrozenEstimator):
-            model = model.estimator
-        elif is_search(model):
-            model = model.best_estimator_
-        else:
-            return None
-    return Reached(model, model.certificate_, tuple(front))
-
-
-def refuse_training_rows(reached: Reached | None, X: Any, y: Any) -> None:
-    if reached is None or (subject := reached.certificate.subject) is None:
-        return
-    if subject.n_rows == len(y) and reached.classifier._was_fitted_on(reached.transform(X), y):
-        raise training_rows_refusal()
-
-
-def training_rows_refusal() -> ValueError:
-    return ValueError(
-        "These are the rows that the model was fitted on, so they are no fair test of it. "
-        "Pass rows that it never saw. For the training rows, use bound_metrics."
-    )
 
 
 def has_groups(reached: Reached | None) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._arrays import Bools
 from .._compose.certifying import Reached, reach_classifier
+from .._fits.route import refuse_training_rows
 from .._input.collections import is_collection
 from .._parameters import FRACTION
 from .._sampling.groups import draw_representatives, read_groups
@@ -100,16 +101,14 @@ def bound_metrics(
     X, y, by, groups = gather_unless_spread(X, y, by, groups)
     if is_collection(X):
         return bounds_from_fit(count_training_rows(reached, X, y, by), request, reached.certificate)
-    recount = reached.classifier._recount(reached.transform(X), y, groups)
-    subgroups, cells = read_subgroups(by, X, len(recount.labels))
+    predicted, doubtful, _ = reached.fit.classify(own := reached.transform(X))
+    rows = reached.fit.counted_rows(own, y, groups)
+    subgroups, cells = read_subgroups(by, X, len(predicted))
+    counted, named = rows.between(0, len(predicted))
     tally = Tally.from_rows(
-        recount.labels,
-        recount.predicted,
-        cells=cells,
-        counted=recount.counted,
-        doubtful=recount.doubtful,
-        named=recount.named,
+        rows.labels, predicted, cells=cells, counted=counted, doubtful=doubtful, named=named
     )
+    reached.fit.check_counts(tally)
     classes = counting.classes_of(reached.classifier)
     return bounds_from_fit(LabelledTally(tally, classes, subgroups), request, reached.certificate)
 
@@ -185,8 +184,8 @@ def audit(
     if is_collection(X):
         counts = count_new_rows(model, reached, X, y, by)
         return bounds_from_new_rows(counts, request, model, reached, delta)
+    refuse_training_rows(model, X, y)
     predictions = Predictions.of(model, X, y)
-    counting.refuse_training_rows(reached or counting.reach_unchecked(model), X, y)
     counted = None if groups is None else _one_row_of_each(groups, predictions)
     counts = predictions.tally(*read_subgroups(by, X, len(predictions.true)), counted)
     return bounds_from_new_rows(counts, request, model, reached, delta, groups is not None)

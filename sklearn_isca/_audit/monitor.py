@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._arrays import Bools, Floats
+from .._fits.route import refuse_training_rows
 from .._input.collections import gather, is_collection
 from .._input.containers import indexable, take_rows
 from .._input.input_warning import warn_of_input
@@ -108,8 +109,8 @@ class ErrorMonitor:
             raise ValueError(
                 "The model was fitted again after this monitor was made. Start a new monitor."
             )
+        refuse_training_rows(self.model, X, y)
         predictions = counting.Predictions.of(self.model, X, y)
-        counting.refuse_training_rows(reached or counting.reach_unchecked(self.model), X, y)
         counting.warn_of_new_classes(
             predictions.true_classes.tolist(), counting.classes_of(self.model)
         )

@@ -6,13 +6,10 @@ from typing import Any
 
 from .._arrays import Ints
 from .._compose.certifying import Reached
+from .._fits.route import refuse_training_rows
 from .._input.collections import gather, is_collection
-from .._sampling.row_sets import ListedRows
 from .._spread.partitions import Partitions
-from .._spread.store import DaskStore
-from .._spread.table import SpreadLabels, SpreadTable
 from ..bounds._internal import Tally
-from . import counting
 from .counting import LabelledTally, Predictions
 from .subgroups import Subgroup, read_by, subgroups_of
 
@@ -28,53 +25,40 @@ def gather_unless_spread(X: Any, y: Any, by: Any, groups: Any) -> tuple[Any, ...
 
 
 def count_new_rows(model: Any, reached: Reached | None, X: Any, y: Any, by: Any) -> LabelledTally:
-    rows = Partitions.of(X, "X")
+    rows, (labels,) = Partitions.together(X, ("y", y))
     model.predict(rows.head(_TRIAL_ROWS))  # a warning on a worker would not reach the user
-    reached = reached or counting.reach_unchecked(model)
-    if reached and (subject := reached.certificate.subject) and subject.n_rows == rows.n_rows:
-        classes, store = _as_in_fit(reached, rows, y)
-        if reached.classifier._has_rows(store.table, classes, store.labels, store.label_order()):
-            raise counting.training_rows_refusal()
+    refuse_training_rows(model, rows, labels)
     names, columns = _columns_of_by(by, rows)
 
     def count(_: int, X: Any, y: Any, *own: Any) -> LabelledTally:
         return Predictions.of(model, X, y).tally(*_subgroups(names, own, X))
 
-    counts: LabelledTally = rows.map(count, rows.beside(y, "y"), *columns).total()
+    counts: LabelledTally = rows.map(count, labels, *columns).total()
     return counts
 
 
 def count_training_rows(reached: Reached, X: Any, y: Any, by: Any) -> LabelledTally:
-    rows, classifier = Partitions.of(X, "X"), reached.classifier
-    classes, store = _as_in_fit(reached, rows, y)
-    split = classifier._split_again(store.table, classes, store.labels, None, store.label_order())
-    set_aside, named = split.set_aside, ListedRows(classifier._named_rows(split))
+    (rows, (y,)), fit = Partitions.together(X, ("y", y)), reached.fit
+    again = fit.counted_rows(reached.transform(rows), y)
+    split, named, classes = again.split, again.named, fit.classes
     names, columns = _columns_of_by(by, rows)
 
     def count(first: int, X: Any, labels: Ints, *own: Any) -> LabelledTally:
-        predicted, doubtful = classifier._classify(reached.transform(X))
+        predicted, doubtful, _ = fit.classify(reached.transform(X))
         stop, (subgroups, cells) = first + len(labels), _subgroups(names, own, X)
         tally = Tally.from_rows(
             labels,
             predicted,
             cells=cells,
-            counted=set_aside.outside(first, stop),
+            counted=split.counted_between(first, stop),
             doubtful=doubtful,
             named=named.between(first, stop),
         )
         return LabelledTally(tally, classes.tolist(), subgroups)
 
-    counts: LabelledTally = rows.map(count, store.labels.parts, *columns).total()
-    classifier._check_counts(counts.tally)
+    counts: LabelledTally = rows.map(count, again.labels.parts, *columns).total()
+    fit.check_counts(counts.tally)
     return counts
-
-
-def _as_in_fit(reached: Reached, rows: Partitions, y: Any) -> tuple[Any, DaskStore]:
-    """The classes, and the rows as the classifier gets them."""
-    n_columns = reached.transform(rows.head(1)).shape[1]
-    table = SpreadTable.read(rows.map(lambda _, X: reached.transform(X)), n_columns)
-    classes, labels = SpreadLabels.read(y, rows)
-    return classes, DaskStore(table, labels, len(classes))
 
 
 def _columns_of_by(by: Any, rows: Partitions) -> tuple[list[str | None], list[Partitions]]:

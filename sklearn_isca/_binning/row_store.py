@@ -67,7 +67,7 @@ class RowStore:
 
     @property
     def n_rows(self) -> int:
-        return int(self.table.n_rows)
+        return len(self.labels)
 
     def sample(self, rows: Ints) -> Table:
         """These rows, whose numbers rise."""

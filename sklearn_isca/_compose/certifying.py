@@ -1,21 +1,20 @@
-"""Walk from a fitted workflow down to its certified classifier."""
+"""The certificate of a whole pipeline or search."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
 
-from .._estimators.base import CertifiedClassifier
-from .._estimators.base.wrapper import WrapperClassifier
+from .._fits.record import FitRecord, TableFit, WrappedFit, is_ours, record_of
+from .._fits.route import Route, descend, route_to
 from .._input.input_warning import warn_of_input
 from .._parameters import FRACTION, NONE
 from ..bounds import Alternatives, Certificate
-from ..bounds._internal import Groups, assume, replaced
+from ..bounds._internal import assume, replaced
 from .places import CERTIFY_WHOLE, Place
 from .searches import count_families, is_certified, is_search, levels
 from .upstream import Upstream
@@ -78,16 +77,10 @@ def get_certificate(
     return reach_classifier(fitted, delta=delta, independent=independent).certificate
 
 
-class Reached(NamedTuple):
-    classifier: Any  # the estimator of this package that makes the predictions
+@dataclass(frozen=True)
+class Reached(Route):
+    fit: FitRecord
     certificate: Certificate  # of the whole workflow
-    front: tuple[Any, ...]  # the fitted steps before the classifier, in order
-
-    def transform(self, X: Any) -> Any:
-        """The rows as the classifier gets them."""
-        for step in self.front:
-            X = step.transform(X)
-        return X
 
 
 def reach_classifier(
@@ -102,18 +95,18 @@ def _reach(
     fitted: Any, delta: float | None, independent: tuple[str, ...], *, is_candidate: bool
 ) -> Reached:
     upstream = Upstream(independent)
-    classifier, choices, front = _descend(fitted, upstream)
+    fit, choices = _judge(fitted, upstream)
     if whole_paths := upstream.recurring_paths():
         upstream = Upstream(independent, whole_paths)
-        _descend(fitted, upstream)
+        _judge(fitted, upstream)
     # A search may have put another step in the place of one that is vouched for.
     upstream.check_names(may_lack=is_candidate or bool(choices))
-    own: Certificate = classifier.certificate_
+    own, route = fit.certificate, route_to(fitted)
     level = min(levels(fitted)) if delta is None else delta
     assumptions = (*_assumptions(own, upstream), *([assume("one_search")] if choices else []))
     if (level, choices, assumptions) != (own.delta, [], own.assumptions):
         own = own.restate(delta=level, alternatives=choices, assumptions=assumptions)
-    return Reached(classifier, own, tuple(front))
+    return Reached(route.classifier, route.front, fit, own)
 
 
 def bound_scorer(delta: float = 0.05, *, independent: Iterable[str] = ()) -> Callable[..., float]:
@@ -175,56 +168,51 @@ def step_names(independent: Any) -> tuple[str, ...]:
     return names
 
 
-def _descend(step: Any, upstream: Upstream) -> tuple[Any, list[Alternatives], list[Any]]:
-    """The certified classifier that predicts for ``step``, and the choices and steps before it."""
-    place, scaler = Place(), None
-    choices, transformers, searches = [], [], []
-    while not is_certified(step):
+def _judge(fitted: Any, upstream: Upstream) -> tuple[FitRecord, list[Alternatives]]:
+    """Accept every stage or raise. Return the classifier's fit, and the choices that led to it."""
+    scaler, choices, searches = None, [], []
+    for step, path, front in descend(fitted):
+        place = Place(path)
+        if is_certified(step):
+            break
         if type(step) is Pipeline:
             upstream.in_pipeline = True
-            *front, (name, step) = step.steps
-            for front_name, part in front:
-                scaler = upstream.follow(part, upstream.enter(place, front_name), scaler)
-            transformers += [part for _, part in front if part not in (None, "passthrough")]
-            place = Place((*place.path, name))
+            for name, part in front:
+                scaler = upstream.follow(part, upstream.enter(place, name), scaler)
         elif is_search(step):
             if (count := count_families(step, place)) > 1:
                 choices.append(Alternatives(f"settings of {type(step).__name__}", count))
             searches.append((step, place))
             upstream.shares_rows = True
-            step = step.best_estimator_
-        elif type(step) is FrozenEstimator:
-            if upstream.alters_rows:
-                raise place.refusal(
-                    step,
-                    "was certified on other input than the steps in front may now give it",
-                    "Fit the steps and the classifier as one pipeline, and freeze that.",
-                )
-            step = step.estimator
-        else:
+        elif type(step) is not FrozenEstimator:
             raise _unknown_classifier(step, place)
-    check_is_fitted(step, "certificate_")
+        elif upstream.alters_rows:
+            raise place.refusal(
+                step,
+                "was certified on other input than the steps in front may now give it",
+                "Fit the steps and the classifier as one pipeline, and freeze that.",
+            )
+    fit = record_of(step)
+    assert fit is not None
     # Only the winner of a search matters here: had another won, it would be judged in its turn.
-    if scaler is not None and not getattr(step, "_survives_rescaling_", False):
+    if scaler is not None and not (isinstance(fit, TableFit) and fit.survives_rescaling):
         fault = f"may depend on the scales that {scaler!r} learnt from the counted rows"
-        if isinstance(step, WrapperClassifier):
+        if isinstance(fit, WrappedFit):
             raise place.refusal(step, fault, "Move the scaler into the estimator that it wraps.")
         remedy = "Remove the scaler: this estimator takes any scales it needs from reference rows."
         raise place.refusal(
             step, f"{fault}, under this theorem and these settings", remedy, CERTIFY_WHOLE
         )
-    if isinstance(step, WrapperClassifier):
-        upstream.look_inside(step, place)
-    upstream.check_teacher(step, place)
+    upstream.look_inside(fit, place)
     for search, where in searches:
-        _warn_of_dependent_rows(search, where, step.certificate_)
-    return step, choices, transformers
+        _warn_of_dependent_rows(search, where, fit)
+    return fit, choices
 
 
-def _warn_of_dependent_rows(search: Any, place: Place, certificate: Certificate) -> None:
+def _warn_of_dependent_rows(search: Any, place: Place, fit: FitRecord) -> None:
     """Only a warning, because independent rows may have a group or a date as well."""
     splitter = type(search.cv).__name__
-    lacks_groups = "Group" in splitter and Groups not in map(type, certificate.ledger)
+    lacks_groups = "Group" in splitter and not fit.has_groups
     if lacks_groups or "TimeSeries" in splitter:
         warn_of_input(
             f"{place.describe(search)} splits by {splitter}. If that is because the rows depend on "
@@ -241,7 +229,7 @@ def _unknown_classifier(step: Any, place: Place) -> ValueError:
             fault = "resamples the rows, which are then no longer independent draws"
             remedy = "Use class_weight instead."
             return Place((*place.path, name)).refusal(part, fault, remedy, CERTIFY_WHOLE)
-    if isinstance(step, (Pipeline, FrozenEstimator, CertifiedClassifier)):
+    if isinstance(step, (Pipeline, FrozenEstimator)) or is_ours(step):
         fault = "is a subclass, which may fit or predict in another way than its parent"
     elif hasattr(step, "best_params_") or hasattr(step, "cv_results_"):
         fault = "is an unknown kind of search, so the settings it could reach cannot be counted"

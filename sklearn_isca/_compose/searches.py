@@ -10,7 +10,7 @@ from __future__ import annotations
 import pickle
 from collections.abc import Iterable, Iterator
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeGuard
 
 import joblib
 import numpy as np
@@ -21,6 +21,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from .._estimators.base import CertifiedClassifier
+from .._fits.route import descend
 from .._parameters import FRACTION
 from .places import Place
 
@@ -34,7 +35,7 @@ def is_search(estimator: Any) -> bool:
     return kind.__name__ in _SEARCHES and kind.__module__.startswith("sklearn.model_selection.")
 
 
-def is_certified(estimator: Any) -> bool:
+def is_certified(estimator: Any) -> TypeGuard[CertifiedClassifier]:
     """A subclass from elsewhere may predict with another classifier than it certifies."""
     is_ours = type(estimator).__module__ == "sklearn_isca"
     return is_ours and isinstance(estimator, CertifiedClassifier)
@@ -69,17 +70,13 @@ def count_families(search: Any, place: Place) -> int:
 
 def levels(estimator: Any) -> Iterator[float]:
     """Every ``delta`` that the final classifier has, or could have had."""
-    if is_certified(estimator):
-        level = vars(estimator).get("certificate_", estimator).delta
-        if FRACTION.accepts(level):
-            yield float(level)
-    elif type(estimator) is FrozenEstimator:
-        yield from levels(estimator.estimator)
-    elif type(estimator) is Pipeline:
-        yield from levels(estimator.steps[-1][1])
-    elif is_search(estimator):
-        for candidate in _candidates(estimator, _settings(estimator)):
-            yield from levels(candidate)
+    for step, *_ in descend(estimator):
+        if is_search(step):
+            for candidate in _candidates(step, _settings(step)):
+                yield from levels(candidate)
+            return
+    if is_certified(step) and FRACTION.accepts(level := vars(step).get("certificate_", step).delta):
+        yield float(level)
 
 
 def _settings(search: Any) -> Iterable[dict[str, Any]]:

@@ -12,8 +12,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from .._estimators.base.frozen_parts import frozen_parts
 from .._estimators.holdout_certifier import FirstStages
+from .._fits.record import FitRecord, TableFit, WrappedFit
+from .._fits.route import frozen_parts
 from .known_steps import Effect, judge
 from .places import CERTIFY_WHOLE, Place
 
@@ -80,17 +81,15 @@ class Upstream:
             return next(filter(None, outputs), None)
         return self._single(step, place, scaler)
 
-    def look_inside(self, wrapper: Any, place: Place) -> None:
-        """A wrapper fits clones on rows that it pays for, but a frozen part is never refitted."""
-        fitted = wrapper.estimator_  # not the parameter, which can be set again
-        fitted = fitted.estimator if isinstance(fitted, FirstStages) else fitted
-        for name, part in frozen_parts(fitted, "estimator"):
-            *around, last = name.split("__")
-            self.follow(part, self.enter(place._replace(path=(*place.path, *around)), last), None)
-
-    def check_teacher(self, classifier: Any, place: Place) -> None:
-        """A hold-out's frozen teacher may have learnt from the held-out rows."""
-        for name in getattr(classifier, "_frozen_parts_", ()):
+    def look_inside(self, fit: FitRecord, place: Place) -> None:
+        """A frozen part is never refitted, so it may have learnt from the counted rows."""
+        if isinstance(fit, WrappedFit):
+            fitted = fit.wrapped.estimator if isinstance(fit.wrapped, FirstStages) else fit.wrapped
+            for name, part in frozen_parts(fitted, "estimator"):
+                *around, last = name.split("__")
+                outer = place._replace(path=(*place.path, *around))
+                self.follow(part, self.enter(outer, last), None)
+        for name in fit.frozen_parts if isinstance(fit, TableFit) else ():
             inner = functools.reduce(self.enter, name.split("__"), place._replace(frozen=True))
             if not inner.vouched:
                 raise _learning_step(FrozenEstimator(None), inner, Effect.LEARNS, "", "")

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 from sklearn.utils import Tags
 
 from .._arrays import Array, Floats, Ints
-from .._input.containers import indexable, take_rows
+from .._fits.record import WrappedFit
+from .._fits.route import is_frozen, last_step
+from .._input.containers import take_rows
 from .._parameters import FRACTION, Constraint, one_of
 from .._sampling.row_split import RowDraw
 from ..bounds import NamedRows, Record, Shortlist
 from ..bounds._internal import limit_missed_share, limit_selected_error, select
-from .base.frozen_parts import is_frozen, last_step
 from .base.scoring_wrapper import ScoringWrapper, class_scores
 
 _AUTO_SHARE = 0.5  # more than usual, since only the rows of one class or one side count
@@ -109,10 +111,11 @@ class CertifiedThresholdClassifier(ScoringWrapper):
         self.random_state = random_state
 
     def _fit(self, X: Any, y: Any, draw: RowDraw, params: Any = None) -> None:
-        X, labels = self._read_training(X, y, draw)
+        rows = self._read_training(X, y, draw)
+        X, labels = rows.X, rows.labels
         self._positive_ = self._find_positive_class()
         is_auto = self.holdout_size == "auto" and not is_frozen(self.estimator)
-        split = self._hold_rows_out(labels, draw, _AUTO_SHARE if is_auto else self.holdout_size)
+        split = self._hold_rows_out(rows, draw, _AUTO_SHARE if is_auto else self.holdout_size)
         held = np.flatnonzero(split.counted)
         fitted = self._fit_clone(X, labels, split.reference, split.search_seed, params)
         scores = self._scores(fitted, take_rows(X, held))
@@ -137,7 +140,7 @@ class CertifiedThresholdClassifier(ScoringWrapper):
         self._named_rows_ = held[[] if found.row is None else [found.row]]
         n_wrong = 0 if found.row is None else int(predicted[found.row] != labels[held[found.row]])
         ledger = self._price_threshold(n_wrong)
-        self.certificate_ = self._certify_wrapped(ledger, X, labels, split, predicted, params)
+        self.certificate_ = self._certify_wrapped(ledger, rows, split, predicted, params)
         if not found.is_met:
             goal = f"The target {self.metric} of {self.target:g}"
             fallback = f"{'every' if self.threshold_ < 0 else 'no'} row is flagged"
@@ -183,8 +186,8 @@ class CertifiedThresholdClassifier(ScoringWrapper):
     def _predict_places(self, fitted: Any, X: Any) -> Ints:
         return self._decide(self._scores(fitted, X))
 
-    def _classify(self, X: Any) -> tuple[Ints, None]:
-        return self._predict_copies(self.estimator_, self._checked(indexable(X))), None
+    def _record(self) -> WrappedFit:
+        return replace(super()._record(), pos_label=self.classes_.tolist()[self._positive_])
 
     def predict(self, X: Any) -> Array:
         """Give ``pos_label`` to the rows whose score reaches ``threshold_``.

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from .. import _parameters as rules
+from .._fits.route import frozen_parts
 from .._kernels.impurity import CRITERIA
 from .._learners.smoothing import smoothed
 from .._learners.teacher.lesson import Lesson, prepare_lesson
@@ -23,7 +24,6 @@ from .._published.greedy import published_tree_bound
 from .._sampling.sizes import auto_reference_size, generous_reference_size
 from ..bounds._internal import assume
 from .base import Plan, TreeClassifier
-from .base.frozen_parts import frozen_parts
 from .base.seeding import seeded_clone
 
 

@@ -8,15 +8,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.pipeline import Pipeline
 
 from .._arrays import Array, Floats, Ints
+from .._fits.route import last_step, route_to
 from .._input.containers import take_rows
 from .._learners.stopping import choose
 from .._parameters import BOOLEAN, WRAPPED_HOLDOUT_SIZE, Constraint
 from .._sampling.row_split import RowDraw
 from ..bounds import Appraiser, Shortlist
-from .base.frozen_parts import last_step
 from .base.wrapper import WrapperClassifier
 
 _MOST_STAGES = 6  # on the list; each is half as long as the one before
@@ -105,8 +104,9 @@ class HoldoutCertifier(WrapperClassifier):
                 "choose_stage=True needs an estimator with staged_predict, and "
                 f"{type(last_step(self.estimator)).__name__} has none."
             )
-        X, labels = self._read_training(X, y, draw)
-        split = self._hold_rows_out(labels, draw, self.holdout_size)
+        rows = self._read_training(X, y, draw)
+        X, labels = rows.X, rows.labels
+        split = self._hold_rows_out(rows, draw, self.holdout_size)
         held = np.flatnonzero(split.counted)
         fitted = self._fit_clone(X, labels, split.reference, split.search_seed, params)
 
@@ -117,7 +117,7 @@ class HoldoutCertifier(WrapperClassifier):
                 fitted, place = self._choose_stage(fitted, take_rows(X, held), labels[held])
             predicted = self._predict_places(fitted, take_rows(X, held))
         self._keep(fitted, X, predicted, held)
-        self.certificate_ = self._certify_wrapped([place], X, labels, split, predicted, params)
+        self.certificate_ = self._certify_wrapped([place], rows, split, predicted, params)
 
     def _choose_stage(self, fitted: Any, X: Any, labels: Ints) -> tuple[Any, Shortlist]:
         y = self.classes_[labels]
@@ -162,9 +162,5 @@ class FirstStages(ClassifierMixin, BaseEstimator):
 
 
 def _stages(estimator: Any, method: str, X: Any) -> Iterator[Array]:
-    while isinstance(estimator, Pipeline):
-        for _, step in estimator.steps[:-1]:
-            if hasattr(step, "transform"):  # not "passthrough", nor a resampler
-                X = step.transform(X)
-        estimator = estimator.steps[-1][1]
-    return iter(getattr(estimator, f"staged_{method}")(X))
+    route = route_to(estimator)
+    return iter(getattr(route.classifier, f"staged_{method}")(route.transform(X)))

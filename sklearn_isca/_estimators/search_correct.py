@@ -14,6 +14,7 @@ from .._learners.mistake_driven.refit import Refit
 from .._sampling.row_split import RowDraw
 from .._sampling.sizes import auto_reference_size, reference_rows
 from .base.fit_parameters import take_fit_parameters
+from .base.progress import progress_of
 from .base.wrapper import WrapperClassifier
 
 _CHECKPOINTS = 8
@@ -114,13 +115,13 @@ class SearchCorrectClassifier(WrapperClassifier):
         self.verbose = verbose
 
     def _fit(self, X: Any, y: Any, draw: RowDraw, params: Any = None) -> None:
-        all_rows, all_labels = self._read_training(X, y, draw)
-        split = draw.split(all_labels, len(self.classes_), self._n_reference)
+        given = self._read_training(X, y, draw)
+        split = given.split(draw, self._n_reference)
         # The theorem lets the learner see one row of each counted group, and no other.
         usable, reference = split.usable_rows()
-        X = all_rows if split.groups is None else take_rows(all_rows, usable)
-        labels, counted, n_rows = all_labels[usable], split.counted[usable], len(usable)
-        params, seed = take_fit_parameters(params, usable, len(all_labels)), split.search_seed
+        X = given.X if split.groups is None else take_rows(given.X, usable)
+        labels, counted, n_rows = given.labels[usable], split.counted[usable], len(usable)
+        params, seed = take_fit_parameters(params, usable, given.n_rows), split.search_seed
 
         def mistakes(fitted: Any, rows: Ints | None) -> Bools:
             if rows is None:
@@ -145,7 +146,7 @@ class SearchCorrectClassifier(WrapperClassifier):
             has_learnt_start=len(reference) > 0,
         )
         step, _ = selector.keep_best(
-            learner.steps(checkpoints), float(self.penalty), self._reporter()
+            learner.steps(checkpoints), float(self.penalty), progress_of(self)
         )
 
         predicted = self._predict_copies(step.model, X)
@@ -154,9 +155,7 @@ class SearchCorrectClassifier(WrapperClassifier):
         self.n_updates_ = len(step.picked)
         ledger = selector.ledger(step, (predicted != labels)[selector.used(step)])
         predicted = predicted[counted][np.argsort(usable[counted])]
-        self.certificate_ = self._certify_wrapped(
-            ledger, all_rows, all_labels, split, predicted, params
-        )
+        self.certificate_ = self._certify_wrapped(ledger, given, split, predicted, params)
 
     def _n_reference(self, n_rows: int) -> int:
         return reference_rows(self.reference_size, n_rows, auto_reference_size(n_rows))

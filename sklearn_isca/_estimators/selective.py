@@ -91,8 +91,9 @@ class SelectiveClassifier(ScoringWrapper):
         self.random_state = random_state
 
     def _fit(self, X: Any, y: Any, draw: RowDraw, params: Any = None) -> None:
-        X, labels = self._read_training(X, y, draw)
-        split = self._hold_rows_out(labels, draw, self.holdout_size)
+        rows = self._read_training(X, y, draw)
+        X, labels = rows.X, rows.labels
+        split = self._hold_rows_out(rows, draw, self.holdout_size)
         held = np.flatnonzero(split.counted)
         fitted = self._fit_clone(X, labels, split.reference, split.search_seed, params)
         predicted, confidence = labels[:0], np.zeros(0)
@@ -107,7 +108,7 @@ class SelectiveClassifier(ScoringWrapper):
         self.coverage_bound_ = limit_selected_share(confidence, found.value, log_delta)
         # `predict` does not read the threshold, so its bound does not pay for it.
         ledger = [Shortlist("models on the list")]
-        self.certificate_ = self._certify_wrapped(ledger, X, labels, split, predicted, params)
+        self.certificate_ = self._certify_wrapped(ledger, rows, split, predicted, params)
         if not found.is_met:
             goal = f"An error rate of at most {self.max_error:g}"
             self._warn_of_missed_target(found, split, goal, "no row is accepted")

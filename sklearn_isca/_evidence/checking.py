@@ -10,18 +10,17 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_consistent_length, check_is_fitted
+from sklearn.utils.validation import check_consistent_length
 
 from .._compose.certifying import reach_classifier
 from .._compose.searches import is_certified
-from .._estimators.base import TableClassifier
-from .._estimators.base.subject import describe_fit, fingerprint_model
-from .._estimators.base.wrapper import WrapperClassifier
+from .._estimators.base.subject import describe_estimator, fingerprint_model
+from .._fits.record import FitRecord, TableFit, WrappedFit, record_of
+from .._fits.route import route_to
 from .._input.collections import gather, is_collection
 from .._input.labels import read_labels
 from .._sampling.row_split import RowDraw
-from ..bounds import Certificate
-from ..bounds._internal import Groups, Subject, Tally, doubtful_rows, key_of
+from ..bounds._internal import Subject, Tally, doubtful_rows, key_of
 from .differences import first_difference
 
 # Fitted attributes that are checked in another way, or that vary with the container of the rows.
@@ -103,36 +102,36 @@ def check_certificate(
         X, y, groups = gather("check_certificate cannot be spread over partitions", X, y, groups)
     check_consistent_length(X, y, groups)
     if is_certified(model):  # its own certificate already lists any frozen part as an assumption
-        check_is_fitted(classifier := model, "certificate_")
+        route = route_to(model)
     else:
-        reached = reach_classifier(model, independent=independent)
-        classifier, X = reached.classifier, reached.transform(X)
+        route = reach_classifier(model, independent=independent)
+    classifier, fit, X = route.classifier, route.fit, route.transform(X)
+    assert fit is not None
     classes, labels = read_labels(y, np.shape(y)[0])
-    if (
-        classes.tolist() == classifier.classes_.tolist()
-        and classes.dtype != classifier.classes_.dtype
-    ):
-        y = classifier.classes_[labels]  # such as 1 for 1.0, after a trip through a file
-    certificate: Certificate = classifier.certificate_
+    if classes.tolist() == fit.classes.tolist() and classes.dtype != fit.classes.dtype:
+        y = fit.classes[labels]  # such as 1 for 1.0, after a trip through a file
+    certificate = fit.certificate
     certificate.verify()
     if classifier.generalization_bound_ != certificate.bound:
         raise _failure("the model's generalization_bound_ is not the certificate's bound")
-    if any(isinstance(record, Groups) for record in certificate.ledger) != (groups is not None):
+    if fit.has_groups != (groups is not None):
         raise _failure(f"the model was fitted {'with' if groups is None else 'without'} groups")
     if certificate.subject is None:
-        _warn_of_partial_check(_recount_format_1(classifier, X, y))
+        _warn_of_partial_check(_recount_format_1(fit, X, y))
         return True
-    present = describe_fit(classifier, 0, 0, "", "")
-    _check_subject(classifier, present)
-    if isinstance(classifier, WrapperClassifier) and classifier._had_fit_parameters():
-        classifier._recount(X, y, groups)
+    present = describe_estimator(classifier)
+    _check_subject(fit, certificate.subject, present)
+    if isinstance(fit, WrappedFit) and fit.had_fit_parameters:
+        rows, predicted = fit.counted_rows(X, y, groups), fit.classify(X).predicted
+        counted, named = rows.between(0, len(labels))
+        fit.check_counts(Tally.from_rows(labels, predicted, counted=counted, named=named))
         _warn_of_partial_check(
             "The rows and the counts agree. But the fit was given parameters for the wrapped "
             "estimator, which are not stored, so it cannot be repeated to show that the model "
             "learnt from no counted row."
         )
     else:
-        _compare_with_new_fit(classifier, X, y, groups, present.release)
+        _compare_with_new_fit(classifier, fit, X, y, groups, present.release)
     return True
 
 
@@ -146,21 +145,20 @@ def _failure(cause: str) -> ValueError:
     return ValueError(f"The certificate fails its check: {cause.rstrip('.')}.")
 
 
-def _check_subject(classifier: Any, present: Subject) -> None:
+def _check_subject(fit: FitRecord, subject: Subject, present: Subject) -> None:
     """That the certificate describes this estimator, its settings, its columns and its model."""
-    subject = classifier.certificate_.subject
     for setting in subject.settings:  # a later release may have more
         if setting not in present.settings:
             raise _failure(f"it states {setting}, and the estimator is now set otherwise")
     for name in "estimator", "n_columns", "columns":
         if (stated := getattr(subject, name)) != (found := getattr(present, name)):
             raise _failure(f"it states {name}={stated!r:.200}, and the model has {found!r:.200}")
-    if isinstance(classifier.random_state, Integral) and subject.seed != classifier.random_state:
+    if isinstance(fit.random_state, Integral) and subject.seed != fit.random_state:
         raise _failure(f"it states the seed {subject.seed}, which is not the model's random_state")
-    if isinstance(classifier, TableClassifier):
-        model = classifier._model_
-        if fingerprint_model(model) != subject.model_fingerprint or _has_stale_cache(model):
-            raise _failure("the model does not match its fingerprint, so it changed after the fit")
+    if isinstance(fit, TableFit) and (
+        fingerprint_model(fit.model) != subject.model_fingerprint or _has_stale_cache(fit.model)
+    ):
+        raise _failure("the model does not match its fingerprint, so it changed after the fit")
 
 
 def _has_stale_cache(model: Any) -> bool:
@@ -174,26 +172,28 @@ def _has_stale_cache(model: Any) -> bool:
     return any(map(_has_stale_cache, own.values()))
 
 
-def _compare_with_new_fit(classifier: Any, X: Any, y: Any, groups: Any, release: str) -> None:
+def _compare_with_new_fit(
+    classifier: Any, fit: FitRecord, X: Any, y: Any, groups: Any, release: str
+) -> None:
     """The new fit takes the stored model in place of a search, where the theorem allows that."""
     subject, remark = classifier.certificate_.subject, ""
     if subject.release != release:
         remark = f". It was made by sklearn-isca {subject.release}, so check it with that release"
     try:
-        again = classifier._fit_again(X, y, groups, reprice=True)
+        again = fit.fit_again(X, y, groups, reprice=True)
     except ValueError as error:
-        if not classifier._was_fitted_on(X, y):
+        if not fit.was_fitted_on(X, y):
             raise _failure(_OTHER_ROWS) from None
         cause = f"these rows{' and groups' * (groups is not None)} cannot have given this model"
         raise _failure(f"{cause}. {str(error).rstrip('.')}{remark}") from error
     if again.certificate_.subject.rows_fingerprint != subject.rows_fingerprint:
-        has_rows = classifier._was_fitted_on(X, y)
+        has_rows = fit.was_fitted_on(X, y)
         raise _failure("the groups are not those of the fit" if has_rows else _OTHER_ROWS)
-    if difference := next(filter(None, _differences(classifier, again, X)), None):
+    new = record_of(again)
+    assert new is not None
+    if difference := next(filter(None, _differences(classifier, again, fit, new, X)), None):
         raise _failure(difference + remark)
-    if isinstance(classifier, WrapperClassifier) and not _pickle_alike(
-        classifier.estimator_, again.estimator_
-    ):
+    if isinstance(fit, WrappedFit) and not _pickle_alike(fit.wrapped, again.estimator_):
         _warn_of_partial_check(
             "A new fit of the wrapped estimator agrees with the stored one on every training row. "
             "But their saved states differ or cannot be compared, so they may disagree on others.",
@@ -201,15 +201,17 @@ def _compare_with_new_fit(classifier: Any, X: Any, y: Any, groups: Any, release:
         )
 
 
-def _differences(stored: Any, again: Any, X: Any) -> Iterator[str | None]:
+def _differences(
+    stored: Any, again: Any, old: FitRecord, new: FitRecord, X: Any
+) -> Iterator[str | None]:
     """Causes come before the figures that follow from them."""
     stated, found = stored.certificate_, again.certificate_
     is_same = stated.subject.model_fingerprint == found.subject.model_fingerprint
-    if isinstance(stored, TableClassifier):
+    if isinstance(old, TableFit) and isinstance(new, TableFit):
         if not is_same:
-            ours, theirs = (each._model_.without_probabilities() for each in (stored, again))
+            ours, theirs = (fit.model.without_probabilities() for fit in (old, new))
             yield first_difference(ours, theirs, "the stored model")
-        if stored._survives_rescaling_ and not again._survives_rescaling_:
+        if old.survives_rescaling and not new.survives_rescaling:
             yield "the model claims that a scaler in front cannot change it, and one can"
     elif is_same:
         is_same = _pickle_alike(stored.estimator_, again.estimator_)
@@ -230,8 +232,8 @@ def _differences(stored: Any, again: Any, X: Any) -> Iterator[str | None]:
             yield first_difference(getattr(stored, name, None), getattr(again, name), name)
 
     # The new fit's counts are those of the stored model if both are alike to the last bit.
-    if not is_same or first_difference(stored._schema_, again._schema_, "schema"):
-        differs = stored._classify(X)[0] != again._classify(X)[0]
+    if not is_same or first_difference(old.schema, new.schema, "schema"):
+        differs = old.classify(X).predicted != new.classify(X).predicted
         if hasattr(stored, "accepts"):
             differs |= stored.accepts(X) != again.accepts(X)
         if differs.any():
@@ -246,19 +248,19 @@ def _pickle_alike(one: Any, other: Any) -> bool:
         return False
 
 
-def _recount_format_1(classifier: Any, X: Any, y: Any) -> str:
+def _recount_format_1(fit: FitRecord, X: Any, y: Any) -> str:
     """Check the counts, and say what is left unchecked."""
-    certificate = classifier.certificate_
+    certificate = fit.certificate
     if certificate.format_version > 1:
         raise _failure("it does not say which model and rows it is about")
-    predicted, doubtful = classifier._classify(X)
+    predicted, doubtful, _ = fit.classify(X)
     classes, labels = read_labels(y, len(predicted))
     n_spare = len(labels) - certificate.n_samples
-    if n_spare < 0 or classes.tolist() != classifier.classes_.tolist():
+    if n_spare < 0 or classes.tolist() != fit.classes.tolist():
         raise _failure(_OTHER_ROWS)
     counted = np.ones(len(labels), dtype=bool)
-    if is_seeded := isinstance(classifier.random_state, Integral):
-        draw = RowDraw(int(classifier.random_state), tests_order=False)
+    if is_seeded := isinstance(fit.random_state, Integral):
+        draw = RowDraw(int(fit.random_state), tests_order=False)
         counted, n_spare = draw.split(labels, len(classes), lambda _: n_spare).counted, 0
     tally = Tally.from_rows(labels, predicted, counted=counted, doubtful=doubtful)
 

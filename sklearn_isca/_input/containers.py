@@ -36,6 +36,11 @@ def take_rows(X: Any, rows: Ints) -> Any:
     return X.take(rows) if is_arrow(X) else X[rows]
 
 
+def copy_rows(X: Any) -> Any:
+    X = indexable(X)
+    return take_rows(X, np.arange(count_rows(X)))
+
+
 def count_rows(X: Any) -> int:
     return int(X.shape[0]) if hasattr(X, "shape") else len(X)
 

@@ -31,39 +31,36 @@ _LAYOUT = {
 }
 
 
-class SavingMixin:
-    """Goes before ``BaseEstimator``."""
+def saved_state(estimator: Any) -> dict[str, Any]:
+    packer, kind = Packer(), _public_name(type(estimator))
+    attributes = {name: packer.pack(value) for name, value in sorted(vars(estimator).items())}
+    content: dict[str, Any] = {"estimator": kind, "attributes": attributes}
+    if packer.objects:
+        content["objects"] = describe_objects(packer.objects)
+    document, arrays = json.dumps(content, separators=(",", ":")), bytes(packer.arrays)
+    return {
+        "format_version": FORMAT_VERSION,
+        "written_by": _release(),
+        "document": document,
+        "arrays": arrays,
+        "objects": packer.objects,
+        "checksum": checksum(document, arrays),
+    }
 
-    def __getstate__(self) -> dict[str, Any]:
-        packer = Packer()
-        attributes = {name: packer.pack(value) for name, value in sorted(vars(self).items())}
-        content: dict[str, Any] = {"estimator": _public_name(type(self)), "attributes": attributes}
-        if packer.objects:
-            content["objects"] = describe_objects(packer.objects)
-        document, arrays = json.dumps(content, separators=(",", ":")), bytes(packer.arrays)
-        return {
-            "format_version": FORMAT_VERSION,
-            "written_by": _release(),
-            "document": document,
-            "arrays": arrays,
-            "objects": packer.objects,
-            "checksum": checksum(document, arrays),
-        }
 
-    def __setstate__(self, state: Any) -> None:
-        kind = type(self)
-        _refuse_newer(state, kind.__name__)
-        try:
-            with np.errstate(all="ignore"):
-                attributes = _read(state, _public_name(kind))
-        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
-            raise ValueError(
-                f"This saved {kind.__name__} is damaged or inconsistent, and was not loaded: "
-                f"{error!s:.300}"
-            ) from error
-        except RecursionError:
-            raise ValueError(f"This saved {kind.__name__} is nested too deeply.") from None
-        vars(self).update(_defaults(kind), **attributes)
+def loaded_attributes(kind: type, state: Any) -> dict[str, Any]:
+    _refuse_newer(state, kind.__name__)
+    try:
+        with np.errstate(all="ignore"):
+            attributes = _read(state, _public_name(kind))
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+        raise ValueError(
+            f"This saved {kind.__name__} is damaged or inconsistent, and was not loaded: "
+            f"{error!s:.300}"
+        ) from error
+    except RecursionError:
+        raise ValueError(f"This saved {kind.__name__} is nested too deeply.") from None
+    return _defaults(kind) | attributes
 
 
 def checksum(document: str, arrays: bytes) -> str:

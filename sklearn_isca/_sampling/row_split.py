@@ -47,6 +47,11 @@ class RowSplit:
             counted[self.representatives] = True
         return counted
 
+    def counted_between(self, start: int, stop: int) -> Bools:
+        if self.groups is None:
+            return self.set_aside.outside(start, stop)
+        return self.counted[start:stop]
+
     @property
     def groups_digest(self) -> str:
         """What the groups add to the rows' fingerprint."""

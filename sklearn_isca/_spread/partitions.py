@@ -43,6 +43,12 @@ class Partitions:
     batch: int = 1  # how many pieces one task makes
 
     @classmethod
+    def together(cls, X: Any, *columns: tuple[str, Any]) -> tuple[Partitions, list[Partitions]]:
+        """``X``, and other named columns of the same rows, which are cut as ``X`` is."""
+        rows = cls.of(X, "X")
+        return rows, [rows.beside(values, name) for name, values in columns]
+
+    @classmethod
     def of(cls, values: Any, name: str) -> Partitions:
         """Read a collection once, to learn its sizes. Values in memory make a single piece."""
         if values is None:

@@ -26,8 +26,8 @@ class SpreadTable:
         self._kept: list[Table] = []
 
     @classmethod
-    def read(cls, X: Partitions, n_columns: int) -> SpreadTable:
-        return cls(X.map(lambda _, piece: read_table(piece)), n_columns)
+    def read(cls, X: Partitions) -> SpreadTable:
+        return cls(X.map(lambda _, piece: read_table(piece)), read_table(X.head(1)).n_columns)
 
     def take(self, rows: Ints) -> Table:
         self.fetch(rows)
@@ -53,9 +53,9 @@ class SpreadLabels:
     parts: Partitions
 
     @classmethod
-    def read(cls, y: Any, X: Partitions) -> tuple[Array, SpreadLabels]:
+    def read(cls, y: Partitions) -> tuple[Array, SpreadLabels]:
         """As ``read_labels`` does."""
-        own = X.beside(y, "y").map(lambda _, part: _Coded(*read_labels(part, len(part))))
+        own = y.map(lambda _, part: _Coded(*read_labels(part, len(part))))
         own = own.persist().in_batches(row_bytes=2)
         seen = np.concatenate(own.map(lambda _, part: part.classes).compute())
         classes = read_labels(seen, len(seen))[0]

@@ -10,10 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import KFold, ShuffleSplit, check_cv
-from sklearn.pipeline import Pipeline
 from sklearn.utils import indexable
 from sklearn.utils.parallel import Parallel, delayed
 
@@ -21,6 +19,8 @@ from .._arrays import Array, Ints
 from .._compose.certifying import get_certificate
 from .._estimators.base.wrapper import WrapperClassifier
 from .._estimators.holdout_certifier import HoldoutCertifier
+from .._fits.record import WrappedFit
+from .._fits.route import route_to
 from .._input.containers import take_rows
 from .._input.labels import read_labels
 from .._parameters import BOOLEAN, FRACTION, N_JOBS, SEED, integer
@@ -308,15 +308,7 @@ def _run(
 
 
 def _count_leaves(model: Any) -> float:
-    while not hasattr(model, "get_n_leaves"):
-        if isinstance(model, Pipeline):
-            model = model[-1]
-        elif isinstance(model, FrozenEstimator):
-            model = model.estimator
-        elif isinstance(model, WrapperClassifier):
-            model = model.estimator_
-        elif hasattr(model, "best_estimator_"):
-            model = model.best_estimator_
-        else:
-            return np.nan
-    return float(model.get_n_leaves())
+    while isinstance((route := route_to(model)).fit, WrappedFit):
+        model = route.fit.wrapped
+    last = route.classifier
+    return float(last.get_n_leaves()) if hasattr(last, "get_n_leaves") else np.nan

@@ -18,7 +18,9 @@ from sklearn_isca import (
     ProjectionHistogramISCA,
     get_certificate,
 )
+from sklearn_isca._fits.record import record_of
 from sklearn_isca._models.splits import Cut
+from tests.fitted import recount
 
 from ..persistence.test_saved_files import load
 from ..tables import disc, mixed, with_new_categories
@@ -118,7 +120,7 @@ def test_a_rule_of_several_leaves_does_better_than_the_worst_of_them():
     x = np.tile(np.arange(16.0), 50)[:, None]
     model = DyadicDecisionTreeClassifier(feature_range=(0, 16)).fit(x, x[:, 0] > 4.5)
     rule = max(model.export_rules(), key=lambda rule: len(rule["leaves"]))
-    limits = model._cell_limits()[rule["leaves"]]
+    limits = record_of(model).cell_limits()[rule["leaves"]]
     assert 0 < rule["error_bound"] < limits.max()
 
 
@@ -126,7 +128,7 @@ def test_in_a_holdout_a_rule_pools_the_rows_of_its_leaves():
     x = np.tile(np.arange(16.0), 100)[:, None]
     y = (x[:, 0] > 4.5) ^ (np.random.default_rng(0).random(len(x)) < 0.05)
     model = DyadicDecisionTreeClassifier(feature_range=(0, 16), bound="holdout").fit(x, y)
-    rules, counted = model.export_rules(), model._recount(x, y).counted
+    rules, counted = model.export_rules(), recount(model, x, y).counted
     assert max(len(rule["leaves"]) for rule in rules) > 1
     level = 0.05 * math.exp(-model.certificate_.complexity) / len(rules)
     for rule in rules:

@@ -150,7 +150,7 @@ def test_a_frozen_model_of_ours_refuses_its_own_training_rows(wrapper, data):
     search = GridSearchCV(GreedyTreeISCA(), {"penalty": [1]}, cv=2)
     for model in GreedyTreeISCA(), make_pipeline(StandardScaler(), search):
         frozen = FrozenEstimator(model.fit(X[:150], y[:150]))
-        with pytest.raises(ValueError, match="rows that the frozen GreedyTreeISCA was fitted on"):
+        with pytest.raises(ValueError, match="no fair test of the GreedyTreeISCA"):
             wrapper(frozen).fit(X[:150], y[:150])
         assert wrapper(frozen).fit(X[150:], y[150:]).certificate_.n_samples > 0
 

@@ -24,6 +24,7 @@ from sklearn.tree import DecisionTreeClassifier
 import sklearn_isca as isca
 from sklearn_isca import check_certificate
 from sklearn_isca._estimators.base import CertifiedClassifier
+from sklearn_isca._estimators.base.split_table import SplitTable
 from sklearn_isca._estimators.base.subject import fingerprint_model
 from sklearn_isca._models.splits import Cut, WeightedSum
 from sklearn_isca.bounds import Weight
@@ -270,7 +271,7 @@ def test_a_wrapped_model_that_saw_the_counted_rows(name):
 
 
 def test_a_hold_out_whose_search_saw_the_counted_rows(monkeypatch):
-    monkeypatch.setattr(Neighbor, "_reference_alone", lambda _, training: training)
+    monkeypatch.setattr(SplitTable, "reference_alone", lambda _, training: training)
     model = Neighbor(bound="holdout", penalty=0).fit(X, Y)
     assert model.certificate_.n_errors == 0
     monkeypatch.undo()

@@ -13,6 +13,8 @@ from sklearn.preprocessing import StandardScaler
 
 import sklearn_isca as isca
 from sklearn_isca._compose.certifying import reach_classifier
+from sklearn_isca._fits.record import record_of
+from tests.fitted import recount
 
 MODELS = [
     isca.GreedyTreeISCA(),
@@ -59,13 +61,13 @@ def test_a_fit_without_a_seed_is_recounted_and_repeated(model, grouped, data):
     groups = np.arange(300) % 120 if grouped else None
     fitted = clone(model).set_params(random_state=None).fit(X, y, groups)
     fitted = pickle.loads(pickle.dumps(fitted))
-    certificate, recount = fitted.certificate_, fitted._recount(X, y, groups)
-    assert recount.counted.sum() == certificate.n_samples
-    assert (recount.predicted != recount.labels)[recount.counted].sum() == certificate.n_errors
+    certificate, tallied = fitted.certificate_, recount(fitted, X, y, groups)
+    assert tallied.counted.sum() == certificate.n_samples
+    assert (tallied.predicted != tallied.labels)[tallied.counted].sum() == certificate.n_errors
     for reprice in False, True:
         again = fitted._fit_again(X, y, groups, reprice=reprice).certificate_
         assert (again, again.subject) == (certificate, certificate.subject)
-    assert fitted._was_fitted_on(X, y)
+    assert record_of(fitted).was_fitted_on(X, y)
 
 
 @pytest.mark.parametrize("model", [MODELS[0], MODELS[6]], ids=str)
@@ -75,17 +77,17 @@ def test_other_rows_are_told_from_those_of_the_fit(model, data):
     moved[17, 3] += 1e-9
     flipped[17] ^= 1
     for other in (moved, y), (X, flipped), (X[::-1], y[::-1]), (X[1:], y[1:]), (X, y + 1):
-        assert not fitted._was_fitted_on(*other)
+        assert not record_of(fitted).was_fitted_on(*other)
         with pytest.raises(ValueError, match="not the rows that the model was fitted on"):
-            fitted._recount(*other)
+            recount(fitted, *other)
     groups = np.arange(300) // 2
     with pytest.raises(ValueError, match="fitted without groups"):
-        fitted._recount(X, y, groups)
+        recount(fitted, X, y, groups)
     fitted.fit(X, y, groups)
     with pytest.raises(ValueError, match="Pass the same groups"):
-        fitted._recount(X, y)
+        recount(fitted, X, y)
     with pytest.raises(ValueError, match="groups or order differ"):
-        fitted._recount(X, y, np.arange(300) % 150)
+        recount(fitted, X, y, np.arange(300) % 150)
 
 
 def test_the_way_to_the_classifier_gives_it_the_rows_of_its_fit(data):
@@ -94,13 +96,15 @@ def test_the_way_to_the_classifier_gives_it_the_rows_of_its_fit(data):
     reached = reach_classifier(search)
     assert reached.classifier is search.best_estimator_[-1]
     assert reached.certificate == isca.get_certificate(search) != reached.classifier.certificate_
-    assert reached.classifier._was_fitted_on(reached.transform(data[0]), data[1])
+    assert record_of(reached.classifier).was_fitted_on(reached.transform(data[0]), data[1])
 
 
 def test_the_limits_of_cells_follow_the_level_of_a_search(data):
     search = GridSearchCV(MODELS[1], {"random_state": [0, 1]}, cv=2).fit(*data)
     tree = pickle.loads(pickle.dumps(search.best_estimator_))
     leaves = np.unique(tree.apply(data[0]))
-    paid = tree._cell_limits(isca.get_certificate(search))
-    assert (paid > tree._cell_limits())[leaves].any()
-    assert paid == pytest.approx(tree._cell_limits(isca.get_certificate(tree, delta=0.025)))
+    paid = record_of(tree).cell_limits(isca.get_certificate(search))
+    assert (paid > record_of(tree).cell_limits())[leaves].any()
+    assert paid == pytest.approx(
+        record_of(tree).cell_limits(isca.get_certificate(tree, delta=0.025))
+    )

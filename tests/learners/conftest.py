@@ -1,16 +1,16 @@
 import pytest
 
-from sklearn_isca._estimators.base import TableClassifier
+from sklearn_isca._estimators.base.split_table import SplitTable
 
 
 @pytest.fixture
 def trainings(monkeypatch):
     """What each fit hands to its search."""
-    seen, set_aside = [], TableClassifier._set_reference_aside
+    seen, set_aside = [], SplitTable.training
 
     def spy(*arguments):
         seen.append(set_aside(*arguments))
         return seen[-1]
 
-    monkeypatch.setattr(TableClassifier, "_set_reference_aside", spy)
+    monkeypatch.setattr(SplitTable, "training", spy)
     return seen

@@ -15,10 +15,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, InputWarning, get_certificate
 from sklearn_isca import SearchCorrectClassifier as SearchCorrect
 from sklearn_isca._estimators.base import TableClassifier
+from sklearn_isca._fits.record import record_of
 from sklearn_isca._sampling import row_split
 from sklearn_isca._sampling.row_split import RowDraw
 from sklearn_isca.bounds._records import Groups
 from tests.coverage import most_failures
+from tests.fitted import recount
 from tests.validity.routes import MODES, PROBLEMS, ROUTES, run_once
 
 GROUPS = np.random.default_rng(0).permutation(np.arange(300) % 120)
@@ -46,13 +48,13 @@ def test_reference_rows_are_whole_groups_and_one_row_stands_for_each_other(data)
 def test_every_mode_counts_groups_and_reads_no_other_row_for_its_bound(model, data):
     X, y = data
     fitted = clone(model).fit(X, y, GROUPS)
-    certificate, recount = fitted.certificate_, fitted._recount(X, y, GROUPS)
+    certificate, tallied = fitted.certificate_, recount(fitted, X, y, GROUPS)
     assert certificate.verify()
-    assert certificate.n_samples == len(np.unique(GROUPS[~recount.is_reference]))
+    assert certificate.n_samples == len(np.unique(GROUPS[~tallied.is_reference]))
     assert "The groups are independent" in certificate.assumptions[0]
-    assert recount.counted[recount.named].all()
+    assert tallied.counted[tallied.named].all()
 
-    others = ~recount.counted & ~recount.is_reference
+    others = ~tallied.counted & ~tallied.is_reference
     X, y = np.where(others[:, None], 100 * X, X), np.where(others, 1 - y, y)
     again = fitted._fit_again(X, y, GROUPS, reprice=True).certificate_
     assert (again.ledger, again.bound) == (certificate.ledger, certificate.bound)
@@ -201,7 +203,7 @@ def test_a_wrapped_search_gets_the_groups_that_it_splits_by(routes, data):
             for wrapped in search, make_pipeline(StandardScaler(), "passthrough", search):
                 model = HoldoutCertifier(wrapped).fit(*data, groups=GROUPS)
                 assert has_groups(model)
-                assert not model._had_fit_parameters()
+                assert not record_of(model).had_fit_parameters
 
 
 def test_groups_for_one_step_alone_are_refused(data):

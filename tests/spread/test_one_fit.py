@@ -25,6 +25,7 @@ from sklearn_isca._spread.partitions import Partitions
 from sklearn_isca._spread.store import BinnedOnDask, DaskStore
 from sklearn_isca._spread.table import SpreadLabels, SpreadTable
 from sklearn_isca.bounds import NamedRows
+from tests.fitted import recount
 
 pytestmark = [pytest.mark.usefixtures("one_thread"), pytest.mark.filterwarnings("error")]
 
@@ -127,13 +128,13 @@ def test_a_hold_out_past_the_caps_learns_from_all_its_reference_rows(grouped, me
     X, y = messy
     groups = np.arange(3000) % 1500 if grouped else None
     whole = GreedyTreeISCA(bound="holdout", class_weight="balanced").fit(X, y, groups)
-    recount = whole._recount(X, y, groups)
-    assert whole._model_.counts[0].sum() == recount.is_reference.sum() > 1500
+    tallied = recount(whole, X, y, groups)
+    assert whole._model_.counts[0].sum() == tallied.is_reference.sum() > 1500
     assert "rare" in whole.predict(X)
 
     X_changed, y_changed = X.copy(), y.copy()
-    X_changed.loc[~recount.is_reference, ["a", "town"]] = 9.0, "held out"
-    y_changed[~recount.is_reference] = np.roll(y[~recount.is_reference], 1)
+    X_changed.loc[~tallied.is_reference, ["a", "town"]] = 9.0, "held out"
+    y_changed[~tallied.is_reference] = np.roll(y[~tallied.is_reference], 1)
     lists = []
     hold_out = GreedyTreeISCA._hold_out
 

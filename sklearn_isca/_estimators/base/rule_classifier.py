@@ -105,7 +105,10 @@ class RuleClassifier(SqlExportMixin, TableClassifier):
         if self._cell_nats_ is None:  # the whole model is paid for, and it defines the rules
             return limits_by_cell(certificate, pooled, len(rules))
         # Each leaf pays for its own path, and a rule's error rate is a mean of its leaves'.
-        limits, members = self._cell_limits(certificate), [list(rule.leaves) for rule in rules]
+        limits, members = (
+            self._record().cell_limits(certificate),
+            [list(rule.leaves) for rule in rules],
+        )
         assert limits is not None
         has_groups = any(isinstance(record, Groups) for record in certificate.ledger)
         nats = [self._cell_nats_[leaves].sum() for leaves in members]

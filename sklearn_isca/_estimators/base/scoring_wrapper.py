@@ -8,7 +8,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..._arrays import Floats, Ints
+from ..._arrays import Floats
+from ..._fits.rows import LabelledRows
 from ..._parameters import WRAPPED_HOLDOUT_SIZE, Constraint
 from ..._sampling.row_split import RowDraw, RowSplit
 from ...bounds._internal import Threshold, settle
@@ -23,7 +24,7 @@ class ScoringWrapper(WrapperClassifier):
         "holdout_size": WRAPPED_HOLDOUT_SIZE,
     }
 
-    def _read_training(self, X: Any, y: Any, draw: RowDraw) -> tuple[Any, Ints]:
+    def _read_training(self, X: Any, y: Any, draw: RowDraw) -> LabelledRows:
         if not any(hasattr(self.estimator, m) for m in ("predict_proba", "decision_function")):
             raise ValueError(
                 f"{type(self).__name__} needs an estimator with predict_proba or "

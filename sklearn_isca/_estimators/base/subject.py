@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import json
 import sys
+from dataclasses import replace
 from typing import Any
 
+from ..._fits.rows import LabelledRows
 from ..._persistence.saved_form import Packer
 from ..._persistence.saving import checksum
 from ..._sampling.fingerprints import stable_repr
+from ..._sampling.row_split import RowSplit
 from ...bounds._internal import Subject
 
 _LONGEST_TEXT = 1000
@@ -16,8 +19,18 @@ _WITHOUT_EFFECT = ("n_jobs", "refine_proba", "verbose")
 
 
 def describe_fit(
-    estimator: Any, n_rows: int, seed: int, model_fingerprint: str, rows_fingerprint: str
+    estimator: Any, rows: LabelledRows, split: RowSplit, model_fingerprint: str
 ) -> Subject:
+    return replace(
+        describe_estimator(estimator),
+        n_rows=rows.n_rows,
+        model_fingerprint=model_fingerprint,
+        rows_fingerprint=rows.fingerprint + split.groups_digest,
+        seed=split.seed,
+    )
+
+
+def describe_estimator(estimator: Any) -> Subject:
     settings = [
         f"{name}={stable_repr(value)}"
         for name, value in estimator.get_params(deep=False).items()
@@ -27,12 +40,8 @@ def describe_fit(
         estimator=type(estimator).__name__,
         settings=_shortened(settings),
         release=sys.modules[__name__.partition(".")[0]].__version__,
-        n_rows=n_rows,
         n_columns=getattr(estimator, "n_features_in_", None),
         columns=_shortened(getattr(estimator, "feature_names_in_", ())),
-        model_fingerprint=model_fingerprint,
-        rows_fingerprint=rows_fingerprint,
-        seed=seed,
     )
 
 

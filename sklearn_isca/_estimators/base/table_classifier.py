@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -11,30 +12,28 @@ from sklearn.base import clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..._arrays import Array, Bools, Floats, Ints
-from ..._binning.code_book import build_code_book
-from ..._binning.row_store import RowStore
+from ..._arrays import Array, Floats
+from ..._fits.record import TableFit
+from ..._fits.rows import LabelledRows
 from ..._input.collections import is_collection
 from ..._input.input_warning import warn_of_input
-from ..._input.labels import read_labels
 from ..._input.table import Table, read_table, with_names
 from ..._learners.smoothing import LEAST_PROBABILITY
 from ..._learners.stopping import choose
-from ..._learners.training import Candidate, TrainingData, weigh_classes
-from ..._models.model import Model
+from ..._learners.training import Candidate, TrainingData
+from ..._models.model import Model, Outcomes
 from ..._parameters import BOOLEAN, FRACTION, Constraint, categorical_mask, integer, number, one_of
 from ..._persistence.trimming import with_encoder
 from ..._sampling.fingerprints import sampled_rows
-from ..._sampling.row_sets import ListedRows, RowSet
-from ..._sampling.row_split import RowDraw, RowSplit
-from ..._sampling.sizes import auto_reference_size, draw_rows, holdout_rows, reference_rows
+from ..._sampling.row_split import RowDraw
+from ..._sampling.sizes import auto_reference_size, holdout_rows, reference_rows
 from ..._spread.partitions import Partitions
-from ..._spread.store import store_of
-from ..._spread.table import SpreadLabels, SpreadTable
-from ..._threads import ONE_THREAD, Threads
-from ...bounds import Appraiser, Certificate, Record, Shortlist
-from ...bounds._internal import Tally, limits_by_cell
-from .certified import CertifiedClassifier
+from ..._threads import Threads
+from ...bounds import Appraiser, Record, Shortlist
+from ...bounds._internal import Tally
+from .certified import CertifiedClassifier, shared_fields
+from .progress import progress_of
+from .split_table import SplitTable
 from .subject import describe_fit, fingerprint_model
 from .training_checks import check_training
 
@@ -127,143 +126,71 @@ class TableClassifier(CertifiedClassifier):
 
     def _fit(self, X: Any, y: Any, draw: RowDraw, stored: Model | None = None) -> None:
         """``stored`` is a model of an earlier fit, which stands in for the search."""
-        store = self._read_training(X, y)
-        order = store.label_order()
-        split = draw.split(store.labels, store.n_classes, self._n_reference, order)
-        book_rows = split.set_aside.at(self._book_places(split.set_aside.size, split.search_seed))
-        shown = store.overview(book_rows, sampled_rows(store.n_rows, self.n_features_in_))
+        # Read the rows, and set some aside. In a hold-out, the search sees no others.
+        is_holdout = self.bound == "holdout"
+        rows = self._read_training(X, y)
+        split = rows.split(draw, self._n_reference)
+        class_weight = getattr(self, "class_weight", None)
+        table = SplitTable(rows, split, class_weight, self._most_book_rows if is_holdout else None)
+        self._class_places_ = table.class_places
+
+        # Warn of input that was probably not meant. This shapes no model.
+        shown = rows.store.overview(table.book_rows, sampled_rows(rows.n_rows, self.n_features_in_))
         declared = categorical_mask(getattr(self, "categorical_features", None), shown.table)
         self._schema_ = check_training(
             shown.table, self.classes_, shown.labels, declared, draw.groups
         )
-        rows_fingerprint = self._fingerprint_rows(store.table, store.labels, order)
+
+        # Build the code book from the reference rows, find a model, and certify it.
         with Threads(getattr(self, "n_jobs", None)) as threads:
-            store = self._renumber_classes(store, split.set_aside)
-            searched = training = self._set_reference_aside(
-                store, split, book_rows, declared, threads
-            )
-            if self.bound == "holdout":
-                searched = self._reference_alone(training)
+            book = table.code_book(declared, getattr(self, "max_bins", 255), threads)
+            appraiser = Appraiser(split.n_counted, self.delta, self.inequality)
+            searched = training = table.training(book, appraiser, threads, progress_of(self))
+            if is_holdout:
+                searched = table.reference_alone(training)
                 found = self._hold_out(self._shortlist(searched), training)
-            elif stored is not None:
-                found = self._reprice(with_encoder(stored, training.book.encoder), training)
-            elif training.table.n_rows < store.n_rows and self._plan().covers_any_search:
-                found = self._search_whole_groups(store, split, training)
             else:
-                found = self._search(training)
+                found = self._find_on_all_rows(table, training, stored)
             self._keep(found, training, split.records)
-        fingerprints = fingerprint_model(self._model_), rows_fingerprint + split.groups_digest
-        subject = describe_fit(self, store.n_rows, draw.seed, *fingerprints)
+        subject = describe_fit(self, rows, split, fingerprint_model(self._model_))
         self.certificate_ = replace(self.certificate_, subject=subject)
         self._after_fit(shown.table, searched)
 
-    def _fit_again(self, X: Any, y: Any, groups: Any = None, *, reprice: bool = False) -> Self:
-        stored = self._model_ if reprice and self._plan().covers_any_search else None
-        again: Self = clone(self)
-        return again._fit_or_restore(X, y, groups, self._drawn_seed(), stored=stored)
-
-    def _read_training(self, X: Any, y: Any) -> RowStore:
+    def _read_training(self, X: Any, y: Any) -> LabelledRows:
         """Set ``classes_``, and remember the columns."""
-        table: Any
-        labels: Any
         if is_collection(X):
-            partitions = Partitions.of(X, "X")
-            X = partitions.head(1)
-            table = SpreadTable.read(partitions, read_table(X).n_columns)
-            self.classes_, labels = SpreadLabels.read(y, partitions)
-        else:
-            table = read_table(X)
-            self.classes_, labels = read_labels(y, table.n_rows)
-        validate_data(self, with_names(X), skip_check_array=True)
-        self.n_features_in_ = table.n_columns
-        return store_of(table, labels, len(self.classes_), ONE_THREAD)
+            X, (y,) = Partitions.together(X, ("y", y))
+        rows = LabelledRows.read(X, y)
+        named = with_names(X.head(1) if isinstance(X, Partitions) else X)
+        validate_data(self, named, skip_check_array=True)
+        self.classes_, self.n_features_in_ = rows.classes, rows.X.n_columns
+        return rows
 
     def _n_reference(self, n_rows: int) -> int:
         if self.bound == "holdout":
             return n_rows - holdout_rows(self.holdout_size, n_rows)
         return reference_rows(self.reference_size, n_rows, self._plan().reference_size(n_rows))
 
-    def _book_places(self, n_reference: int, seed: int) -> Ints:
-        """Which of the reference rows make the code book."""
-        most = self._most_book_rows if self.bound == "holdout" else None
-        if most is None or n_reference <= most:
-            return np.arange(n_reference)
-        return draw_rows(n_reference, most, seed + (1 << 32))
+    def _hold_out(self, listed: Sequence[Candidate], training: TrainingData) -> Candidate:
+        """Let the held-out rows choose from the list."""
+        errors = training.errors_by_class([own.model for own in listed]) @ training.class_weights
+        places = [
+            Shortlist("models on the list", len(listed), place) for place in range(len(listed))
+        ]
+        penalty = 1.0 if self.penalty == "auto" else float(self.penalty)
+        best = choose(training.appraiser, errors, [place.nats for place in places], penalty)
+        return replace(listed[best], ledger=[places[best]], cell_nats=None, outcomes=None)
 
-    def _renumber_classes(self, store: RowStore, set_aside: RowSet) -> RowStore:
-        """Models number the reference rows' classes first; ``_class_places_`` leads back."""
-        is_new = store.class_counts(set_aside) == 0
-        self._class_places_ = np.argsort(is_new, kind="stable")
-        if not is_new.any():
-            return store
-        return store.relabelled(np.argsort(self._class_places_).astype(np.int16))
-
-    def _set_reference_aside(
-        self,
-        store: RowStore,
-        split: RowSplit,
-        book_rows: Ints,
-        categorical: Bools | None,
-        threads: Threads,
-    ) -> TrainingData:
-        """The reference rows and the counted rows. The rest of a counted group is left out."""
-        table, labels = store.table, store.labels
-        book = build_code_book(
-            table.take(book_rows),
-            labels[book_rows],
-            categorical=categorical,
-            max_bins=getattr(self, "max_bins", 255),
-            threads=threads,
-        )
-        rows, set_aside = None, split.set_aside
-        if split.groups is not None:
-            rows, places = split.usable_rows()
-            table, labels, set_aside = table.take(rows), labels[rows], ListedRows(places)
-            book_rows = places[split.reference.searchsorted(book_rows)]
-        return TrainingData(
-            book=book,
-            table=table,
-            labels=labels,
-            n_classes=store.n_classes,
-            reference=book_rows,
-            class_weights=self._class_weights(table, labels, store.n_classes),
-            appraiser=Appraiser(split.n_counted, self.delta, self.inequality),
-            seed=split.search_seed,
-            threads=threads,
-            report=self._reporter(),
-            input_rows=rows,
-            set_aside=set_aside if set_aside.size > book.n_rows else None,
-        )
-
-    def _class_weights(self, table: Table, labels: Ints, n_classes: int) -> Floats:
-        setting = getattr(self, "class_weight", None)
-        if setting is None:
-            return np.ones(n_classes)
-        counts = store_of(table, labels, n_classes, ONE_THREAD).class_counts()
-        return weigh_classes(setting, self.classes_[self._class_places_].tolist(), counts)
-
-    def _search_whole_groups(
-        self, store: RowStore, split: RowSplit, training: TrainingData
+    def _find_on_all_rows(
+        self, table: SplitTable, training: TrainingData, stored: Model | None
     ) -> Candidate:
-        """Search on every row, and then price the model as if only ``training`` existed."""
-        # The bound counts one row of a group, so the group's rows together weigh as much as one.
-        share = split.n_counted / (store.n_rows - len(split.reference))
-        weights = self._class_weights(store.table, store.labels, store.n_classes)
-        found = self._search(
-            replace(
-                training,
-                table=store.table,
-                labels=store.labels,
-                reference=split.reference,
-                class_weights=share * weights,
-                input_rows=None,
-                nameable=training.input_rows,
-            )
-        )
-        try:
-            return self._reprice(found.model, training)
-        except ValueError:  # it predicts a class that only rows which may not be named have
-            return self._search(training)
+        if stored is not None:
+            return self._reprice(with_encoder(stored, training.book.encoder), training)
+        if self._plan().covers_any_search and (whole := table.whole_groups(training)):
+            model = self._search(whole).model
+            with suppress(ValueError):  # it predicts a class that no row which may be named has
+                return self._reprice(model, training)
+        return self._search(training)
 
     def _keep(self, found: Candidate, training: TrainingData, records: Sequence[Record]) -> None:
         """Count the model's errors, and certify it."""
@@ -284,51 +211,24 @@ class TableClassifier(CertifiedClassifier):
         if model.n_cell_numbers:
             self._cell_tally_, self._cell_nats_ = tally.columns, found.cell_nats
 
-    def _cell_limits(self, certificate: Certificate | None = None) -> Floats | None:
-        """A limit on the error in each cell, by its number from ``apply``, if there is one.
-
-        ``certificate`` is this model's own, restated for a search or for another ``delta``.
-        """
-        if self._cell_tally_ is None:
-            return None
-        tally, n_cells = Tally(**self._cell_tally_), self._model_.n_cell_numbers
-        return limits_by_cell(certificate or self.certificate_, tally, n_cells, self._cell_nats_)
-
-    def _reference_alone(self, training: TrainingData) -> TrainingData:
-        """What the search of a hold-out may see."""
-        book = training.book
-        table, labels, n_classes = book.table, book.labels, book.n_classes
-        rows: Ints | None = training.rows_of_input(training.reference)
-        if training.set_aside is not None:
-            own, rows = training.store.select(training.set_aside), None
-            table, labels, n_classes = (
-                own.table,
-                own.labels,
-                int(np.count_nonzero(own.class_counts())),
-            )
-            book = replace(book, n_classes=n_classes)
-        return replace(
-            training,
-            book=book,
-            table=table,
-            labels=labels,
-            n_classes=n_classes,
-            reference=self._book_places(table.n_rows, training.seed),
-            class_weights=self._class_weights(table, labels, n_classes),
-            appraiser=Appraiser(table.n_rows),
-            input_rows=rows,
-            set_aside=None,
+    def _record(self) -> TableFit:
+        return TableFit(
+            **shared_fields(self),
+            classify=self._classify,
+            fit_again=self._fit_again,
+            model=self._model_,
+            class_places=self._class_places_,
+            read=self._read,
+            cell_tally=None if self._cell_tally_ is None else Tally(**self._cell_tally_),
+            cell_nats=self._cell_nats_,
+            survives_rescaling=getattr(self, "_survives_rescaling_", False),
+            frozen_parts=getattr(self, "_frozen_parts_", ()),
         )
 
-    def _hold_out(self, listed: Sequence[Candidate], training: TrainingData) -> Candidate:
-        """Let the held-out rows choose from the list."""
-        errors = training.errors_by_class([own.model for own in listed]) @ training.class_weights
-        places = [
-            Shortlist("models on the list", len(listed), place) for place in range(len(listed))
-        ]
-        penalty = 1.0 if self.penalty == "auto" else float(self.penalty)
-        best = choose(training.appraiser, errors, [place.nats for place in places], penalty)
-        return replace(listed[best], ledger=[places[best]], cell_nats=None, outcomes=None)
+    def _fit_again(self, X: Any, y: Any, groups: Any = None, *, reprice: bool = False) -> Self:
+        stored = self._model_ if reprice and self._plan().covers_any_search else None
+        again: Self = clone(self)
+        return again._fit_or_restore(X, y, groups, self._record().seed, stored=stored)
 
     def predict(self, X: Any) -> Array:
         """Predict a class for each row. This is the classifier that the bound is about.
@@ -346,9 +246,9 @@ class TableClassifier(CertifiedClassifier):
         table = self._read(X)
         return np.asarray(self.classes_[self._class_places_].take(self._model_.predict(table)))
 
-    def _classify(self, X: Any) -> tuple[Ints, Bools | None]:
-        predicted, doubtful, _ = self._model_.outcomes(self._read(X))
-        return self._class_places_[predicted], doubtful
+    def _classify(self, X: Any) -> Outcomes:
+        outcomes: Outcomes = self._model_.outcomes(self._read(X))
+        return outcomes._replace(predicted=self._class_places_[outcomes.predicted])
 
     def _probabilities(self, X: Any) -> Floats:
         """A hold-out's search may not have seen every class. Format 1 was not smoothed."""

@@ -15,19 +15,21 @@ from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..._arrays import Array, Bools, Floats, Ints
+from ..._arrays import Array, Floats, Ints
+from ..._fits.record import WrappedFit, is_ours
+from ..._fits.route import frozen_parts, is_frozen, last_step, refuse_training_rows
+from ..._fits.rows import LabelledRows
 from ..._input.containers import count_rows, has_columns, indexable, take_rows
 from ..._input.labels import read_labels
 from ..._input.table import with_names
+from ..._models.model import Outcomes
 from ..._parameters import Constraint
-from ..._sampling.fingerprints import sampled_rows
 from ..._sampling.row_split import RowDraw, RowSplit
 from ..._sampling.sizes import draw_rows, holdout_rows
 from ...bounds import Certificate, Record
-from ...bounds._internal import Tally, assume, assumes
-from .certified import CertifiedClassifier
+from ...bounds._internal import Tally, assume
+from .certified import CertifiedClassifier, shared_fields
 from .fit_parameters import route_fit_parameters, take_fit_parameters
-from .frozen_parts import frozen_parts, is_frozen, last_step, refuse_own_training_rows
 from .seeding import seeded_clone
 from .subject import describe_fit
 from .training_checks import check_wrapped_training
@@ -113,18 +115,23 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         params = route_fit_parameters(self, groups, fit_params)
         return self._fit_or_restore(X, y, groups, params=params)
 
-    def _had_fit_parameters(self) -> bool:
-        return assumes(self.certificate_.assumptions, "fit_parameters")
+    def _record(self) -> WrappedFit:
+        return WrappedFit(
+            **shared_fields(self),
+            classify=self._classify,
+            fit_again=self._fit_again,
+            wrapped=self.estimator_,
+        )
 
     def _fit_again(self, X: Any, y: Any, groups: Any = None, *, reprice: bool = False) -> Self:
-        if self._had_fit_parameters():
+        if (fit := self._record()).had_fit_parameters:
             raise ValueError(
                 "This model's fit was given parameters for the wrapped estimator. They are not "
                 "stored, so the fit cannot be repeated."
             )
         again: Self = clone(self)
         params = route_fit_parameters(again, groups, {})
-        return again._fit_or_restore(X, y, groups, self._drawn_seed(), params=params)
+        return again._fit_or_restore(X, y, groups, fit.seed, params=params)
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Say how fit parameters are routed, where scikit-learn's metadata routing is on.
@@ -138,8 +145,8 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         return router.add(estimator=self.estimator, method_mapping=mapping)
 
-    def _read_training(self, X: Any, y: Any, draw: RowDraw) -> tuple[Any, Ints]:
-        """Set ``classes_``. Return ``X`` for ``take_rows``, and each label's place in it."""
+    def _read_training(self, X: Any, y: Any, draw: RowDraw) -> LabelledRows:
+        """Set ``classes_``. The result's ``X`` suits ``take_rows``."""
         if get_tags(self.estimator).input_tags.pairwise:
             raise ValueError(
                 "A precomputed kernel or distance matrix cannot be certified, because each of its "
@@ -154,27 +161,23 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
             validate_data(self, with_names(X), skip_check_array=True)
         self.classes_, labels = read_labels(y, n_rows)
         if is_frozen(self.estimator):
-            refuse_own_training_rows(self.estimator, X, y)
+            refuse_training_rows(self.estimator, X, y)
         self._schema_ = check_wrapped_training(
-            X, self.classes_, labels, draw.groups, lists_categories=not self._wraps_one_of_ours()
+            X, self.classes_, labels, draw.groups, lists_categories=not is_ours(self.estimator)
         )
-        return X, labels
+        return LabelledRows(X, self.classes_, labels)
 
-    def _wraps_one_of_ours(self) -> bool:
-        """Such an estimator checks the input of ``predict`` for itself."""
-        return isinstance(self.estimator, CertifiedClassifier)
-
-    def _hold_rows_out(self, labels: Ints, draw: RowDraw, holdout_size: Any) -> RowSplit:
+    def _hold_rows_out(self, rows: LabelledRows, draw: RowDraw, holdout_size: Any) -> RowSplit:
         """A frozen estimator learns nothing here, so it may have every row counted."""
         learns = not is_frozen(self.estimator)
-        if not learns and (holdout_size == "auto" or _is_whole(holdout_size, len(labels))):
+        if not learns and (holdout_size == "auto" or _is_whole(holdout_size, rows.n_rows)):
             draw = replace(draw, tests_order=draw.tests_order and draw.groups is not None)
-            return draw.split(labels, len(self.classes_), lambda _: 0)
+            return rows.split(draw, lambda _: 0)
         if _is_whole(holdout_size, None):
             raise ValueError(
                 "holdout_size=1.0 leaves no rows to fit on. Only a FrozenEstimator allows that."
             )
-        return draw.split(labels, len(self.classes_), lambda n: n - holdout_rows(holdout_size, n))
+        return rows.split(draw, lambda n: n - holdout_rows(holdout_size, n))
 
     def _fit_clone(
         self, X: Any, labels: Ints, rows: Ints, seed: int, params: Mapping[str, Any]
@@ -206,14 +209,8 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         places = [self._predict_places(fitted, take_rows(X, rows)) for rows in batches]
         return np.concatenate(places)
 
-    def _classify(self, X: Any) -> tuple[Ints, Bools | None]:
-        return self._predict_copies(self, indexable(X)), None
-
-    def _sample_for_fingerprint(self, X: Any) -> tuple[Any, Ints]:
-        X = indexable(X)
-        n_columns = int(np.prod(X.shape[1:])) if hasattr(X, "shape") else np.size(X[0])
-        rows = sampled_rows(count_rows(X), n_columns)
-        return take_rows(X, rows), rows
+    def _classify(self, X: Any) -> Outcomes:
+        return Outcomes(self._predict_copies(self.estimator_, self._checked(indexable(X))))
 
     def _keep(self, fitted: Any, X: Any, predicted: Ints, rows: Ints | None = None) -> None:
         """Set ``estimator_``. ``predicted`` is what it gave for ``rows`` of ``X``, or for all.
@@ -243,8 +240,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
     def _certify_wrapped(
         self,
         ledger: Iterable[Record],
-        X: Any,
-        labels: Ints,
+        rows: LabelledRows,
         split: RowSplit,
         predicted: Ints,
         params: Mapping[str, Any],
@@ -256,16 +252,13 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
             assumptions.append(assume("fit_parameters", names))
         # A foreign model has no stored form of ours, so its predictions identify it.
         model_fingerprint = hashlib.sha256(predicted.astype("<i2").tobytes()).hexdigest()
-        rows_fingerprint = self._fingerprint_rows(X, labels) + split.groups_digest
         named = () if self._named_rows_ is None else split.counted.cumsum()[self._named_rows_] - 1
         return self._certify(
             [*ledger, *split.records],
-            Tally.from_rows(labels[split.counted], predicted, named=named),
+            Tally.from_rows(rows.labels[split.counted], predicted, named=named),
             assumptions,
             predictable=predicted[:1] if self._predicts_one_class() and len(predicted) else None,
-            subject=describe_fit(
-                self, len(labels), split.seed, model_fingerprint, rows_fingerprint
-            ),
+            subject=describe_fit(self, rows, split, model_fingerprint),
         )
 
     def _predicts_one_class(self) -> bool:
@@ -274,7 +267,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "certificate_")
-        if isinstance(self.estimator_, CertifiedClassifier):  # it checks for itself
+        if is_ours(self.estimator_):  # it checks for itself
             return X
         self._schema_.check_wrapped(X)
         if has_columns(X):

@@ -7,6 +7,7 @@ import pytest
 
 from sklearn_isca import DyadicDecisionTreeClassifier
 from sklearn_isca._binning.code_book import build_code_book
+from sklearn_isca._estimators.base.split_table import SplitTable
 from sklearn_isca._learners.dyadic import cube, polynomial_prior, polynomials
 from sklearn_isca._learners.dyadic.prior import DyadicPrior
 
@@ -38,7 +39,7 @@ def no_price_for_polynomials(patch):
 
 
 def categories_ordered_on_all_rows(patch):
-    set_aside, order = DyadicDecisionTreeClassifier._set_reference_aside, cube.order_categories
+    set_aside, order = SplitTable.training, cube.order_categories
 
     def leaky(*arguments):
         training = set_aside(*arguments)
@@ -46,16 +47,16 @@ def categories_ordered_on_all_rows(patch):
         patch.setattr(cube, "order_categories", lambda book, column: order(every_row, column))
         return training
 
-    patch.setattr(DyadicDecisionTreeClassifier, "_set_reference_aside", leaky)
+    patch.setattr(SplitTable, "training", leaky)
 
 
 def search_sees_the_held_out_rows(patch):
-    alone = DyadicDecisionTreeClassifier._reference_alone
+    alone = SplitTable.reference_alone
 
     def leaky(self, training):
         return alone(self, replace(training, book=build_code_book(training.table, training.labels)))
 
-    patch.setattr(DyadicDecisionTreeClassifier, "_reference_alone", leaky)
+    patch.setattr(SplitTable, "reference_alone", leaky)
 
 
 def uniform(n_rows, n_columns):

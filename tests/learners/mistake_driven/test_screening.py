@@ -5,6 +5,7 @@ import pytest
 
 from sklearn_isca import BoundedNearestNeighbor
 from sklearn_isca._models import screening, space
+from tests.fitted import recount
 
 from .problems import noisy
 
@@ -52,5 +53,5 @@ def test_the_fit_counts_what_predict_gives_with_or_without_screening(metric, mon
     measured = BoundedNearestNeighbor(metric=metric, penalty=0.2).fit(X, y)
     assert measured.certificate_ == screened.certificate_
     assert np.array_equal(measured.apply(X), deciding)
-    count = screened._recount(X, y)
+    count = recount(screened, X, y)
     assert screened.certificate_.n_errors == (screened.predict(X) != y)[count.counted].sum() > 0

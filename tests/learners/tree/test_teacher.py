@@ -14,6 +14,7 @@ from sklearn.svm import LinearSVC
 
 from sklearn_isca import GreedyTreeISCA, get_certificate
 from sklearn_isca._estimators import greedy_tree
+from sklearn_isca._estimators.base.split_table import SplitTable
 from sklearn_isca._estimators.base.subject import fingerprint_model
 from sklearn_isca._learners.teacher import lesson
 
@@ -97,7 +98,7 @@ def test_the_held_out_rows_change_no_listed_model(settings, monkeypatch):
 
 
 def test_a_teacher_that_sees_the_held_out_rows_is_caught(monkeypatch):
-    everything, alone = [], GreedyTreeISCA._reference_alone
+    everything, alone = [], SplitTable.reference_alone
 
     def keep(self, training):
         everything.append(training)
@@ -107,7 +108,7 @@ def test_a_teacher_that_sees_the_held_out_rows_is_caught(monkeypatch):
         taught = lesson.prepare_lesson(teacher, everything[-1], classes)
         return taught._replace(proba=taught.proba[:, :2], labels=taught.labels.clip(max=1))
 
-    monkeypatch.setattr(GreedyTreeISCA, "_reference_alone", keep)
+    monkeypatch.setattr(SplitTable, "reference_alone", keep)
     monkeypatch.setattr(greedy_tree, "prepare_lesson", leaky)
     assert leaks(GreedyTreeISCA(bound="holdout", teacher=GaussianNB()), monkeypatch)
 

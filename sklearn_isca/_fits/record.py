@@ -1,0 +1,177 @@
+"""What a fit left in its estimator. Workflows read this, and no private member of the estimator."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._arrays import Array, Bools, Floats, Ints
+from .._input.containers import indexable
+from .._input.schema import Schema
+from .._input.table import Table, read_table
+from .._models.model import Outcomes
+from .._parameters import Constraint
+from .._sampling.row_sets import ListedRows
+from .._sampling.row_split import RowDraw, RowSplit
+from .._spread.partitions import Partitions
+from ..bounds import Certificate
+from ..bounds._internal import Groups, OrderCheck, Tally, assumes, limits_by_cell
+from .rows import LabelledRows
+
+_USE_AUDIT = "Pass the X and y of the fit, in the same order. For new rows, use audit."
+
+
+def is_ours(estimator: Any) -> bool:
+    """Its type is asked, since a ``FrozenEstimator`` answers for the estimator within it."""
+    return hasattr(type(estimator), "_record")
+
+
+def record_of(estimator: Any) -> FitRecord | None:
+    """``None`` for another library's estimator. One of ours must be fitted."""
+    return estimator._record() if is_ours(estimator) else None
+
+
+class CountedRows(NamedTuple):
+    """The training rows as the certificate counted them."""
+
+    labels: Any  # of all rows, as in `LabelledRows`
+    split: RowSplit
+    named: ListedRows  # the counted rows that the model points to
+
+    def between(self, first: int, stop: int) -> tuple[Bools, Ints]:
+        """Whether each row of this range is counted, and the named ones, numbered from 0."""
+        return self.split.counted_between(first, stop), self.named.between(first, stop)
+
+
+@dataclass(frozen=True)
+class FitRecord:
+    """An ``X`` is the estimator's own input. It and ``y`` are in memory, or are ``Partitions``."""
+
+    name: str
+    rules: Mapping[str, Constraint]  # what each parameter accepts
+    certificate: Certificate
+    classes: Array
+    feature_names: Array | None
+    n_features: int | None
+    schema: Schema
+    named_rows: Ints
+    random_state: Any  # format 1 recorded no seed of its own
+    # Each prediction's place in `classes`, or -1. It leaves `X` as it is.
+    classify: Callable[[Any], Outcomes]
+    # A new estimator with the same settings and seed, fitted to `X, y, groups`. With
+    # `reprice=True`, this model stands in for the search wherever the theorem allows that.
+    fit_again: Callable[..., Any]
+
+    @property
+    def has_groups(self) -> bool:
+        return Groups in map(type, self.certificate.ledger)
+
+    @property
+    def seed(self) -> int:
+        subject = self.certificate.subject
+        seed = self.random_state if subject is None else subject.seed
+        if not isinstance(seed, Integral):
+            raise ValueError(
+                "This model was saved by an earlier release without an integer random_state, so "
+                "the rows that it counted cannot be drawn again. Fit it again."
+            )
+        return int(seed)
+
+    def may_be_fitted_on(self, y: Any) -> bool:
+        """Whether the fit had as many rows. Format 1 cannot tell its rows."""
+        subject = self.certificate.subject
+        n_rows = (y.n_rows,) if isinstance(y, Partitions) else np.shape(y)[:1]
+        return subject is not None and n_rows == (subject.n_rows,)
+
+    def was_fitted_on(self, X: Any, y: Any) -> bool:
+        """Whether these are the rows of the fit, in their order."""
+        subject = self.certificate.subject
+        if subject is None or not self.may_be_fitted_on(y):
+            return False
+        rows = self._read_rows(X, y)
+        has_classes = rows.classes.tolist() == self.classes.tolist()
+        return has_classes and subject.rows_fingerprint.startswith(rows.fingerprint)
+
+    def counted_rows(self, X: Any, y: Any, groups: Any = None) -> CountedRows:
+        """Draw the split of the fit again. Other rows than those of the fit are refused."""
+        if self.has_groups != (groups is not None):
+            raise ValueError(
+                "The model was fitted with groups. Pass the same groups."
+                if groups is None
+                else "The model was fitted without groups. Pass them to fit as well."
+            )
+        rows, certificate = self._read_rows(X, y), self.certificate
+        subject = certificate.subject
+        if subject is not None and subject.n_rows != rows.n_rows:
+            raise _other_rows(f"it had {subject.n_rows:,} rows, and these are {rows.n_rows:,}")
+        if rows.classes.tolist() != self.classes.tolist():
+            raise _other_rows("they have other classes")
+        tests_order = OrderCheck in map(type, certificate.ledger)
+        draw = RowDraw(self.seed, groups, tests_order, subject is not None)
+        split = rows.split(draw, lambda n_units: max(n_units - certificate.n_samples, 0))
+        if subject and subject.rows_fingerprint != rows.fingerprint + split.groups_digest:
+            raise _other_rows(f"their values{', groups' * self.has_groups} or order differ")
+        n_tallied = sum(tally.rows for tally in certificate.class_tallies)
+        if n_tallied + len(self.named_rows) < split.n_counted:
+            raise ValueError(
+                "This model was saved by an earlier release, which did not record the rows that "
+                "it names. Fit it again."
+            )
+        return CountedRows(rows.labels, split, ListedRows(self.named_rows))
+
+    def check_counts(self, tally: Tally) -> None:
+        """That a new tally of the counted rows agrees with the certificate."""
+        for where, field in (~tally.named, "rows"), (~tally.named & tally.missed, "errors"):
+            stated = [getattr(by_class, field) for by_class in self.certificate.class_tallies]
+            if tally.sum_by(tally.true, len(stated), where).tolist() != stated:
+                raise _other_rows(f"they give other counts of {field} than its certificate")
+
+    def _read_rows(self, X: Any, y: Any) -> LabelledRows:
+        return LabelledRows.read(X, y, read_table if isinstance(self, TableFit) else indexable)
+
+
+@dataclass(frozen=True)
+class TableFit(FitRecord):
+    """Of an estimator that learns a model of this package."""
+
+    model: Any  # a `Model`
+    class_places: Ints  # the place in `classes` of each class as the model numbers them
+    read: Callable[[Any], Table]  # checks that `X` has the columns of the fit
+    cell_tally: Tally | None  # of the counted rows, by the numbers that `apply` gives
+    cell_nats: Floats | None  # as in `Candidate`
+    survives_rescaling: bool
+    frozen_parts: Sequence[str]  # of a hold-out's teacher
+
+    @property
+    def model_classes(self) -> Array:
+        return np.asarray(self.classes[self.class_places])
+
+    def cell_limits(self, certificate: Certificate | None = None) -> Floats | None:
+        """A limit on the error in each cell, if there is one.
+
+        ``certificate`` is this model's own, restated for a search or for another ``delta``.
+        """
+        if self.cell_tally is None:
+            return None
+        certificate, n_cells = certificate or self.certificate, self.model.n_cell_numbers
+        return limits_by_cell(certificate, self.cell_tally, n_cells, self.cell_nats)
+
+
+@dataclass(frozen=True)
+class WrappedFit(FitRecord):
+    """Of an estimator that certifies another one."""
+
+    wrapped: Any  # as it was fitted
+    pos_label: Any = None  # of a threshold
+
+    @property
+    def had_fit_parameters(self) -> bool:
+        return assumes(self.certificate.assumptions, "fit_parameters")
+
+
+def _other_rows(cause: str) -> ValueError:
+    return ValueError(f"These are not the rows that the model was fitted on: {cause}. {_USE_AUDIT}")

@@ -1,0 +1,118 @@
+"""The walk from a workflow, through pipelines, searches and frozen parts, to its classifier."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from sklearn.base import BaseEstimator
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+from .._input.containers import copy_rows
+from .._spread.partitions import Partitions
+from .record import FitRecord, WrappedFit, record_of
+
+
+class Stage(NamedTuple):
+    estimator: Any
+    path: tuple[str, ...]  # the names of the pipelines' steps that lead to it
+    steps: Sequence[tuple[str, Any]] = ()  # of a pipeline, all but the last
+
+
+def descend(model: Any) -> Iterator[Stage]:
+    """``model``, and then each estimator within it to which ``predict`` is handed on."""
+    path: tuple[str, ...] = ()
+    while True:
+        if isinstance(model, Pipeline):
+            *steps, (name, last) = model.steps
+            yield Stage(model, path, steps)
+            model, path = last, (*path, name)
+        else:
+            yield Stage(model, path)
+            inner = "estimator" if isinstance(model, FrozenEstimator) else "best_estimator_"
+            if not hasattr(model, inner):
+                return
+            model = getattr(model, inner)
+
+
+@dataclass(frozen=True)
+class Route:
+    classifier: Any  # the last stage
+    front: tuple[Any, ...]  # the transformers before it, in order
+    fit: FitRecord | None  # if it is one of ours
+
+    def transform(self, X: Any) -> Any:
+        """The rows as the classifier gets them. A step may overwrite its input, but not ``X``."""
+        if not self.front:
+            return X
+        if isinstance(X, Partitions):
+            return X.map(lambda _, piece: self.transform(piece))
+        X = copy_rows(X)
+        for step in self.front:
+            X = step.transform(X)
+        return X
+
+
+def route_to(model: Any) -> Route:
+    """It does not judge the steps on the way, as ``get_certificate`` does."""
+    stages = list(descend(model))
+    # "passthrough" has no transform, nor has a resampler, which `predict` skips.
+    front = [step for stage in stages for _, step in stage.steps if hasattr(step, "transform")]
+    return Route(stages[-1].estimator, tuple(front), record_of(stages[-1].estimator))
+
+
+def refuse_training_rows(model: Any, X: Any, y: Any) -> None:
+    """An estimator of this package knows its rows, also where a wrapper holds it."""
+    routes = [route_to(model)]
+    while isinstance(fit := routes[-1].fit, WrappedFit):
+        routes.append(route_to(fit.wrapped))
+    front: tuple[Any, ...] = ()
+    for route in routes:
+        front, fit = front + route.front, route.fit
+        whole = Route(route.classifier, front, fit)
+        if fit and fit.may_be_fitted_on(y) and fit.was_fitted_on(whole.transform(X), y):
+            raise ValueError(
+                f"These are the rows that the model was fitted on, so they are no fair test of the "
+                f"{fit.name}. Pass rows that it never saw. For its training rows, use "
+                "bound_metrics."
+            )
+
+
+def last_step(estimator: Any) -> Any:
+    stages = (stage.estimator for stage in descend(estimator))
+    return next(step for step in stages if not isinstance(step, Pipeline))
+
+
+def is_frozen(estimator: Any) -> bool:
+    """Whether a fit would change nothing in it."""
+    if isinstance(estimator, Pipeline):
+        return all(step in (None, "passthrough") or is_frozen(step) for _, step in estimator.steps)
+    return isinstance(estimator, FrozenEstimator)
+
+
+def frozen_parts(estimator: Any, path: str) -> Iterator[tuple[str, FrozenEstimator]]:
+    """Each with the name of the parameter that holds it, where ``path`` names ``estimator``."""
+    if isinstance(estimator, FrozenEstimator):
+        yield path, estimator
+        return
+    parameters = estimator.get_params(deep=True)
+    seen = {id(value) for value in parameters.values()}
+    for name, value in parameters.items():
+        if isinstance(value, FrozenEstimator):
+            yield f"{path}__{name}", value
+        elif not isinstance(value, BaseEstimator):  # a search's grid may hold whole steps
+            yield from (
+                (f"{path}__{name}", part) for part in _within(value) if id(part) not in seen
+            )
+
+
+def _within(value: Any) -> Iterator[FrozenEstimator]:
+    if isinstance(value, FrozenEstimator):
+        yield value
+    elif isinstance(value, BaseEstimator):
+        yield from _within(value.get_params(deep=False))
+    elif isinstance(value, (list, tuple, dict)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _within(item)
