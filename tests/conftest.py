@@ -15,3 +15,11 @@ def data():
     rng = np.random.default_rng(0)
     X = rng.uniform(1, 9, (300, 4))
     return X, (X[:, 0] + X[:, 1] + rng.normal(size=300) > 10).astype(int)
+
+
+@pytest.fixture(scope="session")
+def frame(data):
+    pd = pytest.importorskip("pandas")
+    X, y = data
+    colour = np.where(X[:, 1] > 5, "red", "blue")
+    return pd.DataFrame({"a": X[:, 0], "b": X[:, 2], "colour": colour}), y
