@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 
 import numpy as np
-from scipy import stats
 
+from tests.coverage import most_failures
 from tests.validity.routes import DELTA, PROBLEMS, ROUTES, run_once
 
 FURTHER = ("classes", "rules")  # the statements that a fit makes beside its bound
@@ -54,7 +54,7 @@ def print_table(results, names):
 def is_refuted(runs):
     """A true bound fails this often in one study of a thousand."""
     sound = [margins(runs, reading) for reading in ("bound", *FURTHER)]
-    return any((found < 0).sum() > stats.binom.ppf(0.999, len(found), DELTA) for found in sound)
+    return any((found < 0).sum() > most_failures(len(found), DELTA) for found in sound)
 
 
 def main():

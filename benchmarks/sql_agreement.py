@@ -4,8 +4,8 @@ import warnings
 
 import numpy as np
 import pandas as pd
-import tables
 
+from benchmarks import tables
 from sklearn_isca import (
     BoundedPerceptron,
     DyadicDecisionTreeClassifier,

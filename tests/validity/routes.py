@@ -1,7 +1,12 @@
-"""Populations whose true error is known exactly, and every route to a bound."""
+"""Populations whose true error is known exactly, and every route to a bound.
+
+A new estimator or mode is a line in ``MODES``, and a new workflow an entry of ``ROUTES``. The tests
+and ``benchmarks/coverage_study.py`` take both from here.
+"""
 
 import warnings
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,6 +67,7 @@ PROBLEMS = {
     ),
     "noise": Problem(_POINTS[:, :3].copy(), _FAIR, 100),
     "wide noise": Problem(_POINTS, _FAIR, 100),
+    "noise to overfit": Problem(_POINTS[:, :60].copy(), _FAIR, 100),
 }
 
 
@@ -70,9 +76,9 @@ class Route(NamedTuple):
 
     model: Any
     problems: tuple[str, ...] = ("signal", "noise")
+    readings: tuple[str, ...] = ("bound", "classes")  # what it promises; nothing, if it is void
     independent: tuple[str, ...] = ()
     naive: Callable[[Any], float] | None = None
-    is_sound: bool = True
     copies: tuple[int, int] = (1, 1)  # of each row, by its label
     passes_groups: bool = False  # that say which rows are copies
 
@@ -81,11 +87,22 @@ def _modes(kind, *settings):
     return {repr(model): model for model in (kind(**setting) for setting in settings)}
 
 
+def _promised(model):
+    """The readings that the guide promises for a mode."""
+    mode = getattr(model, "bound", "compression")
+    if mode == "auto" and isinstance(model, isca.BoundedPerceptron | isca.BoundedNearestNeighbor):
+        mode = "compression"
+    has_classes = mode not in ("partial", "adaptive", "compression")
+    has_rules = mode != "partial" and isinstance(model, _OF_RULES)
+    return ("bound", *["classes"] * has_classes, *["rules"] * has_rules)
+
+
 def _by_bound(problem):
     rows = np.arange(PROBLEMS[problem].n_rows)
     return {"scoring": isca.bound_scorer(DELTA), "cv": [(rows, rows)]}
 
 
+_OF_RULES = isca.GreedyTreeISCA, isca.ProjectionHistogramISCA, isca.DyadicDecisionTreeClassifier
 _FULL, _HOLDOUT = {"bound": "full"}, {"bound": "holdout"}
 _GREEDY = ({}, _FULL, {"criterion": "error"}, {"bound": "partial", "criterion": "error"}, _HOLDOUT)
 _TAUGHT_OR_OBLIQUE = [
@@ -117,7 +134,7 @@ _BAYES = isca.HoldoutCertifier(GaussianNB())
 _SELECTS = make_pipeline(SelectKBest(k=10), GaussianNB())
 _OTHER_ROWS = PROBLEMS["wide noise"].sample(seed=2**31)
 
-ROUTES = {name: Route(model) for name, model in MODES.items()} | {
+ROUTES = {name: Route(model, readings=_promised(model)) for name, model in MODES.items()} | {
     "HoldoutCertifier: tuned CART": Route(
         isca.HoldoutCertifier(
             GridSearchCV(DecisionTreeClassifier(), {"max_leaf_nodes": [2, 8]}, cv=2)
@@ -132,7 +149,7 @@ ROUTES = {name: Route(model) for name, model in MODES.items()} | {
     ),
     "HoldoutCertifier: SelectKBest within": Route(isca.HoldoutCertifier(_SELECTS), _WIDE),
     "SearchCorrectClassifier: SelectKBest within": Route(
-        isca.SearchCorrectClassifier(_SELECTS), _WIDE
+        isca.SearchCorrectClassifier(_SELECTS), _WIDE, ("bound",)
     ),
     "StandardScaler in front": Route(make_pipeline(StandardScaler(), _TREE), _SIGNAL),
     "SelectKBest frozen on other rows": Route(
@@ -144,19 +161,23 @@ ROUTES = {name: Route(model) for name, model in MODES.items()} | {
         make_pipeline(SelectKBest(k=10), _BAYES),
         _WIDE,
         naive=lambda pipeline: pipeline[-1].generalization_bound_,
-        is_sound=False,
+        readings=(),
     ),
     "every row copied 4 times": Route(
         _TREE,
         ("noise",),
         naive=lambda tree: tree.generalization_bound_,
-        is_sound=False,
+        readings=(),
         copies=(4, 4),
     ),
-    "copies as groups, hold-out": Route(_TREE, copies=(1, 6), passes_groups=True),
-    "copies as groups, default": Route(isca.GreedyTreeISCA(), copies=(1, 6), passes_groups=True),
+    "copies as groups, hold-out": Route(
+        _TREE, readings=_promised(_TREE), copies=(1, 6), passes_groups=True
+    ),
+    "copies as groups, default": Route(
+        isca.GreedyTreeISCA(), readings=_promised(_TREE), copies=(1, 6), passes_groups=True
+    ),
     "partial tree fitted at delta=0.5": Route(
-        isca.GreedyTreeISCA(bound="partial", criterion="error", delta=0.5), _SIGNAL
+        isca.GreedyTreeISCA(bound="partial", criterion="error", delta=0.5), _SIGNAL, ("bound",)
     ),
     "penalty by cross-validation": Route(GridSearchCV(_TREE, {"penalty": [0, 1]}, cv=2), _SIGNAL),
     "penalty and delta by bound_scorer": Route(
@@ -194,26 +215,44 @@ ROUTES = {name: Route(model) for name, model in MODES.items()} | {
 }
 
 
-def run_once(route, problem, seed):
-    """For each reading of one fit, its smallest margin over the truth: below 0 it has failed."""
+def fit_once(route, problem, seed):
     X, y = problem.sample(seed)
     model = clone(route.model)
     if "random_state" in model.get_params(deep=False):
         model.set_params(random_state=seed)
     rows = np.repeat(np.arange(len(y)), np.take(route.copies, y))
     with warnings.catch_warnings(action="ignore", category=isca.InputWarning):  # of copies
-        model.fit(X[rows], y[rows], **({"groups": rows} if route.passes_groups else {}))
+        return model.fit(X[rows], y[rows], **({"groups": rows} if route.passes_groups else {}))
+
+
+def margin_at(route, problem, model):
+    """A function of a reading and a level: its smallest margin over the truth.
+
+    Below 0 it has failed. A reading that the model lacks raises an error.
+    """
     error, miss_rates = problem.true_errors(model)
-    margins = {}
-    if route.is_sound:
-        certificate = isca.get_certificate(model, delta=DELTA, independent=route.independent)
-        margins["bound"] = certificate.bound - error
-        if certificate.class_bounds is not None:
-            margins["classes"] = min(certificate.class_bounds - miss_rates[model.classes_])
-        rules = model.export_rules() if hasattr(model, "export_rules") else []
-        if rules and rules[0]["error_bound"] is not None and model.delta == DELTA:
-            limits = [rule["error_bound"] for rule in rules]
-            margins["rules"] = min(limits - problem.rule_errors(model, rules))
-    if route.naive:
-        margins["naive"] = route.naive(model) - error
-    return {reading: float(margin) for reading, margin in margins.items()}
+
+    @cache
+    def certificate(delta):
+        return isca.get_certificate(model, delta=delta, independent=route.independent)
+
+    def margin(reading, delta=DELTA):
+        if reading == "bound":
+            return certificate(delta).bound - error
+        if reading == "classes":
+            return min(np.subtract(certificate(delta).class_bounds, miss_rates[model.classes_]))
+        assert delta == DELTA, "the other readings have the level of the fit"
+        if reading == "naive":
+            return route.naive(model) - error
+        rules = model.export_rules()
+        limits = [float(rule["error_bound"]) for rule in rules]
+        return min(limits - problem.rule_errors(model, rules))
+
+    return margin
+
+
+def run_once(route, problem, seed):
+    """The margin of each reading of one fit."""
+    margin = margin_at(route, problem, fit_once(route, problem, seed))
+    readings = [*route.readings, *["naive"] * (route.naive is not None)]
+    return {reading: float(margin(reading)) for reading in readings}

@@ -4,7 +4,6 @@ A study draws one sample from a population whose metrics are exact sums. It yiel
 margin of its limits over the truth, and then the same with a fault planted. Below 0 is a failure.
 """
 
-import argparse
 import math
 import warnings
 from contextlib import nullcontext
@@ -13,7 +12,6 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
-from scipy import stats
 
 from sklearn_isca import (
     ErrorMonitor,
@@ -317,23 +315,3 @@ def count_failures(name, runs):
     """Of the package's own statement, and of the one with the planted fault."""
     with warnings.catch_warnings(action="ignore", category=InputWarning):  # rows are copied
         return np.sum([np.less(list(STUDIES[name](seed)), 0) for seed in range(runs)], axis=0)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
-    parser.add_argument("--studies", nargs="+", metavar="TEXT", help="those whose name has one")
-    options = parser.parse_args()
-    most, wrong = stats.binom.ppf(0.999, options.runs, DELTA), []
-    for name, study in STUDIES.items():
-        if any(text in name for text in options.studies or [""]):
-            sound, faulty = count_failures(name, options.runs)
-            rates = f"{sound / options.runs:6.1%} {faulty / options.runs:6.1%}"
-            print(f"{name:52}{rates}  if {study.__doc__}", flush=True)
-            wrong += [name] * (not sound <= most < faulty)
-    if wrong:
-        raise SystemExit(f"These fail too often, or do not catch their fault: {wrong}")
-
-
-if __name__ == "__main__":
-    main()

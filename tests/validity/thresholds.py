@@ -4,14 +4,12 @@ The population is 2,000 equally likely scores with known chances of label 1, so 
 rate is a finite sum.
 """
 
-import argparse
 import warnings
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import numpy as np
-from scipy import stats
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.tree import DecisionTreeClassifier
@@ -139,19 +137,3 @@ def margin(route, seed):
 def count_failures(route, runs, *, planted=False):
     with FAULTS[route.fault]() if planted else nullcontext():
         return sum(margin(route, seed) < 0 for seed in range(runs))
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=500)
-    runs, refuted = parser.parse_args().runs, []
-    for name, route in ROUTES.items():
-        sound, planted = count_failures(route, runs), count_failures(route, runs, planted=True)
-        print(f"{name:24} {sound / runs:6.1%}  {route.fault:30} {planted / runs:6.1%}", flush=True)
-        refuted += [name] * int(sound > stats.binom.ppf(0.999, runs, DELTA))
-    if refuted:
-        raise SystemExit(f"These fail significantly more often than {DELTA:.0%}: {refuted}")
-
-
-if __name__ == "__main__":
-    main()
