@@ -131,7 +131,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         return saved_state(self)
 
     def __setstate__(self, state: Any) -> None:
-        vars(self).update(loaded_attributes(type(self), state))
+        self.__dict__.update(loaded_attributes(type(self), state))
 
 
 def shared_fields(fitted: CertifiedClassifier) -> dict[str, Any]:
