@@ -1,21 +1,27 @@
-"""Count what any classifier does with labelled rows that it never saw."""
+"""Count what a model did with rows: those of its fit or new ones, in memory or on Dask."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.exceptions import NotFittedError
 
 from .._arrays import Array, Bools, Ints
-from .._compose.certifying import Reached, reach_classifier
+from .._compose.certifying import Reached
 from .._estimators.base import TableClassifier
-from .._input.input_warning import warn_of_input
+from .._fits.route import refuse_training_rows
+from .._input.collections import gather, is_collection
+from .._input.containers import copy_rows
 from .._input.labels import read_labels
-from ..bounds._internal import Groups, Tally
-from .subgroups import Subgroup, check_subgroup_count, in_order
+from .._sampling.groups import draw_representatives, read_groups
+from .._spread.partitions import Partitions
+from ..bounds._internal import Tally
+from .subgroups import Subgroup, check_subgroup_count, in_order, parts_of_by, read_subgroups
+
+_TRIAL_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -45,21 +51,24 @@ class LabelledTally:
         return replace(tally, cell=cell, true=places[tally.true], predicted=places[tally.predicted])
 
 
-class Predictions(NamedTuple):
+class Answers(NamedTuple):
     """A label and a prediction for each row, each as a place in a list of classes of its own."""
 
     true_classes: Array
     true: Ints
     predicted_classes: Array
     predicted: Ints
+    doubtful: Bools | None = None
+    counted: Bools | None = None  # by default all
+    named: Sequence[int] | Ints = ()
 
     @classmethod
-    def of(cls, model: Any, X: Any, y: Any) -> Predictions:
+    def of(cls, model: Any, X: Any, y: Any) -> Answers:
         if isinstance(model, TableClassifier) and type(model).predict is TableClassifier.predict:
             # Numbering a million text labels would take longer than predicting them.
-            classes, predicted = model.classes_, model._classify(X)[0]
+            classes, predicted = model.classes_, model._record().classify(X).predicted
         else:
-            labels = model.predict(X)
+            labels = model.predict(copy_rows(X))
             try:
                 classes, predicted = read_labels(labels, len(labels))
             except ValueError as error:
@@ -72,59 +81,91 @@ class Predictions(NamedTuple):
             )
         return cls(true_classes, true, classes, predicted)
 
-    def wrong(self) -> Bools:
-        classes = self._classes()
-        return np.asarray(
-            _places(self.predicted_classes.tolist(), classes)[self.predicted] != self.true
-        )
-
-    def tally(
-        self, subgroups: Sequence[Subgroup], cells: Ints | None, counted: Bools | None = None
-    ) -> LabelledTally:
-        classes = self._classes()
-        tally = Tally.from_rows(self.true, self.predicted, cells=cells, counted=counted)
-        predicted = _places(self.predicted_classes.tolist(), classes)[tally.predicted]
+    def tally(self, subgroups: Sequence[Subgroup] = (), cells: Ints | None = None) -> LabelledTally:
+        flags = {"counted": self.counted, "doubtful": self.doubtful, "named": self.named}
+        tally = Tally.from_rows(self.true, self.predicted, cells=cells, **flags)
+        answers = self.predicted_classes.tolist()
+        classes = list(dict.fromkeys([*self.true_classes.tolist(), *answers]))
+        predicted = np.append(_places(answers, classes), -1)[tally.predicted]
         return LabelledTally(replace(tally, predicted=predicted), classes, subgroups)
 
-    def _classes(self) -> list[Any]:
-        return list(dict.fromkeys([*self.true_classes.tolist(), *self.predicted_classes.tolist()]))
 
+class Rows(NamedTuple):
+    """The user's rows. ``X``, ``y`` and the values of ``by`` are in memory, or all partitioned."""
 
-def reach_if_certified(model: Any) -> Reached | None:
-    """The classifier and the certificate of ``model``, if ``get_certificate`` gives one."""
-    if isinstance(model, type) or not hasattr(model, "predict"):
-        raise TypeError(f"model must be a fitted classifier, with predict; got {model!r:.80}.")
-    try:
-        return reach_classifier(model)
-    except NotFittedError:
-        raise
-    except ValueError:
-        return None
+    X: Any
+    y: Any
+    groups: Any
+    by_names: list[str | None]  # for each part of `by`, its name if it is a column of `X`
+    by_values: Sequence[Any]  # the other parts
 
-
-def has_groups(reached: Reached | None) -> bool:
-    return reached is not None and any(isinstance(r, Groups) for r in reached.certificate.ledger)
-
-
-def warn_of_forgotten_groups() -> None:
-    warn_of_input(
-        "The earlier rows came in groups, and these come without. If some of them share a group, "
-        "the limits are too optimistic. Pass groups."
-    )
-
-
-def classes_of(model: Any) -> list[Any]:
-    """Empty for a model that does not list its classes."""
-    return list(np.asarray(getattr(model, "classes_", ())).tolist())
-
-
-def warn_of_new_classes(seen: Sequence[Any], model_classes: Sequence[Any]) -> None:
-    if model_classes and (new := sorted(set(seen).difference(model_classes))):
-        warn_of_input(
-            f"y holds labels that are not among the model's classes, such as {new[0]!r} beside "
-            f"{model_classes[0]!r}. Their rows count as errors. If that is another spelling, "
-            "encode y as it was for the fit."
+    @classmethod
+    def read(cls, X: Any, y: Any, by: Any = None, groups: Any = None) -> Rows:
+        if is_collection(X) and (groups is not None or X.ndim != 2):
+            obstacle = "an X that is no table" if groups is None else "groups"
+            why = f"A count with {obstacle} cannot be spread over partitions"
+            X, y, by, groups = gather(why, X, y, by, groups)
+        parts = parts_of_by(by, X)
+        values = [part for part in parts if not isinstance(part, str)]
+        if is_collection(X):
+            X, (y, *values) = Partitions.together(X, ("y", y), *(("by", part) for part in values))
+        return cls(
+            X, y, groups, [part if isinstance(part, str) else None for part in parts], values
         )
+
+    def count(self, answer: Callable[[int, Any, Any], Answers], X: Any, y: Any) -> LabelledTally:
+        """``answer`` gets the number of a piece's first row, and that piece of ``X`` and ``y``."""
+        names = self.by_names
+
+        def count_piece(first: int, whole: Any, X: Any, y: Any, *by_values: Any) -> LabelledTally:
+            answers, values = answer(first, X, y), iter(by_values)
+            parts = [next(values) if name is None else name for name in names]
+            return answers.tally(*read_subgroups(parts, whole, len(answers.true)))
+
+        if not isinstance(self.X, Partitions):
+            return count_piece(0, self.X, X, y, *self.by_values)
+        counts: LabelledTally = self.X.map(count_piece, X, y, *self.by_values).total()
+        return counts
+
+
+def count_training_rows(reached: Reached, rows: Rows) -> LabelledTally:
+    """Other rows than those of the fit are refused."""
+    fit, X = reached.fit, reached.transform(rows.X)
+    drawn = fit.counted_rows(X, rows.y, rows.groups)
+    between = drawn.between
+
+    def answer(first: int, X: Any, labels: Ints) -> Answers:
+        predicted, doubtful, _ = fit.classify(X)
+        counted, named = between(first, first + len(labels))
+        return Answers(fit.classes, labels, fit.classes, predicted, doubtful, counted, named)
+
+    counts = rows.count(answer, X, getattr(drawn.labels, "parts", drawn.labels))
+    fit.check_counts(counts.tally)
+    return counts
+
+
+def count_new_rows(model: Any, rows: Rows) -> LabelledTally:
+    refuse_training_rows(model, rows.X, rows.y)
+    if isinstance(rows.X, Partitions):
+        model.predict(rows.X.head(_TRIAL_ROWS))  # a warning on a worker would not reach the user
+    groups = rows.groups
+
+    def answer(_: int, X: Any, y: Any) -> Answers:
+        answers = Answers.of(model, X, y)
+        return answers if groups is None else _one_row_of_each(groups, answers)
+
+    return rows.count(answer, rows.X, rows.y)
+
+
+def _one_row_of_each(groups: Any, answers: Answers) -> Answers:
+    numbers = read_groups(groups, len(answers.true))
+    # A fixed seed would take the same visit of each patient from every sample.
+    wrong = answers.true_classes[answers.true] != answers.predicted_classes[answers.predicted]
+    outcomes = np.append(answers.true, wrong).astype("<i2")
+    seed = int.from_bytes(hashlib.sha256(outcomes.tobytes()).digest())
+    counted = np.zeros(len(numbers), dtype=bool)
+    counted[draw_representatives(numbers, seed)] = True
+    return answers._replace(counted=counted)
 
 
 def _places(values: Sequence[Any], among: Sequence[Any]) -> Ints:

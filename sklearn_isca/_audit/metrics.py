@@ -2,26 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterable
 from typing import Any
 
-import numpy as np
-
-from .._arrays import Bools
 from .._compose.certifying import Reached, reach_classifier
-from .._fits.route import refuse_training_rows
-from .._input.collections import is_collection
 from .._parameters import FRACTION
-from .._sampling.groups import draw_representatives, read_groups
-from ..bounds._internal import Tally
-from . import counting
-from .counting import LabelledTally, Predictions
+from .counting import Rows, count_new_rows, count_training_rows
 from .metric_bounds import MetricBounds
+from .models import reach_if_certified
 from .request import Request, metric_names
-from .spread_counting import count_new_rows, count_training_rows, gather_unless_spread
 from .stating import bounds_from_fit, bounds_from_new_rows
-from .subgroups import read_subgroups
 
 
 def bound_metrics(
@@ -98,19 +88,8 @@ def bound_metrics(
     reached = reach_classifier(model, delta=delta, independent=independent)
     if by is not None or request.metrics != ["error"]:
         _require_weight(reached)
-    X, y, by, groups = gather_unless_spread(X, y, by, groups)
-    if is_collection(X):
-        return bounds_from_fit(count_training_rows(reached, X, y, by), request, reached.certificate)
-    predicted, doubtful, _ = reached.fit.classify(own := reached.transform(X))
-    rows = reached.fit.counted_rows(own, y, groups)
-    subgroups, cells = read_subgroups(by, X, len(predicted))
-    counted, named = rows.between(0, len(predicted))
-    tally = Tally.from_rows(
-        rows.labels, predicted, cells=cells, counted=counted, doubtful=doubtful, named=named
-    )
-    reached.fit.check_counts(tally)
-    classes = counting.classes_of(reached.classifier)
-    return bounds_from_fit(LabelledTally(tally, classes, subgroups), request, reached.certificate)
+    counts = count_training_rows(reached, Rows.read(X, y, by, groups))
+    return bounds_from_fit(counts, request, reached.certificate)
 
 
 def audit(
@@ -179,39 +158,22 @@ def audit(
     """
     request = Request(metric_names(metrics), pos_label, cost_matrix)
     FRACTION.check("delta", delta)
-    reached = counting.reach_if_certified(model)
-    X, y, by, groups = gather_unless_spread(X, y, by, groups)
-    if is_collection(X):
-        counts = count_new_rows(model, reached, X, y, by)
-        return bounds_from_new_rows(counts, request, model, reached, delta)
-    refuse_training_rows(model, X, y)
-    predictions = Predictions.of(model, X, y)
-    counted = None if groups is None else _one_row_of_each(groups, predictions)
-    counts = predictions.tally(*read_subgroups(by, X, len(predictions.true)), counted)
+    reached = reach_if_certified(model)
+    counts = count_new_rows(model, Rows.read(X, y, by, groups))
     return bounds_from_new_rows(counts, request, model, reached, delta, groups is not None)
 
 
 def _require_weight(reached: Reached) -> None:
     if reached.certificate._account().log_level is not None:
         return
-    classifier = reached.classifier
+    fit = reached.fit
     modes = [
         f'bound="{mode}"'
         for mode in ("full", "waiting_time", "holdout")
-        if "bound" in classifier._rules and classifier._rules["bound"].accepts(mode)
+        if "bound" in fit.rules and fit.rules["bound"].accepts(mode)
     ]
     raise ValueError(
-        f"This {type(classifier).__name__} was certified by the {reached.certificate.method!r} "
+        f"This {fit.name} was certified by the {reached.certificate.method!r} "
         "theorem, which covers only the error rate on all rows. For other metrics and for "
         f"subgroups, fit with {' or '.join(modes) or 'HoldoutCertifier'}, or use audit on new rows."
     )
-
-
-def _one_row_of_each(groups: Any, predictions: Predictions) -> Bools:
-    numbers = read_groups(groups, len(predictions.true))
-    # A fixed seed would take the same visit of each patient from every sample.
-    outcomes = np.append(predictions.true, predictions.wrong()).astype("<i2")
-    seed = int.from_bytes(hashlib.sha256(outcomes.tobytes()).digest())
-    counted = np.zeros(len(numbers), dtype=bool)
-    counted[draw_representatives(numbers, seed)] = True
-    return counted

@@ -9,15 +9,17 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._arrays import Bools, Floats
+from .._arrays import Bools, Floats, Ints
 from .._fits.route import refuse_training_rows
 from .._input.collections import gather, is_collection
 from .._input.containers import indexable, take_rows
 from .._input.input_warning import warn_of_input
 from .._parameters import FRACTION
 from .._sampling.fingerprints import digest_values
+from .._sampling.groups import read_groups
 from ..bounds._internal import STAKES, bet_on_rise, has_risen, mean_limits, rounded_up
-from . import counting
+from .counting import Answers
+from .models import classes_of, reach_if_certified, warn_of_forgotten_groups, warn_of_new_classes
 from .subgroups import distinct_values, read_columns
 
 _TELLING_NATS = 30  # labels in so varied an order do not recur by chance
@@ -68,7 +70,7 @@ class ErrorMonitor:
 
     def __init__(self, model: Any, *, delta: float = 0.05) -> None:
         FRACTION.check("delta", delta)
-        reached = counting.reach_if_certified(model)
+        reached = reach_if_certified(model)
         self.model, self.delta = model, float(delta)
         self.refuted_ = None if reached is None else False
         self._certificate = None if reached is None else reached.certificate
@@ -104,31 +106,31 @@ class ErrorMonitor:
             X, y, groups = gather("A monitor takes batches in memory", X, y, groups)
         if np.shape(y) == (0,) and (X.shape[0] if hasattr(X, "shape") else len(X)) == 0:
             return self
-        reached = counting.reach_if_certified(self.model)
+        reached = reach_if_certified(self.model)
         if (None if reached is None else reached.certificate) != self._certificate:
             raise ValueError(
                 "The model was fitted again after this monitor was made. Start a new monitor."
             )
         refuse_training_rows(self.model, X, y)
-        predictions = counting.Predictions.of(self.model, X, y)
-        counting.warn_of_new_classes(
-            predictions.true_classes.tolist(), counting.classes_of(self.model)
-        )
-        wrong = predictions.wrong()
+        answers = Answers.of(self.model, X, y)
+        warn_of_new_classes(answers.true_classes.tolist(), classes_of(self.model))
         if groups is not None:
-            names, losses = self._new_groups(groups, wrong)
-            self._count(losses)
+            names, cells = _name_groups(groups, len(answers.true))
+            tally, is_new = answers.tally(cells=cells).tally, self._are_new(names)
+            errors, sizes = (tally.sum_by(tally.cell, len(names), w) for w in (tally.wrong, True))
+            self._count(errors[is_new] / sizes[is_new], 1)
             self._seen_groups.update(names)
             return self
-        if self._seen_groups or counting.has_groups(reached):
-            counting.warn_of_forgotten_groups()
-        digest = _digest_batch(X, predictions)
+        if self._seen_groups or (reached and reached.fit.has_groups):
+            warn_of_forgotten_groups()
+        digest = _digest_batch(X, answers)
         if digest in self._seen_batches:
             warn_of_input(
                 "This batch repeats an earlier one, so it is no new evidence and is left out."
             )
             return self
-        self._count(wrong)
+        tally = answers.tally().tally
+        self._count(tally.wrong, tally.count)
         self._seen_batches.update([] if digest is None else [digest])
         return self
 
@@ -156,34 +158,20 @@ class ErrorMonitor:
             f"error_={self.error_:.4f}, n_samples_={self.n_samples_}, delta={self.delta:g})"
         )
 
-    def _new_groups(self, groups: Any, wrong: Bools) -> tuple[list[str], Floats]:
-        """The groups that no earlier batch had, and the error rate of each."""
-        column, *others = read_columns(groups, "groups")
-        if others:
-            raise ValueError("groups must be one column with a value for each row.")
-        values, places = distinct_values(column, len(wrong), "groups")
-        # One group may be read as 7, 7.0 or "7" from different files.
-        names = [str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values]
-        sizes = np.bincount(places)
-        if sizes[0]:
-            raise ValueError(
-                f"groups has {sizes[0]:,} missing values. Give each such row a group of its own, "
-                "or drop it."
-            )
-        present = np.flatnonzero(sizes).tolist()
-        new = [place for place in present if names[place] not in self._seen_groups]
-        if len(new) < len(present):
+    def _are_new(self, names: list[str]) -> Bools:
+        is_new = np.array([name not in self._seen_groups for name in names])
+        if not is_new.all():
             warn_of_input(
-                f"{len(present) - len(new):,} of these {len(present):,} groups were in an earlier "
+                f"{np.count_nonzero(~is_new):,} of these {len(names):,} groups were in an earlier "
                 "batch, so their rows are left out, and the results describe only each group's "
                 "first batch. Pass each group whole. If these are other groups, give them other "
                 "names."
             )
-        return [names[place] for place in new], np.bincount(places, wrong)[new] / sizes[new]
+        return is_new
 
-    def _count(self, losses: Floats | Bools) -> None:
-        values, counts = np.unique(losses, return_counts=True)
-        values = values.astype(np.float64)
+    def _count(self, losses: Floats | Bools, rows: Ints | int) -> None:
+        values, places = np.unique(losses.astype(np.float64), return_inverse=True)
+        counts = np.bincount(places, np.broadcast_to(rows, len(places))).astype(np.int64)
         batch = dict(zip(values.tolist(), counts.tolist(), strict=True))
         self._losses.update(batch)
         if self.refuted_:
@@ -201,11 +189,20 @@ class ErrorMonitor:
         return float(mean_limits(cells, values, counts, 1, math.log(self.delta))[0])
 
 
-def _digest_batch(X: Any, predictions: counting.Predictions) -> bytes | None:
+def _name_groups(groups: Any, n_rows: int) -> tuple[list[str], Ints]:
+    """The groups' names, and each row's place among them."""
+    numbers = read_groups(groups, n_rows, may_be_one=True)
+    values, places = distinct_values(read_columns(groups, "groups")[0], n_rows, "groups")
+    values = [values[place] for place in places[np.unique(numbers, return_index=True)[1]]]
+    # One group may be read as 7, 7.0 or "7" from different files.
+    return [str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values], numbers
+
+
+def _digest_batch(X: Any, answers: Answers) -> bytes | None:
     """``None`` for a batch that might well come twice by chance."""
-    labels = predictions.true
+    labels = answers.true
     n_changes = max(int(np.count_nonzero(np.diff(labels))), 1)
     if n_changes * math.log(len(labels) / n_changes) < _TELLING_NATS:
         return None
     first_rows = digest_values(take_rows(indexable(X), np.arange(_DIGESTED_ROWS)))
-    return hashlib.sha256(first_rows + np.append(labels, predictions.predicted).tobytes()).digest()
+    return hashlib.sha256(first_rows + np.append(labels, answers.predicted).tobytes()).digest()

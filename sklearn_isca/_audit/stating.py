@@ -10,9 +10,9 @@ from typing import Any
 from .._compose.certifying import Reached
 from ..bounds import Certificate, lower_limit
 from ..bounds._internal import METRICS, Task, assume, best_constant, state_metrics
-from . import counting
 from .counting import LabelledTally
 from .metric_bounds import Baseline, MetricBounds, Statement
+from .models import classes_of, warn_of_forgotten_groups, warn_of_new_classes
 from .request import Request, read_task
 
 
@@ -40,13 +40,13 @@ def bounds_from_new_rows(
     has_groups: bool = False,
 ) -> MetricBounds:
     """``audit``, once the new rows are counted."""
-    model_classes = counting.classes_of(model)
+    model_classes = classes_of(model)
     counts = counts.ordered(model_classes)
     certificate = None if reached is None else reached.certificate
     task = read_task(request, counts.classes, len(model_classes or counts.classes), certificate)
-    counting.warn_of_new_classes(counts.classes, model_classes)
-    if counting.has_groups(reached) and not has_groups:
-        counting.warn_of_forgotten_groups()
+    warn_of_new_classes(counts.classes, model_classes)
+    if reached and reached.fit.has_groups and not has_groups:
+        warn_of_forgotten_groups()
     statements = _statements(counts, request.metrics, task, math.log(delta))
     draws = (
         [assume("independent_groups"), assume("draw_acts_as_random")]

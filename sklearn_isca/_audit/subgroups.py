@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Ints
+from .._input.collections import is_collection
 from .._input.columns import CodedColumn, Column
+from .._input.containers import count_rows
 from .._input.readers import read_array
 from .._input.table import read_table
 from .._limits import refuse_past
@@ -25,12 +27,22 @@ _FROM_NUMBER = {
 }
 
 
-def read_subgroups(by: Any, X: Any, n_rows: int) -> tuple[list[Subgroup], Ints | None]:
+def parts_of_by(by: Any, X: Any) -> list[Any]:
+    """Each is the name of a column of ``X``, or holds values for all rows."""
+    names = list(getattr(X, "column_names", getattr(X, "columns", ())))
+    if isinstance(by, str) and by not in names:
+        raise ValueError(f"by names the column {by!r}, and X has no such column.")
+    if isinstance(by, (list, tuple)) and by:
+        is_by_row = isinstance(by[0], tuple) if is_collection(X) else len(by) == count_rows(X)
+        are_names = all(isinstance(p, str) for p in by) and len(set(by)) == len(by) <= len(names)
+        if not is_by_row and (are_names or any(np.ndim(part) for part in by)):
+            return [own for part in by for own in parts_of_by(part, X)]
+    return [] if by is None else [by]
+
+
+def read_subgroups(parts: Sequence[Any], X: Any, n_rows: int) -> tuple[list[Subgroup], Ints | None]:
     """The subgroups that occur, and each row's place among them."""
-    return subgroups_of([] if by is None else read_by(by, X, n_rows), n_rows)
-
-
-def subgroups_of(columns: Sequence[Column], n_rows: int) -> tuple[list[Subgroup], Ints | None]:
+    columns = [c for p in parts for c in read_columns(X[p] if isinstance(p, str) else p, "by")]
     if not columns:
         return [], None
     subgroups: list[Subgroup] = [()]
@@ -93,16 +105,3 @@ def read_columns(values: Any, name: str) -> list[Column]:
         raise ValueError(f"{name} must have a value for each row, and is empty.")
     table = read_table(values)
     return [table.column(index) for index in range(table.n_columns)]
-
-
-def read_by(by: Any, X: Any, n_rows: int) -> list[Column]:
-    names = list(getattr(X, "column_names", getattr(X, "columns", ())))
-    if isinstance(by, str):
-        if by not in names:
-            raise ValueError(f"by names the column {by!r}, and X has no such column.")
-        return read_columns(X[by], "by")
-    if isinstance(by, (list, tuple)) and 0 < len(by) != n_rows:
-        are_names = all(isinstance(p, str) for p in by) and len(set(by)) == len(by) <= len(names)
-        if are_names or any(np.ndim(part) for part in by):
-            return [column for part in by for column in read_by(part, X, n_rows)]
-    return read_columns(by, "by")

@@ -10,7 +10,7 @@ from .._arrays import Bools, Ints
 from .._input.readers import read_array, without_int128
 
 
-def read_groups(groups: Any, n_rows: int) -> Ints:
+def read_groups(groups: Any, n_rows: int, *, may_be_one: bool = False) -> Ints:
     """Number the groups from 0 in the order in which they first appear, whatever their names."""
     groups = without_int128(groups)
     # NumPy would turn a NaN in a list of strings into text.
@@ -36,7 +36,7 @@ def read_groups(groups: Any, n_rows: int) -> Ints:
             f"{missing.argmax()}. Give each such row a group of its own, or drop it."
         )
     _, first_rows, codes = np.unique(codes, return_index=True, return_inverse=True)
-    if len(first_rows) < 2:
+    if len(first_rows) < 2 and not may_be_one:
         raise ValueError(
             "groups has only one group, which says nothing about a new one. A bound needs at "
             "least two groups, and a useful one needs about a hundred."

@@ -21,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 
 import sklearn_isca as isca
 from sklearn_isca import GreedyTreeISCA, InputWarning, audit, bound_metrics
-from sklearn_isca._audit.counting import Predictions
+from sklearn_isca._audit.counting import Answers
 from sklearn_isca._audit.request import Request
 from sklearn_isca._audit.stating import bounds_from_new_rows
 from sklearn_isca._audit.subgroups import read_subgroups
@@ -251,8 +251,8 @@ def test_an_unknown_label_is_an_error_of_the_model_and_is_reported(tree):
 def test_the_counts_of_partitions_add_up_whatever_each_lacks(tree):
     order = np.lexsort([NEW_SEX, NEW_Y])[::-1]
     parts = [
-        Predictions.of(tree, NEW_X.iloc[rows], NEW_Y[rows]).tally(
-            *read_subgroups(NEW_SEX[rows], None, len(rows))
+        Answers.of(tree, NEW_X.iloc[rows], NEW_Y[rows]).tally(
+            *read_subgroups([NEW_SEX[rows]], None, len(rows))
         )
         for rows in np.array_split(order, 9)
     ]
