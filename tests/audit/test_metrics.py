@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 import pickle
+from functools import partial
 from math import log
 
 import numpy as np
@@ -16,7 +17,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import sklearn_isca as isca
@@ -119,6 +120,23 @@ def test_a_pipeline_without_a_certificate_can_be_audited_on_other_rows_than_its_
         audit(model, X, Y)
     with pytest.raises(ValueError, match="PCA"):
         bound_metrics(model, X, Y)
+
+
+class Subclassed(Pipeline):
+    pass
+
+
+@pytest.mark.parametrize("kind", [Pipeline, Subclassed])
+def test_a_step_that_overwrites_its_input_neither_hides_the_training_rows_nor_changes_them(kind):
+    rows, new_rows = 5 * X.to_numpy(), 5 * NEW_X.to_numpy()
+    model = kind([("scale", StandardScaler(copy=False)), ("tree", GreedyTreeISCA())])
+    model.fit(rows.copy(), Y)
+    for count in partial(audit, model), isca.ErrorMonitor(model).update:
+        with pytest.raises(ValueError, match="use bound_metrics"):
+            count(rows, Y)
+        count(new_rows, NEW_Y)
+    assert (rows == 5 * X.to_numpy()).all()
+    assert (new_rows == 5 * NEW_X.to_numpy()).all()
 
 
 @pytest.mark.parametrize(
