@@ -12,6 +12,7 @@ import numpy as np
 from .._arrays import Array, Bools, Ints
 from .._compose.certifying import Reached
 from .._estimators.base import TableClassifier
+from .._fits.record import record_of
 from .._fits.route import refuse_training_rows
 from .._input.collections import gather, is_collection
 from .._input.containers import copy_rows
@@ -64,9 +65,10 @@ class Answers(NamedTuple):
 
     @classmethod
     def of(cls, model: Any, X: Any, y: Any) -> Answers:
-        if isinstance(model, TableClassifier) and type(model).predict is TableClassifier.predict:
+        is_plain = getattr(type(model), "predict", None) is TableClassifier.predict
+        if is_plain and (fit := record_of(model)):
             # Numbering a million text labels would take longer than predicting them.
-            classes, predicted = model.classes_, model._record().classify(X).predicted
+            classes, predicted = fit.classes, fit.classify(X).predicted
         else:
             labels = model.predict(copy_rows(X))
             try:
@@ -82,8 +84,10 @@ class Answers(NamedTuple):
         return cls(true_classes, true, classes, predicted)
 
     def tally(self, subgroups: Sequence[Subgroup] = (), cells: Ints | None = None) -> LabelledTally:
-        flags = {"counted": self.counted, "doubtful": self.doubtful, "named": self.named}
-        tally = Tally.from_rows(self.true, self.predicted, cells=cells, **flags)
+        _, true, _, own, doubtful, counted, named = self
+        tally = Tally.from_rows(
+            true, own, cells=cells, counted=counted, doubtful=doubtful, named=named
+        )
         answers = self.predicted_classes.tolist()
         classes = list(dict.fromkeys([*self.true_classes.tolist(), *answers]))
         predicted = np.append(_places(answers, classes), -1)[tally.predicted]
@@ -113,7 +117,7 @@ class Rows(NamedTuple):
             X, y, groups, [part if isinstance(part, str) else None for part in parts], values
         )
 
-    def count(self, answer: Callable[[int, Any, Any], Answers], X: Any, y: Any) -> LabelledTally:
+    def tally(self, answer: Callable[[int, Any, Any], Answers], X: Any, y: Any) -> LabelledTally:
         """``answer`` gets the number of a piece's first row, and that piece of ``X`` and ``y``."""
         names = self.by_names
 
@@ -139,7 +143,7 @@ def count_training_rows(reached: Reached, rows: Rows) -> LabelledTally:
         counted, named = between(first, first + len(labels))
         return Answers(fit.classes, labels, fit.classes, predicted, doubtful, counted, named)
 
-    counts = rows.count(answer, X, getattr(drawn.labels, "parts", drawn.labels))
+    counts = rows.tally(answer, X, getattr(drawn.labels, "parts", drawn.labels))
     fit.check_counts(counts.tally)
     return counts
 
@@ -154,7 +158,7 @@ def count_new_rows(model: Any, rows: Rows) -> LabelledTally:
         answers = Answers.of(model, X, y)
         return answers if groups is None else _one_row_of_each(groups, answers)
 
-    return rows.count(answer, rows.X, rows.y)
+    return rows.tally(answer, rows.X, rows.y)
 
 
 def _one_row_of_each(groups: Any, answers: Answers) -> Answers:
