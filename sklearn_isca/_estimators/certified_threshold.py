@@ -115,9 +115,8 @@ class CertifiedThresholdClassifier(ScoringWrapper):
         X, labels = rows.X, rows.labels
         self._positive_ = self._find_positive_class()
         is_auto = self.holdout_size == "auto" and not is_frozen(self.estimator)
-        split = self._hold_rows_out(rows, draw, _AUTO_SHARE if is_auto else self.holdout_size)
-        held = np.flatnonzero(split.counted)
-        fitted = self._fit_clone(X, labels, split.reference, split.search_seed, params)
+        size = _AUTO_SHARE if is_auto else self.holdout_size
+        fitted, split, held = self._hold_out(rows, draw, size, params)
         scores = self._scores(fitted, take_rows(X, held))
 
         # Specificity and NPV are the recall and precision of the other class.

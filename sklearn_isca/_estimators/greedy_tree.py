@@ -271,9 +271,6 @@ class GreedyTreeISCA(TreeClassifier):
             covers_any_search=True,
         )
 
-    def _free_parameters(self) -> set[str]:
-        return super()._free_parameters() | {"refine_proba"}
-
     def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
         return published_tree_bound(X, y, procedure, self.delta, self.max_leaf_nodes, constants)
 

@@ -106,9 +106,7 @@ class HoldoutCertifier(WrapperClassifier):
             )
         rows = self._read_training(X, y, draw)
         X, labels = rows.X, rows.labels
-        split = self._hold_rows_out(rows, draw, self.holdout_size)
-        held = np.flatnonzero(split.counted)
-        fitted = self._fit_clone(X, labels, split.reference, split.search_seed, params)
+        fitted, split, held = self._hold_out(rows, draw, self.holdout_size, params)
 
         self.stage_: int | None = None
         place, predicted = Shortlist("models on the list"), labels[:0]

@@ -93,9 +93,7 @@ class SelectiveClassifier(ScoringWrapper):
     def _fit(self, X: Any, y: Any, draw: RowDraw, params: Any = None) -> None:
         rows = self._read_training(X, y, draw)
         X, labels = rows.X, rows.labels
-        split = self._hold_rows_out(rows, draw, self.holdout_size)
-        held = np.flatnonzero(split.counted)
-        fitted = self._fit_clone(X, labels, split.reference, split.search_seed, params)
+        fitted, split, held = self._hold_out(rows, draw, self.holdout_size, params)
         predicted, confidence = labels[:0], np.zeros(0)
         if len(held):
             predicted = self._predict_places(fitted, take_rows(X, held))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from sklearn.base import BaseEstimator
@@ -65,19 +65,15 @@ def route_to(model: Any) -> Route:
 
 def refuse_training_rows(model: Any, X: Any, y: Any) -> None:
     """An estimator of this package knows its rows, also where a wrapper holds it."""
-    routes = [route_to(model)]
-    while isinstance(fit := routes[-1].fit, WrappedFit):
-        routes.append(route_to(fit.wrapped))
-    front: tuple[Any, ...] = ()
-    for route in routes:
-        front, fit = front + route.front, route.fit
-        whole = Route(route.classifier, front, fit)
-        if fit and fit.may_be_fitted_on(y) and fit.was_fitted_on(whole.transform(X), y):
+    route = route_to(model)
+    while (fit := route.fit) is not None:
+        if fit.may_be_fitted_on(y) and fit.was_fitted_on(route.transform(X), y):
             raise ValueError(
-                f"These are the rows that the model was fitted on, so they are no fair test of the "
-                f"{fit.name}. Pass rows that it never saw. For its training rows, use "
-                "bound_metrics."
+                "These are the rows that the model was fitted on, so they are no fair test of the "
+                f"{fit.name}. Pass rows that it never saw. For its own rows, use bound_metrics."
             )
+        inner = route_to(fit.wrapped if isinstance(fit, WrappedFit) else None)
+        route = replace(inner, front=route.front + inner.front)
 
 
 def last_step(estimator: Any) -> Any:

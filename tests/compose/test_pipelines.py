@@ -13,7 +13,7 @@ from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.kernel_approximation import RBFSampler
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import FeatureUnion, make_pipeline
+from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 from sklearn.preprocessing import (
     Binarizer,
     FunctionTransformer,
@@ -31,6 +31,7 @@ from sklearn.preprocessing import (
 from sklearn.random_projection import GaussianRandomProjection
 
 from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, get_certificate
+from sklearn_isca._fits.route import refuse_training_rows
 from tests.compose.steps import Doubler, SlyPipeline, SlyScaler, SlyTree, behind
 
 COLOURS = [["red", "blue"]]
@@ -273,3 +274,21 @@ def test_bad_arguments_are_named(argument, data):
 def test_a_pickled_pipeline_gives_the_same_certificate(data):
     pipeline = behind(make_pipeline(FunctionTransformer(np.log), StandardScaler())).fit(*data)
     assert get_certificate(pickle.loads(pickle.dumps(pipeline))) == get_certificate(pipeline)
+
+
+class OwnPipeline(Pipeline):
+    pass
+
+
+@pytest.mark.parametrize("kind", [Pipeline, OwnPipeline])
+@pytest.mark.parametrize("is_wrapped", [False, True])
+def test_the_training_rows_are_known_behind_any_pipeline_and_left_alone(kind, is_wrapped, data):
+    X, y = data[0][:150].copy(), data[1][:150]
+    model = kind([("scale", StandardScaler(copy=False)), ("tree", GreedyTreeISCA())])
+    model.fit(X.copy(), y)
+    if is_wrapped:
+        model = HoldoutCertifier(FrozenEstimator(model)).fit(data[0][150:], data[1][150:])
+    with pytest.raises(ValueError, match="no fair test of the GreedyTreeISCA"):
+        refuse_training_rows(model, X, y)
+    refuse_training_rows(model, X + 1, y)
+    assert np.array_equal(X, data[0][:150])

@@ -167,7 +167,9 @@ def test_rounds_grow_with_the_depth_and_few_rows_reach_the_client(monkeypatch):
 def test_a_node_stays_usable_after_it_was_divided():
     X, y = numbers(500)
     partitions = Partitions.of(da.from_array(X, chunks=(200, -1)), "X")
-    spread = DaskStore(SpreadTable.read(partitions, 5), SpreadLabels.read(y, partitions)[1], 2)
+    spread = DaskStore(
+        SpreadTable.read(partitions), SpreadLabels.read(partitions.beside(y, "y"))[1], 2
+    )
     book = build_code_book(read_table(X[:20]), y[:20])
     counts = []
     for store in spread, MemoryStore(read_table(X), y, 2):

@@ -103,7 +103,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
 
     def _free_parameters(self) -> set[str]:
         """Those that leave the counted rows, the candidates and their weights as they are."""
-        return {"penalty", "verbose", "n_jobs"}
+        return {"penalty", "verbose", "n_jobs", "refine_proba"}
 
     def _certify(
         self,

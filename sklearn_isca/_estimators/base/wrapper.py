@@ -45,20 +45,11 @@ def _is_classifier(estimator: Any) -> bool:
     return is_estimator and is_classifier(estimator)
 
 
-def _is_whole(holdout_size: Any, n_rows: int | None) -> bool:
-    return bool(holdout_size == (1 if isinstance(holdout_size, float) else n_rows))
-
-
 class _OneClass(DummyClassifier):
     """Stands in where the sample has one class, which most estimators refuse."""
 
     def decision_function(self, X: Any) -> Floats:
         return np.asarray(self.predict_proba(X))
-
-
-def _is_constant(fitted: Any) -> bool:
-    is_dummy = type(fitted) in (DummyClassifier, _OneClass)
-    return is_dummy and fitted.strategy in ("prior", "most_frequent", "constant")
 
 
 def _offers(method: str) -> Callable[[Any], bool]:
@@ -71,8 +62,8 @@ def _offers(method: str) -> Callable[[Any], bool]:
 
 
 class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
-    """A subclass's ``_fit(X, y, draw, params)`` calls ``_read_training``, splits the rows, and
-    then calls ``_fit_clone``, ``_keep`` and ``_certify_wrapped``.
+    """A subclass's ``_fit(X, y, draw, params)`` calls ``_read_training``, then ``_hold_out`` or
+    ``_fit_clone``, and then ``_keep`` and ``_certify_wrapped``.
     """
 
     _rules: ClassVar[dict[str, Constraint]] = {
@@ -167,17 +158,22 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         )
         return LabelledRows(X, self.classes_, labels)
 
-    def _hold_rows_out(self, rows: LabelledRows, draw: RowDraw, holdout_size: Any) -> RowSplit:
-        """A frozen estimator learns nothing here, so it may have every row counted."""
-        learns = not is_frozen(self.estimator)
-        if not learns and (holdout_size == "auto" or _is_whole(holdout_size, rows.n_rows)):
+    def _hold_out(
+        self, rows: LabelledRows, draw: RowDraw, holdout_size: Any, params: Mapping[str, Any]
+    ) -> tuple[Any, RowSplit, Ints]:
+        """The estimator as fitted on the reference rows, the split, and the held-out rows."""
+        is_whole = holdout_size == (1 if isinstance(holdout_size, float) else rows.n_rows)
+        if is_frozen(self.estimator) and (is_whole or holdout_size == "auto"):
             draw = replace(draw, tests_order=draw.tests_order and draw.groups is not None)
-            return rows.split(draw, lambda _: 0)
-        if _is_whole(holdout_size, None):
+            split = rows.split(draw, lambda _: 0)  # it learns nothing here
+        elif is_whole and isinstance(holdout_size, float):
             raise ValueError(
                 "holdout_size=1.0 leaves no rows to fit on. Only a FrozenEstimator allows that."
             )
-        return rows.split(draw, lambda n: n - holdout_rows(holdout_size, n))
+        else:
+            split = rows.split(draw, lambda n_units: n_units - holdout_rows(holdout_size, n_units))
+        fitted = self._fit_clone(rows.X, rows.labels, split.reference, split.search_seed, params)
+        return fitted, split, np.flatnonzero(split.counted)
 
     def _fit_clone(
         self, X: Any, labels: Ints, rows: Ints, seed: int, params: Mapping[str, Any]
@@ -263,7 +259,8 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
 
     def _predicts_one_class(self) -> bool:
         """Whether its structure makes that certain, for any row."""
-        return _is_constant(self.estimator_)
+        is_dummy = type(self.estimator_) in (DummyClassifier, _OneClass)
+        return is_dummy and self.estimator_.strategy in ("prior", "most_frequent", "constant")
 
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "certificate_")
