@@ -21,7 +21,7 @@ from .._learners.table.search import search_table, shortlist_tables
 from .._learners.training import Candidate, TrainingData
 from .._models.decision_table import MAX_BITS, DecisionTable
 from .._published.greedy import published_histogram_bound
-from .._render.histogram_table import bit_importances, draw_table, format_table, table_rules
+from .._render.table_picture import bit_importances, draw_table, format_table, table_rules
 from .base import Plan, RuleClassifier
 
 

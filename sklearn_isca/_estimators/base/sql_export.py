@@ -40,7 +40,7 @@ class SqlExportMixin:
         ValueError
             If the dialect cannot express the model exactly. The message says why.
         """
-        from ..._export.sql.models import model_to_sql  # sqlglot is optional
+        from ..._export.sql.decisions import model_to_sql  # sqlglot is optional
 
         check_is_fitted(self)
         names = self._schema_.names or getattr(self, "feature_names_in_", None)
