@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from .._arrays import Array
 from .._models.conditions import Condition, Sum
-from .._models.tree import Tree
+from .._models.decisions import Answer, Forks
 from .wording import Wording
 
 Path = dict[int | Sum, Condition]  # what is known of each feature, in the order of first mention
@@ -13,12 +12,11 @@ Path = dict[int | Sum, Condition]  # what is known of each feature, in the order
 class Outline:
     """Skips a split that no value can pass on one side, and folds a subtree with one label.
 
-    ``classes`` are the user's, in the model's order. Nodes keep the tree's numbers.
+    Nodes keep the tree's numbers.
     """
 
-    def __init__(self, tree: Tree, wording: Wording, classes: Array) -> None:
-        self.tree, self.wording = tree, wording
-        self.formulas = tree.formulas(wording.name, lambda label: wording.literal(classes[label]))
+    def __init__(self, forks: Forks, wording: Wording) -> None:
+        self.forks, self.wording = forks, wording
         self.children: dict[int, tuple[int, int]] = {}
         self.paths: dict[int, Path] = {}
         self.label: dict[int, int] = {}  # of the leaves that have no formula
@@ -60,12 +58,12 @@ class Outline:
 
     def _sides(self, node: int, path: Path) -> list[tuple[int, Condition]]:
         """The children that some value reaches, each with what is then known of the feature."""
-        split = self.tree.splits[node]
-        if split is None:
+        if node not in self.forks.sides:
             return []
-        known = path.get(split.feature, Condition(split.feature))
-        sides = [self.wording.simplified(known & split.side(left)) for left in (True, False)]
-        pairs = zip(self.tree.children[node].tolist(), sides, strict=True)
+        feature = self.forks.sides[node][0].feature
+        known = path.get(feature, Condition(feature))
+        sides = [self.wording.simplified(known & side) for side in self.forks.sides[node]]
+        pairs = zip(self.forks.children[node], sides, strict=True)
         return [(child, side) for child, side in pairs if not side.is_empty]
 
     def _fold(self) -> None:
@@ -78,5 +76,5 @@ class Outline:
                     self.cells[node] = first + second
             else:
                 self.cells[node] = [node]
-                if node not in self.formulas:
-                    self.label[node] = int(self.tree.label[node])
+                if isinstance(end := self.forks.ends[node], Answer):
+                    self.label[node] = end.label

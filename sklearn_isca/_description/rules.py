@@ -10,8 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arrays import Array, Floats, Ints
+from .._fits.record import TableFit
+from .._input.table import Table
 from .._models.conditions import Condition, Sum
-from ..bounds._internal import confidence, rounded_up
+from .._models.decisions import Forks, Lookup
+from ..bounds import Certificate
+from ..bounds._internal import Block, Bullets, Grid, Sentences, confidence, limit_words, rounded_up
+from .rule_limits import rule_limits
 from .wording import Wording, plain
 
 _MOST_WEIGHTS_LISTED = 12
@@ -37,12 +42,25 @@ class Rule(NamedTuple):
 class RuleList:
     """The one source of the numbers in the text, the pictures and the data. They start at 1."""
 
-    rules: Sequence[Rule]
+    fit: TableFit
+    certificate: Certificate  # the fit's own, or that restated for a search or another delta
     wording: Wording
-    classes: Array  # the user's labels, in the model's order
-    class_weights: Floats
-    limits: Floats | None  # on each rule's error; None if the theorem or an old file has none
-    delta: float
+    decision: Forks | Lookup
+    rules: Sequence[Rule]
+
+    @cached_property
+    def classes(self) -> Array:
+        """The user's labels, in the model's order."""
+        return self.fit.model_classes
+
+    @property
+    def class_weights(self) -> Floats:
+        return np.asarray(self.fit.model.class_weights)
+
+    @cached_property
+    def limits(self) -> Floats | None:
+        """On each rule's error; ``None`` if the theorem or an old file has none."""
+        return rule_limits(self.fit, [list(rule.leaves) for rule in self.rules], self.certificate)
 
     @cached_property
     def numbers(self) -> dict[int, int]:
@@ -79,9 +97,35 @@ class RuleList:
         notes = "\n".join(self.notes(features, show_missing=show_missing))
         return "\n\n".join(filter(None, [*self._paragraphs(rules), notes])) + "\n"
 
-    def explain(self, leaves: Ints) -> Array:
+    def blocks(self) -> list[Block]:
+        """For a report."""
+        remark = (
+            "This model has no limits for single rules."
+            if self.limits is None
+            else "The rules' limits are a separate statement. A rule with few rows has a wide "
+            "limit, even if it was right on all of them."
+        )
+        features = {c.feature for rule in self.rules for c in rule.conditions or ()}
+        header = ["Rule", "If all of this is true", "Answer", "Right in training", "Error at most"]
+        cells = [
+            [
+                str(record["rule"]),
+                record["conditions"] or ["always"],
+                self.outcome(rule).splitlines(),
+                self.support(rule).split(", "),
+                limit_words(record["error_bound"]),
+            ]
+            for rule, record in zip(self.rules, self.records(), strict=True)
+        ]
+        return [
+            Sentences([f"Every row meets exactly one rule, and gets that rule's answer. {remark}"]),
+            Bullets("", self.notes(features)),
+            Grid("", "><<>>", cells, header).whole(),
+        ]
+
+    def explain(self, table: Table) -> Array:
         """The paragraph of each row's rule."""
-        leaves, places = np.unique(leaves, return_inverse=True)
+        leaves, places = np.unique(self.fit.model.apply(table), return_inverse=True)
         if not all(leaf in self.numbers for leaf in leaves.tolist()):
             raise ValueError(
                 "Some row meets no rule, because a column that held only True and False in fit "
@@ -120,8 +164,8 @@ class RuleList:
         notes = self.wording.notes(features, show_missing)
         if self.limits is not None:
             notes.append(
-                f"With probability at least {confidence(self.delta)}, every rule's true error "
-                "rate is within its limit."
+                f"With probability at least {confidence(self.certificate.delta)}, every rule's "
+                "true error rate is within its limit."
             )
         if self.is_weighted:
             notes += [

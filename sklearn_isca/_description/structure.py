@@ -10,6 +10,7 @@ from scipy import sparse
 from .._arrays import Floats, Ints
 from .._input.table import Table
 from .._models.conditions import Sum
+from .._models.decision_table import DecisionTable
 from .._models.tree import Tree
 
 _LARGEST = 1e290  # so that a sum of distances stays finite
@@ -62,3 +63,16 @@ def paths_to(tree: Tree, leaves: Ints) -> sparse.csr_matrix:
         visited[places] = nodes
         nodes, places = parents[nodes[nodes > 0]], places[nodes > 0] - 1
     return sparse.csr_matrix((np.ones_like(visited), visited, np.append(0, ends)), shape)[which]
+
+
+def bit_importances(model: DecisionTable) -> Floats:
+    """Each column's share of the fall in Gini impurity, taking the questions in turn."""
+    weights, impurities = model.counts * model.class_weights, []
+    for shift in range(len(model.splits), -1, -1):
+        firsts = np.flatnonzero(np.diff(model.keys >> shift, prepend=-1))
+        cells = np.add.reduceat(weights, firsts)
+        impurities.append(gini(cells) @ cells.sum(axis=1))
+    falls = -np.diff(impurities)
+    falls[falls < 1e-12 * impurities[0]] = 0  # rounding
+    totals = np.bincount(model.columns, falls, minlength=model.encoder.n_columns)
+    return totals / (totals.sum() or 1.0)

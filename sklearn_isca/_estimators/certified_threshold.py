@@ -10,13 +10,13 @@ import numpy as np
 from sklearn.utils import Tags
 
 from .._arrays import Array, Floats, Ints
-from .._fits.record import WrappedFit
+from .._fits.record import Target, WrappedFit
 from .._fits.route import is_frozen, last_step
 from .._input.containers import take_rows
 from .._parameters import FRACTION, Constraint, one_of
 from .._sampling.row_split import RowDraw
 from ..bounds import NamedRows, Record, Shortlist
-from ..bounds._internal import limit_missed_share, limit_selected_error, select
+from ..bounds._internal import limit_missed_share, limit_selected_error, rounded_down, select
 from .base.scoring_wrapper import ScoringWrapper, class_scores
 
 _AUTO_SHARE = 0.5  # more than usual, since only the rows of one class or one side count
@@ -141,9 +141,16 @@ class CertifiedThresholdClassifier(ScoringWrapper):
         ledger = self._price_threshold(n_wrong)
         self.certificate_ = self._certify_wrapped(ledger, rows, split, predicted, params)
         if not found.is_met:
-            goal = f"The target {self.metric} of {self.target:g}"
-            fallback = f"{'every' if self.threshold_ < 0 else 'no'} row is flagged"
-            self._warn_of_missed_target(found, split, goal, fallback)
+            self._warn_of_missed_target(found, split, self._target())
+
+    def _target(self) -> Target:
+        label = self.classes_.tolist()[self._positive_]
+        return Target(
+            f"The target {self.metric} of {self.target:g}",
+            f"{'every' if self.threshold_ < 0 else 'no'} row is flagged",
+            self.target_met_,
+            [f"the {self.metric} for {label!r} is at least {rounded_down(self.metric_bound_)}"],
+        )
 
     def _find_positive_class(self) -> int:
         classes = self.classes_.tolist()
@@ -186,7 +193,8 @@ class CertifiedThresholdClassifier(ScoringWrapper):
         return self._decide(self._scores(fitted, X))
 
     def _record(self) -> WrappedFit:
-        return replace(super()._record(), pos_label=self.classes_.tolist()[self._positive_])
+        pos_label = self.classes_.tolist()[self._positive_]
+        return replace(super()._record(), pos_label=pos_label, target=self._target())
 
     def predict(self, X: Any) -> Array:
         """Give ``pos_label`` to the rows whose score reaches ``threshold_``.

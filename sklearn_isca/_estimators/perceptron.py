@@ -15,7 +15,7 @@ from .._learners.mistake_driven.perceptron import Perceptron, mark_mistakes
 from .._learners.training import TrainingData
 from .._models.features import NARROW
 from .base.corrected_classifier import CorrectedClassifier, Run
-from .base.sql_export import SqlExportMixin
+from .base.sql_export import export_sql
 
 _AUTO_UPDATES_PER_ROW = 4
 _AUTO_UPDATES = (1000, 50_000)  # the fewest and the most
@@ -24,7 +24,7 @@ _AUTO_PRODUCTS = 10**9  # of a weight and a value, over all passes
 _CHECKPOINTS = 7
 
 
-class BoundedPerceptron(SqlExportMixin, CorrectedClassifier):
+class BoundedPerceptron(CorrectedClassifier):
     """A linear classifier, learnt from its mistakes, with a limit on its true error rate.
 
     It walks the rows in a random order and moves its weights at each mistake. A row that it
@@ -150,11 +150,13 @@ class BoundedPerceptron(SqlExportMixin, CorrectedClassifier):
         self.random_state = random_state
         self.verbose = verbose
 
+    export_sql = export_sql
+
     @property
     def valid_ranges_(self) -> dict[int, tuple[float, float]]:
         """The ranges outside which a column's values count as missing."""
         check_is_fitted(self, "certificate_")
-        return dict(self._model_.features.valid_ranges)
+        return dict(self._model_.valid_ranges)
 
     def decision_function(self, X: Any) -> Floats:
         """Give each row's scores. The bound says nothing about these.

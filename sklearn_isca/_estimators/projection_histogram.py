@@ -10,9 +10,10 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _parameters as rules
-from .._arrays import Floats, Ints
-from .._description.rules import Rule, RuleList
-from .._description.wording import Wording
+from .._arrays import Floats
+from .._description.describing import list_rules
+from .._description.structure import bit_importances
+from .._description.table_rules import table_text
 from .._kernels.impurity import CRITERIA
 from .._learners.new_classes import name_new_classes
 from .._learners.table.partial import search_partial_table
@@ -21,7 +22,6 @@ from .._learners.table.search import search_table, shortlist_tables
 from .._learners.training import Candidate, TrainingData
 from .._models.decision_table import MAX_BITS, DecisionTable
 from .._published.greedy import published_histogram_bound
-from .._render.table_picture import bit_importances, draw_table, format_table, table_rules
 from .base import Plan, RuleClassifier
 
 
@@ -188,40 +188,6 @@ class ProjectionHistogramISCA(RuleClassifier):
     def _published_bound(self, X: Any, y: Any, procedure: str, **constants: Any) -> float:
         return published_histogram_bound(X, y, procedure, self.delta, self.max_bits, constants)
 
-    def predict_proba(self, X: Any) -> Floats:
-        """Give the class shares of the training rows in each row's cell.
-
-        An empty cell has the shares of all rows. The bound covers ``predict`` alone. The
-        predicted class always has the largest share: it is raised where it would not.
-
-        Parameters
-        ----------
-        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
-            Rows with the columns that ``fit`` saw.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_classes)
-            Weighted by ``class_weight``, in the order of ``classes_``.
-        """
-        return self._probabilities(X)
-
-    def apply(self, X: Any) -> Ints:
-        """Give each row's line in the table of :meth:`export_text`.
-
-        Parameters
-        ----------
-        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
-            Rows with the columns that ``fit`` saw.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            From 0. The cells without training rows share the last line.
-        """
-        table = self._read(X)
-        return self._model_.apply(table)
-
     def decision_path(self, X: Any) -> sparse.csr_matrix:
         """Mark the bits that each row answers with yes. Every row is asked all of them.
 
@@ -237,28 +203,6 @@ class ProjectionHistogramISCA(RuleClassifier):
         """
         table = self._read(X)
         return sparse.csr_matrix(self._model_.answers_of(table), dtype=np.int64)
-
-    def get_n_leaves(self) -> int:
-        """Count the lines of the table.
-
-        Returns
-        -------
-        int
-            The cells with training rows, and one more if a row can fall in another.
-        """
-        check_is_fitted(self)
-        return self._model_.n_leaves
-
-    def get_depth(self) -> int:
-        """Count the bits.
-
-        Returns
-        -------
-        int
-            How many questions each row is asked.
-        """
-        check_is_fitted(self)
-        return len(self._model_.splits)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -282,28 +226,4 @@ class ProjectionHistogramISCA(RuleClassifier):
             limit on its true error rate, and its number. A last line of stars stands for every
             other cell.
         """
-        rule_list = self._rule_list()
-        return format_table(self._model_, rule_list)
-
-    def plot(self, ax: Any = None, *, max_leaves: int = 64) -> Any:
-        """Draw the table, with a bar of training rows beside each cell. This needs matplotlib.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, optional
-            Where to draw. By default, a new figure that is as large as the table needs.
-        max_leaves : int, default=64
-            Past this many, the cells with fewest rows are left out.
-
-        Returns
-        -------
-        matplotlib Axes
-            The drawing.
-        """
-        return self._draw(ax, max_leaves)
-
-    def _draw_rules(self, rules: RuleList, colours: Floats, ax: Any, max_leaves: int) -> Any:
-        return draw_table(self._model_, rules, colours, ax, max_leaves)
-
-    def _find_rules(self, wording: Wording) -> Sequence[Rule]:
-        return table_rules(self._model_)
+        return table_text(list_rules(self._record()))

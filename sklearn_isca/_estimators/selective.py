@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from .._arrays import Bools, Floats
+from .._fits.record import Target, WrappedFit
 from .._input.containers import take_rows
 from .._parameters import FRACTION, Constraint
 from .._sampling.row_split import RowDraw
 from ..bounds import Shortlist
-from ..bounds._internal import limit_selected_error, limit_selected_share, select
+from ..bounds._internal import (
+    limit_selected_error,
+    limit_selected_share,
+    rounded_down,
+    rounded_up,
+    select,
+)
 from .base.scoring_wrapper import ScoringWrapper, class_scores
 
 
@@ -108,8 +116,18 @@ class SelectiveClassifier(ScoringWrapper):
         ledger = [Shortlist("models on the list")]
         self.certificate_ = self._certify_wrapped(ledger, rows, split, predicted, params)
         if not found.is_met:
-            goal = f"An error rate of at most {self.max_error:g}"
-            self._warn_of_missed_target(found, split, goal, "no row is accepted")
+            self._warn_of_missed_target(found, split, self._target())
+
+    def _target(self) -> Target:
+        limits = [
+            f"the error rate of the accepted rows is at most {rounded_up(float(self.max_error))}",
+            f"the share of rows that are accepted is at least {rounded_down(self.coverage_bound_)}",
+        ]
+        goal = f"An error rate of at most {self.max_error:g}"
+        return Target(goal, "no row is accepted", self.target_met_, limits)
+
+    def _record(self) -> WrappedFit:
+        return replace(super()._record(), target=self._target())
 
     def accepts(self, X: Any) -> Bools:
         """Say which rows' predictions the limit ``max_error`` is about.

@@ -17,6 +17,7 @@ from .._arrays import Array, Floats, Ints
 from .._description.structure import gini
 from .._description.wording import Wording
 from .._models.conditions import Condition, Sum
+from .._models.decisions import Sign
 from .._models.splits import CategorySet
 from .._models.tree import Tree
 from .._render.canvas import LONGEST_NAME
@@ -45,7 +46,7 @@ def copy_tree(
         nodes[name] = field
     values = np.zeros((len(nodes), 1, len(classes)))
     values[:, 0, class_places[: tree.counts.shape[1]]] = tree.probabilities
-    state.update(nodes=nodes, values=values, node_count=len(nodes), max_depth=tree.depths.max())
+    state.update(nodes=nodes, values=values, node_count=len(nodes), max_depth=tree.depth)
     copy.tree_ = new_tree(*arguments)  # one that already has nodes would not make room for more
     copy.tree_.__setstate__(state)
     if encoder is not None:
@@ -61,7 +62,7 @@ def _listed(wording: Wording, columns: Any) -> str:
 
 def _refuse_what_differs(tree: Tree, survey: Float32Survey, wording: Wording) -> None:
     listed = partial(_listed, wording)
-    if tree.formulas(str, str):
+    if any(isinstance(end, Sign) for end in tree.decision().ends.values()):
         raise ValueError(
             "A DecisionTreeClassifier predicts one class in each leaf, and some leaves of this "
             "tree hold a formula. Fit it with leaf_degree=0."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -47,6 +47,15 @@ class CountedRows(NamedTuple):
         return self.split.counted_between(first, stop), self.named.between(first, stop)
 
 
+class Target(NamedTuple):
+    """What a threshold was chosen to certify, in words."""
+
+    goal: str
+    fallback: str  # what the model does if the goal is not met
+    is_met: bool
+    limits: Sequence[str]  # each holds with the certificate's confidence
+
+
 @dataclass(frozen=True)
 class FitRecord:
     """An ``X`` is the estimator's own input. It and ``y`` are in memory, or are ``Partitions``."""
@@ -65,6 +74,7 @@ class FitRecord:
     # A new estimator with the same settings and seed, fitted to `X, y, groups`. With
     # `reprice=True`, this model stands in for the search wherever the theorem allows that.
     fit_again: Callable[..., Any]
+    target: Target | None = field(default=None, kw_only=True)
 
     @property
     def has_groups(self) -> bool:
@@ -125,10 +135,10 @@ class FitRecord:
 
     def check_counts(self, tally: Tally) -> None:
         """That a new tally of the counted rows agrees with the certificate."""
-        for where, field in (~tally.named, "rows"), (~tally.named & tally.missed, "errors"):
-            stated = [getattr(by_class, field) for by_class in self.certificate.class_tallies]
+        for where, count in (~tally.named, "rows"), (~tally.named & tally.missed, "errors"):
+            stated = [getattr(by_class, count) for by_class in self.certificate.class_tallies]
             if tally.sum_by(tally.true, len(stated), where).tolist() != stated:
-                raise _other_rows(f"they give other counts of {field} than its certificate")
+                raise _other_rows(f"they give other counts of {count} than its certificate")
 
     def _read_rows(self, X: Any, y: Any) -> LabelledRows:
         return LabelledRows.read(X, y, read_table if isinstance(self, TableFit) else indexable)

@@ -13,6 +13,7 @@ from .._input.encoder import Encoder
 from .._input.table import Table
 from .._threads import ONE_THREAD, Threads
 from .checks import require, require_arrays, require_indexes
+from .decisions import Answer, Lookup
 from .model import Model, Outcomes
 from .splits import ColumnSplit, IsMissing
 from .tree import shares_that_favour
@@ -53,11 +54,6 @@ class DecisionTable(Model):
         """For each question. Only "is missing" is turned round, as it reads better that way."""
         return np.array([not isinstance(split, IsMissing) for split in self.splits], dtype=bool)
 
-    @property
-    def answers(self) -> Bools:
-        """Each stored cell's answer to each question."""
-        return self._unpack(self.keys)
-
     def answers_of(self, table: Table) -> Bools:
         return self._unpack(self._keys_of(table, find_doubtful=False)[0])
 
@@ -68,6 +64,10 @@ class DecisionTable(Model):
     @property
     def n_leaves(self) -> int:
         return min(len(self.keys) + 1, self.n_cells)
+
+    @property
+    def depth(self) -> int:
+        return len(self.splits)
 
     @property
     def n_cell_numbers(self) -> int:
@@ -90,6 +90,15 @@ class DecisionTable(Model):
 
     def predict_proba(self, table: Table) -> Floats:
         return np.asarray(self._probabilities[self.apply(table)])
+
+    def decision(self) -> Lookup:
+        sides = zip(self.splits, self.yes_is_left.tolist(), strict=True)
+        questions = [(split.side(left), split.side(not left)) for split, left in sides]
+        counts = np.vstack([self.counts, np.zeros(self.n_classes, int)])
+        cells = self.label.tolist(), range(len(self.label)), counts, self._probabilities
+        *answers, last = map(Answer, *cells)
+        otherwise = last if self.n_leaves > len(answers) else None
+        return Lookup(questions, self._unpack(self.keys), answers, otherwise)
 
     @cached_property
     def _probabilities(self) -> Floats:

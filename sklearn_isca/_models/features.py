@@ -15,6 +15,8 @@ from .._input.encoder import Encoder
 from .._input.table import Table
 from .._kernels.features import standardize
 from .checks import require_arrays, require_indexes
+from .conditions import Condition
+from .decisions import ByCategory, Points, Product, Scaled, Total
 
 # A dense array or a CSR array. The reference rows decide which, not the input's container.
 Vectors = Any
@@ -61,6 +63,23 @@ class Features:
         categories = self.encoder.categories.items()
         levels = [(column, level) for column, listed in categories for level in listed]
         return levels + [(column, None) for column in self.flags_missing.tolist()]
+
+    def total(self, weights: list[float]) -> Total:
+        """The features times these weights, and the last weight as the intercept."""
+        scalings = self.numeric.tolist(), self.centers.tolist(), self.scales.tolist()
+        left = iter(weights)
+        return [
+            *(Product(next(left), (Scaled(*s, self.limit),)) for s in zip(*scalings, strict=True)),
+            *(
+                ByCategory(column, {code: next(left) for code in range(len(levels))})
+                for column, levels in self.encoder.categories.items()
+            ),
+            *(
+                Points(next(left), (Condition(column, missing=True, negated=False),))
+                for column in self.flags_missing.tolist()
+            ),
+            Product(next(left)),
+        ]
 
     def blocks(self, table: Table) -> Iterator[Vectors]:
         """The vectors of all rows, a few at a time."""

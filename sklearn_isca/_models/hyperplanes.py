@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from .._input.encoder import Encoder
 from .._input.table import Table
 from .._kernels.perceptron import classify_rows, score_rows
 from .checks import require, require_arrays
+from .decisions import Highest
 from .features import Features, Vectors, flatten
 from .model import Model
 
@@ -37,6 +39,14 @@ class Hyperplanes(Model):
     @property
     def n_classes(self) -> int:
         return len(self.known)
+
+    @property
+    def valid_ranges(self) -> Mapping[int, tuple[float, float]]:
+        return self.features.valid_ranges
+
+    def decision(self) -> Highest:
+        totals = list(map(self.features.total, self.weights[self.known].tolist()))
+        return Highest(totals, np.flatnonzero(self.known).tolist())
 
     def check(self) -> None:
         n_classes = self.n_classes

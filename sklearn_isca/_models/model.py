@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 from .._arrays import Bools, Ints
 from .._input.table import Table
 from .._threads import ONE_THREAD, Threads
+from .decisions import Decision
 
 
 class Outcomes(NamedTuple):
@@ -26,6 +28,15 @@ class Model:
     def outcomes(self, table: Table, threads: Threads = ONE_THREAD) -> Outcomes:
         """All that a tally needs, from one pass over the rows."""
         return Outcomes(self.predict(table))
+
+    def decision(self) -> Decision | None:
+        """How it decides, if conditions and sums can say that. Every export starts here."""
+        return None
+
+    @property
+    def valid_ranges(self) -> Mapping[int, tuple[float, float]]:
+        """By column. To ``decision``, a value outside its range is missing."""
+        return {}
 
     def without_probabilities(self) -> Self:
         """Without what only ``predict_proba`` reads, which no certificate is about."""

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
@@ -13,8 +12,9 @@ from .._arrays import Floats, Ints
 from .._input.table import Table
 from .._threads import ONE_THREAD, Threads
 from .checks import require, require_arrays, require_indexes
+from .decisions import Answer, Product, Scaled, Sign, Total
 from .model import Outcomes
-from .tree import Formula, Tree, shares_that_favour
+from .tree import Tree, shares_that_favour
 
 
 def monomials(n_variables: int, degree: int) -> Iterator[tuple[int, ...]]:
@@ -56,21 +56,14 @@ class Polynomial:
             total += coefficient * term
         return (total > 0).astype(np.int64)
 
-    def formula(self, name: Callable[[int], str], label: Callable[[int], str]) -> Formula:
-        parts = []
-        every_term = monomials(len(self.columns), self.degree)
-        for coefficient, factors in zip(self.coefficients.tolist(), every_term, strict=True):
-            powers = [f"u{f + 1}" + f"**{n}" * (n > 1) for f, n in Counter(factors).items()]
-            if coefficient:
-                parts.append("*".join([str(coefficient), *powers]))
-        total = " + ".join(parts).replace("+ -", "- ")
-        lines = [f"{label(self.labels[1])} if {total} > 0, else {label(self.labels[0])}"]
+    def total(self) -> Total:
         boxes = zip(self.columns.tolist(), self.centres.tolist(), self.radii.tolist(), strict=True)
-        for place, (column, centre, radius) in enumerate(boxes):
-            moved = f"{name(column)} {'-' if centre >= 0 else '+'} {abs(centre)!r}"
-            lines.append(f"u{place + 1} = ({moved}) / {radius!r}, clipped to [-1, 1]; 0 if missing")
-        is_right = np.arange(self.counts.shape[1]) == self.labels[:, None]
-        return Formula("\n".join(lines), self.counts.sum(axis=0, where=is_right))
+        variables = [Scaled(*box, limit=1) for box in boxes]
+        every_term = monomials(len(variables), self.degree)
+        return [
+            Product(coefficient, tuple(variables[factor] for factor in factors))
+            for coefficient, factors in zip(self.coefficients.tolist(), every_term, strict=True)
+        ]
 
     def check(self) -> None:
         n_columns, n_classes = len(self.columns), self.counts.shape[1]
@@ -100,24 +93,29 @@ class PolynomialTree(Tree):
     def outcomes(self, table: Table, threads: Threads = ONE_THREAD) -> Outcomes:
         leaves, doubtful = self._descend(table, None, threads)
         predicted = self.label[leaves]
-        for polynomial, rows, sides in self._visit(table, leaves):
-            predicted[rows] = polynomial.labels[sides]
+        for leaf, rows, sides in self._visit(table, leaves):
+            predicted[rows] = self.polynomials[leaf].labels[sides]
         return Outcomes(predicted, doubtful, leaves)
 
     def predict_proba(self, table: Table) -> Floats:
         leaves = self.apply(table)
         shares = self.probabilities[leaves]
-        for polynomial, rows, sides in self._visit(table, leaves):
-            weights = polynomial.counts * self.class_weights
-            if self.proba is not None:  # each side starts with a row in its leaf's probabilities
-                weights = weights + shares[rows[0]]
-            shares[rows] = shares_that_favour(weights, polynomial.labels)[sides]
+        for leaf, rows, sides in self._visit(table, leaves):
+            shares[rows] = self._shares_by_side(leaf)[sides]
         return shares
 
-    def formulas(
-        self, name: Callable[[int], str], label: Callable[[int], str]
-    ) -> dict[int, Formula]:
-        return {leaf: own.formula(name, label) for leaf, own in self.polynomials.items()}
+    def _shares_by_side(self, leaf: int) -> Floats:
+        polynomial = self.polynomials[leaf]
+        weights = polynomial.counts * self.class_weights
+        if self.proba is not None:  # each side starts with a row in its leaf's probabilities
+            weights = weights + self.probabilities[leaf]
+        return shares_that_favour(weights, polynomial.labels)
+
+    def _end(self, leaf: int) -> Answer | Sign:
+        if (own := self.polynomials.get(leaf)) is None:
+            return super()._end(leaf)
+        sides = own.labels.tolist(), [leaf] * 2, own.counts, self._shares_by_side(leaf)
+        return Sign(own.total(), list(map(Answer, *sides)))
 
     def check(self) -> None:
         super().check()
@@ -126,10 +124,10 @@ class PolynomialTree(Tree):
             require_arrays(polynomial, counts=("i", (2, self.n_classes)))
             require_indexes(polynomial.columns, self.encoder.n_columns, "a column")
 
-    def _visit(self, table: Table, leaves: Ints) -> Iterator[tuple[Polynomial, Ints, Ints]]:
-        """Each polynomial, the rows in its leaf, and their sides."""
+    def _visit(self, table: Table, leaves: Ints) -> Iterator[tuple[int, Ints, Ints]]:
+        """Each leaf with a polynomial, its rows, and their sides."""
         for leaf, polynomial in self.polynomials.items():
             rows = np.flatnonzero(leaves == leaf)
             if len(rows):
                 values = self.encoder.encode(table.take(rows), polynomial.columns)
-                yield polynomial, rows, polynomial.sides(values)
+                yield leaf, rows, polynomial.sides(values)

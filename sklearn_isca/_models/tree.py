@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -15,6 +15,7 @@ from .._input.table import Table
 from .._kernels.descent import descend
 from .._threads import ONE_THREAD, Threads
 from .checks import require, require_arrays, require_indexes
+from .decisions import Answer, Forks, Sign
 from .model import Model, Outcomes
 from .splits import KernelForm, Split
 
@@ -33,13 +34,6 @@ class _KernelArrays(NamedTuple):
     term_offsets: Ints
     term_columns: Ints
     term_weights: Floats
-
-
-class Formula(NamedTuple):
-    """What a leaf predicts if that is not one class."""
-
-    words: str
-    right: Ints  # the leaf's training rows that it predicts correctly, by class
 
 
 @dataclass(frozen=True)
@@ -119,6 +113,10 @@ class Tree(Model):
             depths.append(depths[parent] + 1)
         return np.array(depths)
 
+    @property
+    def depth(self) -> int:
+        return int(self.depths.max())
+
     def sum_upwards(self, values: Array) -> Array:
         """Give each inner node the sum of its leaves' ``values``, in place."""
         for node in reversed(self.inner_splits):
@@ -144,11 +142,13 @@ class Tree(Model):
         finest = self.refined or self
         return finest.probabilities[finest.apply(table)]
 
-    def formulas(
-        self, name: Callable[[int], str], label: Callable[[int], str]
-    ) -> dict[int, Formula]:
-        """By leaf. ``name`` and ``label`` give the words for a column and for a class."""
-        return {}
+    def decision(self) -> Forks:
+        sides = {node: (s.side(True), s.side(False)) for node, s in self.inner_splits.items()}
+        ends = {leaf: self._end(leaf) for leaf in np.flatnonzero(self.is_leaf).tolist()}
+        return Forks(sides, self.children.tolist(), ends, self.counts)
+
+    def _end(self, leaf: int) -> Answer | Sign:
+        return Answer(int(self.label[leaf]), leaf, self.counts[leaf], self.probabilities[leaf])
 
     def without_probabilities(self) -> Self:
         return replace(self, proba=None, refined=None)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import check_random_state
 
+from .._fits.record import is_ours
 from .canvas import axes_or_new
 
 _PENALTIES = (0, 0.01, 0.03, 0.06, 0.1, 0.2, 0.3, 0.5, 1, 2, 4, 8, 16, 32, 64)
@@ -109,7 +110,7 @@ class BoundCurveDisplay:
             The display, with its arrays in the order of ``penalties``.
         """
         settings = estimator.get_params(deep=False)
-        if "penalty" not in settings or not hasattr(estimator, "_free_parameters"):
+        if "penalty" not in settings or not is_ours(estimator):
             raise TypeError(
                 f"The curve needs a certified classifier with a penalty, and "
                 f"{type(estimator).__name__} is not one."

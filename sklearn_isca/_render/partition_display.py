@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from .._arrays import Array, Floats, Ints
+from .._fits.record import TableFit, record_of
 from .canvas import INK, axes_or_new, caption, class_colours, class_legend, tinted
 from .plane import Axis, borders, plane_table, with_categories_of
 
@@ -90,15 +91,15 @@ class PartitionDisplay:
             The display.
         """
         check_is_fitted(estimator)
-        if not hasattr(estimator, "_model_"):
+        if not isinstance(fit := record_of(estimator), TableFit):
             raise TypeError(
                 f"PartitionDisplay cannot read a {type(estimator).__name__}. For wrappers and "
                 "pipelines, use sklearn.inspection.DecisionBoundaryDisplay."
             )
         if not isinstance(grid_resolution, Integral) or not 2 <= grid_resolution <= 4000:
             raise ValueError("grid_resolution must be an integer from 2 to 4000.")
-        table, model = estimator._read(X), estimator._model_
-        names = list(getattr(estimator, "feature_names_in_", ()))
+        table, model = fit.read(X), fit.model
+        names = [] if fit.feature_names is None else list(fit.feature_names)
         columns = _two_columns(estimator, names, features)
         size = min(table.n_rows, _MOST_POINTS, max(_MOST_VALUES // table.n_columns, 10))
         rows = np.random.default_rng(0).choice(table.n_rows, size, replace=False)
@@ -119,8 +120,8 @@ class PartitionDisplay:
         shape = -1, len(axes[columns[0]].centres)
 
         display = cls()
-        display._classes = classes = estimator.classes_
-        display.response = classes[estimator._class_places_][model.predict(plane)].reshape(shape)
+        display._classes = classes = fit.classes
+        display.response = fit.model_classes[model.predict(plane)].reshape(shape)
         display._cells = model.apply(plane).reshape(shape) if hasattr(model, "apply") else None
         display._axes = axes[columns[0]], axes[columns[1]]
         display._points, display._point_classes = encoded[:, columns], None

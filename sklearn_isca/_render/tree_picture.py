@@ -99,7 +99,7 @@ def draw_tree(outline: Outline, rules: RuleList, colours: Floats, ax: Any, max_l
 
 def _opened_forks(outline: Outline, max_leaves: int) -> dict[int, tuple[int, int]]:
     """The children of the nodes with most rows, each after its parent."""
-    sizes = outline.tree.counts.sum(axis=1)
+    sizes = outline.forks.counts.sum(axis=1)
     forks: dict[int, tuple[int, int]] = {}
     heap = [(0, outline.root)]
     while heap and len(forks) < max_leaves - 1:
@@ -112,11 +112,11 @@ def _opened_forks(outline: Outline, max_leaves: int) -> dict[int, tuple[int, int
 
 
 def _lay_out(outline: Outline, forks: dict[int, tuple[int, int]]) -> dict[int, _Branch]:
-    sizes = outline.tree.counts.sum(axis=1)
+    sizes = outline.forks.counts.sum(axis=1)
     thickness = np.maximum(_THICKEST * np.sqrt(sizes / max(sizes[0], 1)), 0.8)
     branches = {outline.root: _Branch("", 0.0, 2 * _PAD, 0.0, thickness[outline.root])}
     for node, children in forks.items():
-        feature, start = outline.tree.inner_splits[node].feature, branches[node].end
+        feature, start = outline.forks.sides[node][0].feature, branches[node].end
         for child in children:
             condition = outline.paths[child][feature]
             words = _words(outline, condition)
@@ -159,9 +159,9 @@ def _words(outline: Outline, condition: Condition) -> str:
 def _tip(outline: Outline, rules: RuleList, node: int, colours: Floats) -> _Tip:
     """A leaf has its own counts, and the limit of the rule that it is part of."""
     if node in outline.children:
-        size = outline.tree.counts[node].sum()
+        size = outline.forks.counts[node].sum()
         return _Tip(f"{len(outline.leaves(node)):,} more leaves", _GREY, rows(size))
-    own = leaf_rule(outline, node)
+    own = leaf_rule(outline, node, rules.classes)
     remarks = rules.support(own), rules.tag(rules.numbers[own.leaves[0]])
     if isinstance(own.outcome, str):
         return _Tip("by a formula", _GREY, *remarks)

@@ -3,80 +3,66 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
-from xml.etree.ElementTree import Element
 
 from .._audit.metric_bounds import MetricBounds
 from .._compose.certifying import Reached
-from .._render.html_page import table, tag, verbatim
+from .._render.html_page import Code, Part
 from ..bounds import Certificate
-from ..bounds._internal import Subject, rounded_up
+from ..bounds._internal import Bullets, Sentences, Subject, rounded_up, word_method, word_subject
+from .limits import uncut
 
 _MOST_COLUMNS = 200
 
 
-def subject(model: Any, reached: Reached, digest: str) -> Iterator[Element]:
-    about = reached.certificate.subject or Subject(type(reached.classifier).__name__)
-    sizes = {"rows": about.n_rows, "columns": about.n_columns}
-    n_hidden = len(about.columns) - _MOST_COLUMNS
+def subject(model: Any, reached: Reached, digest: str) -> list[Part]:
+    about = reached.certificate.subject or Subject(reached.fit.name)
     facts = {
-        "Model": about.estimator,
         "Part of": type(model).__name__ * (model is not reached.classifier),
         "Earlier steps": ", ".join(type(step).__name__ for step in reached.front),
-        "Settings": ", ".join(about.settings),
-        "Made with": f"sklearn-isca {about.release}".strip(),
-        "Fitted on": " and ".join(f"{n:,} {what}" for what, n in sizes.items() if n is not None),
-        "Columns": ", ".join(about.columns[:_MOST_COLUMNS])
-        + f" and {n_hidden:,} more" * (n_hidden > 0),
-        "Fingerprint of the model": about.model_fingerprint,
         "SHA-256 of the data": digest,
     }
-    yield tag("h2", "Which model and data this is about")
-    yield table("<<", (), [[tag("strong", name), fact] for name, fact in facts.items() if fact])
-    yield tag(
-        "p",
+    further = [f"{name}: {fact}" for name, fact in facts.items() if fact]
+    remark = (
         "The SHA-256 is a digest that changes with any value or label, and with the order of the "
-        "rows. It is computed from the values, so it is not that of any file.",
-        kind="aside",
+        "rows. It is computed from the values, so it is not that of any file."
     )
+    return [
+        Bullets("", [*word_subject(about, _MOST_COLUMNS), *further]),
+        Sentences([remark], kind="aside"),
+    ]
 
 
-def derivation(certificate: Certificate) -> Iterator[Element]:
-    yield tag("h2", "For specialists: where the margin comes from")
-    yield tag("p", f"Method: {certificate._account().theorem.title}.")
-    if components := certificate.itemize():
-        yield tag(
-            "p",
-            "The more freedom the learner had, the more likely it is to fit its rows by luck, and "
-            "the wider the margin must be. That freedom is measured in nats: one choice between "
-            "two equally likely options is 0.69 nats.",
-        )
-        rows = [[line.what, f"{line.nats:,.2f}", line.detail] for line in components]
-        rows.append(["total", f"{certificate.complexity:,.2f}", ""])
-        yield table("<><", ["Choice", "Nats", ""], rows)
+def derivation(certificate: Certificate) -> list[Part]:
+    nats = (
+        "The more freedom the learner had, the more likely it is to fit its rows by luck, and "
+        "the wider the margin must be. That freedom is measured in nats: one choice between "
+        "two equally likely options is 0.69 nats."
+    )
+    return [Sentences([nats]), *uncut(word_method(certificate))]
 
 
 def instructions(
     certificate: Certificate, bounds: MetricBounds, options: Mapping[str, Any], digest: str
-) -> Iterator[Element]:
-    yield tag("h2", "How to check this report")
-    yield tag(
-        "p",
+) -> list[Part]:
+    in_full = (
         "Anyone can edit a file like this one, so check it before you rely on it. With the fitted "
         "model, its training rows X and their labels y, these lines of Python work the limit out "
-        "again. They also write the report again, so that you can compare its other figures.",
+        "again. They also write the report again, so that you can compare its other figures."
     )
-    code = _full_check(certificate, bounds, options, digest)
-    yield verbatim("pre", code, id="check")
-    yield tag(
-        "p",
+    in_part = (
         "Without the model and the data, you can still check that the limit follows from the "
-        "counts. Save the certificate below as certificate.json, and run:",
+        "counts. Save the certificate below as certificate.json, and run:"
     )
-    yield verbatim("pre", _ARITHMETIC_CHECK, id="check-arithmetic")
-    yield tag("h3", "The certificate")
-    yield verbatim("pre", json.dumps(certificate.to_dict()), id="certificate")
+    return [
+        Sentences([in_full]),
+        Code("check", _full_check(certificate, bounds, options, digest)),
+        Sentences([in_part]),
+        Code("check-arithmetic", _ARITHMETIC_CHECK),
+        Sentences(["The certificate"], leads=True),
+        Code("certificate", json.dumps(certificate.to_dict())),
+    ]
 
 
 _ARITHMETIC_CHECK = """\
@@ -95,7 +81,8 @@ def _full_check(
     delta = f"delta={certificate.delta!r}"
     groups = ["groups=groups"] * (options.get("groups") is not None)
     vouched = [f"independent={list(options['independent'])!r}"] * bool(options["independent"])
-    arguments = [f"metrics={list(bounds._meanings())!r}", delta, *groups, *vouched]
+    metrics = dict.fromkeys(key if isinstance(key, str) else key[0] for key in bounds)
+    arguments = [f"metrics={list(metrics)!r}", delta, *groups, *vouched]
     if bounds.pos_label is not None:
         arguments.append(f"pos_label=model.classes_[{bounds.classes.index(bounds.pos_label)}]")
     if bounds.cost_matrix is not None:

@@ -6,92 +6,57 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
-from xml.etree.ElementTree import Element
 
 from .._compose.certifying import Reached
-from .._description.rules import RuleList
-from .._estimators.base.rule_classifier import RuleClassifier
-from .._render.html_page import bullets, image, lines, table, tag
-from .limits import NO_LIMIT, at_most
+from .._description.describing import Description, describe
+from .._fits.record import TableFit
+from .._render.html_page import Part, Picture
+from .._render.model_picture import draw_model, has_picture
+from ..bounds import Certificate
+from ..bounds._internal import Bullets, Sentences, as_text
 
 _WIDEST_LEGIBLE = 11  # inches, before a picture is shrunk to the page
 _LEAVES_ON_A_PAGE = (16, 10, 7, 5)
 _LEAVES_ON_SCREEN = 128
 
 
-def section(reached: Reached) -> Iterator[Element]:
-    classifier = reached.classifier
-    if not isinstance(classifier, RuleClassifier):
+def section(reached: Reached) -> Iterator[Part]:
+    fit = reached.fit
+    if not (isinstance(fit, TableFit) and (description := describe(fit, reached.certificate))):
         return
-    rules = classifier._rule_list(certificate=reached.certificate)
-    yield tag("h2", "How the model decides")
     if reached.front:
-        yield from _earlier_steps(reached, rules)
-    yield from _pictures(reached)
-    yield tag("h3", "The rules")
-    yield tag(
-        "p",
-        "Every case meets exactly one rule, and gets that rule's answer. ",
-        "This model has no limits for single rules."
-        if rules.limits is None
-        else "The rules' limits are a separate claim from the main one. A rule with few rows has a "
-        "wide limit, even if it was right on all of them.",
-    )
-    features = {condition.feature for rule in rules.rules for condition in rule.conditions or ()}
-    yield bullets(rules.notes(features))
-    header = [
-        "Rule",
-        "If all of this is true",
-        "Answer",
-        "Right in training",
-        "Wrong on new cases, at most",
-    ]
-    rows = [
-        [
-            str(record["rule"]),
-            lines(record["conditions"] or ["always"]),
-            lines(rules.outcome(rule).splitlines()),
-            lines(rules.support(rule).split(", ")),
-            NO_LIMIT if rules.limits is None else tag("strong", at_most(record["error_bound"])),
-        ]
-        for rule, record in zip(rules.rules, rules.records(), strict=True)
-    ]
-    yield table("><<>>", header, rows, kind="rules")
+        yield from _earlier_steps(reached.front, fit, description)
+    if has_picture(fit):
+        yield from _pictures(fit, reached.certificate)
+    yield from description.blocks()
 
 
-def _pictures(reached: Reached) -> Iterator[Element]:
+def _pictures(fit: TableFit, certificate: Certificate) -> Iterator[Part]:
     """One that fits a page, and a larger one for the screen where that leaves something out."""
-    draw = partial(reached.classifier._draw, None, certificate=reached.certificate)
-    description = "A drawing of the model. The table of rules says the same in words."
+    draw = partial(draw_model, fit, certificate=certificate)
     for n_leaves in _LEAVES_ON_A_PAGE:
-        picture, inches = image(partial(draw, n_leaves), description)
-        if inches <= _WIDEST_LEGIBLE:
+        is_cut = fit.model.n_leaves > n_leaves
+        caption = f"The {'parts of the model with most rows' if is_cut else 'model'}. The table "
+        picture = Picture.of(partial(draw, n_leaves), f"{caption}below has every rule in words.")
+        if picture.inches <= _WIDEST_LEGIBLE:
             break
-    is_cut = reached.classifier.get_n_leaves() > n_leaves
-    caption = "Error rates in the picture are fractions: 0.05 is 5%."
-    caption += " It shows the parts with most rows, and the table has every rule." * is_cut
-    yield tag("figure", picture, tag("figcaption", caption))
+    yield picture
     if is_cut:
-        picture, _ = image(partial(draw, _LEAVES_ON_SCREEN), description)
-        yield tag(
-            "details",
-            tag("summary", "Show a fuller picture (scroll down and sideways)"),
-            tag("div", picture),
-        )
+        caption = "Show a fuller picture (scroll down and sideways)"
+        yield Picture.of(partial(draw, _LEAVES_ON_SCREEN), caption, folded=True)
 
 
-def _earlier_steps(reached: Reached, rules: RuleList) -> Iterator[Element]:
-    steps = ", ".join(type(step).__name__ for step in reached.front)
-    yield tag(
-        "p",
-        f"The data first pass through {steps}. The picture and the rules are about the values "
-        "that come out, which may be in other units than the original columns.",
-        kind="warning",
+def _earlier_steps(front: Sequence[Any], fit: TableFit, description: Description) -> Iterator[Part]:
+    steps = ", ".join(type(step).__name__ for step in front)
+    warning = (
+        f"The data first pass through {steps}. The rules are about the values that come out, "
+        "which may be in other units than the original columns."
     )
-    if not hasattr(reached.classifier, "feature_names_in_"):
-        names, used = _names_after(reached.front), set(re.findall(r"x\[(\d+)]", rules.text()))
-        key = [f"x[{place}] is {name}" for place, name in enumerate(names) if str(place) in used]
-        yield bullets(key)
+    yield Sentences([warning], kind="warning")
+    if fit.feature_names is None:
+        used = set(re.findall(r"x\[(\d+)]", as_text(description.blocks())))
+        names = enumerate(_names_after(front))
+        yield Bullets("", [f"x[{place}] is {name}" for place, name in names if str(place) in used])
 
 
 def _names_after(steps: Sequence[Any]) -> Sequence[str]:

@@ -51,15 +51,15 @@ def write_report(model: Any, X: Any, y: Any, path: str | PathLike[str], **option
     certificate = reached.certificate
     certificate.verify()
     digest = digest_rows(X, y)
-    sections = [
-        *limits.assumptions(certificate),
-        *limits.target(reached),
-        *limits.by_class(certificate),
-        *limits.by_metric(bounds, certificate),
-        *rules.section(reached),
-        *checking.subject(model, reached, digest),
-        *checking.derivation(certificate),
-        *checking.instructions(certificate, bounds, options, digest),
-    ]
+    sections = {
+        "What must be true for this to hold": limits.assumptions(certificate),
+        "The target that the model was set": limits.target(reached),
+        "How often each class is missed": limits.by_class(certificate),
+        "Limits by metric": list(limits.by_metric(bounds, certificate)),
+        "How the model decides": list(rules.section(reached)),
+        "Which model and data this is about": checking.subject(model, reached, digest),
+        "For specialists: where the margin comes from": checking.derivation(certificate),
+        "How to check this report": checking.instructions(certificate, bounds, options, digest),
+    }
     page = document("How often is this model wrong?", list(limits.claim(certificate)), sections)
     path.write_text(page, encoding="utf-8")

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ._claim import Claim
-from ._page import Block, Bullets, Grid, Sentences, confidence
-from ._page import rounded_up as rounded_up
+from ._page import Block, Bullets, Grid, Sentences, confidence, limit_words, rounded_up
 from ._records import ClassTally, Groups
 from ._subject import Subject
 
@@ -17,25 +16,26 @@ def describe(claim: Claim) -> list[Block]:
     if fault := claim._fault():
         stated = f"It states a bound of {rounded_up(claim.bound)}, which must not be relied on."
         return [Sentences([f"INVALID: {fault}", stated], leads=True)]
-    blocks: list[Block] = [Sentences([_headline(claim), *_remarks(claim)], leads=True)]
+    blocks: list[Block] = [word_claim(claim)]
     if claim.assumptions:
         blocks.append(Bullets("Assumptions", claim.assumptions))
     if claim.class_bounds is not None:
-        blocks.append(_class_table(claim.class_tallies, claim.class_bounds, claim.delta))
+        blocks.append(word_classes(claim))
     if claim.subject is not None:
-        blocks.append(Bullets("About the model", _about(claim.subject)))
+        blocks.append(Bullets("About the model", word_subject(claim.subject)))
+    return blocks + word_method(claim)
+
+
+def word_claim(claim: Claim) -> Sentences:
+    return Sentences([_headline(claim), *_remarks(claim)], leads=True, kind="claim")
+
+
+def word_method(claim: Claim) -> list[Block]:
     account = claim._account()
-    blocks.append(Sentences([f"Method: {account.theorem.title}."]))
-    if account.lines:
-        blocks.append(
-            Grid(
-                "Complexity by component, in nats (a higher total widens the bound)",
-                "<><",
-                [(line.what, f"{line.nats:,.2f}", line.detail) for line in account.lines],
-                footer=("total", f"{account.complexity:,.2f}", ""),
-            )
-        )
-    return blocks
+    lines = [(line.what, f"{line.nats:,.2f}", line.detail) for line in account.lines]
+    title = "Complexity by component, in nats (a higher total widens the bound)"
+    ledger = Grid(title, "<><", lines, footer=("total", f"{account.complexity:,.2f}", ""))
+    return [Sentences([f"Method: {account.theorem.title}."]), *([ledger] if lines else [])]
 
 
 def _headline(claim: Claim) -> str:
@@ -79,28 +79,33 @@ def _class_weights(tallies: Sequence[ClassTally]) -> str:
     )
 
 
-def _class_table(tallies: Sequence[ClassTally], limits: Sequence[float], delta: float) -> Grid:
+def word_classes(claim: Claim) -> Grid:
+    tallies = claim.class_tallies
+    limits = claim.class_bounds or [None] * len(tallies)
     remarks = {"always": "; it is always predicted", "never": "; it is never predicted"}
     rows = [
         (
             tally.label,
-            rounded_up(limit),
+            limit_words(limit),
             f"{tally.errors:,} missed of {tally.rows:,}{remarks.get(tally.predicted, '')}",
         )
         for tally, limit in zip(tallies, limits, strict=True)
     ]
-    title = f"Limits on each class's miss rate (a separate statement, also at {confidence(delta)})"
+    level = confidence(claim.delta)
+    title = f"Limits on each class's miss rate (a separate statement, also at {level})"
+    if claim.class_bounds is None:
+        title = "This method gives no limit for a single class, so these counts may be optimistic"
     return Grid(title, "<><", rows)
 
 
-def _about(subject: Subject) -> list[str]:
+def word_subject(subject: Subject, most_columns: int = _MOST_NAMES) -> list[str]:
     sizes = {"rows": subject.n_rows, "columns": subject.n_columns}
     facts = {
         "Estimator": subject.estimator,
         "Settings": ", ".join(subject.settings),
         "Release of sklearn-isca": subject.release,
         "Fitted on": " and ".join(f"{n:,} {what}" for what, n in sizes.items() if n is not None),
-        "Columns": _some(subject.columns),
+        "Columns": _some(subject.columns, most_columns),
         "Seed that was drawn": "" if subject.seed is None else str(subject.seed),
         "Fingerprint of the model": subject.model_fingerprint,
         "Fingerprint of the rows": subject.rows_fingerprint,
@@ -108,6 +113,6 @@ def _about(subject: Subject) -> list[str]:
     return [f"{name}: {fact}" for name, fact in facts.items() if fact]
 
 
-def _some(names: Sequence[str]) -> str:
-    hidden = len(names) - _MOST_NAMES
-    return ", ".join(names[:_MOST_NAMES]) + (f" and {hidden:,} more" if hidden > 0 else "")
+def _some(names: Sequence[str], most: int = _MOST_NAMES) -> str:
+    hidden = len(names) - most
+    return ", ".join(names[:most]) + (f" and {hidden:,} more" if hidden > 0 else "")

@@ -4,6 +4,7 @@ from ._accountant import doubtful_rows, settle
 from ._assumptions import assume, assumes, key_of, kind_of, recognised, replaced
 from ._betting import STAKES, bet_on_rise, has_risen, mean_limits
 from ._certificate import certify_tally
+from ._display import word_claim, word_classes, word_method, word_subject
 from ._leaves import Leaves, quote_leaves
 from ._metrics import METRICS, Task, best_constant, state_metrics
 from ._page import (
@@ -15,6 +16,7 @@ from ._page import (
     as_text,
     confidence,
     html_text,
+    limit_words,
     printable,
     rounded_down,
     rounded_up,
@@ -32,53 +34,3 @@ from ._thresholds import (
     limit_selected_share,
     select,
 )
-
-__all__ = [
-    "METRICS",
-    "STAKES",
-    "Block",
-    "Branches",
-    "Bullets",
-    "GreedyStep",
-    "Grid",
-    "Groups",
-    "Leaves",
-    "OrderCheck",
-    "PartialPath",
-    "Record",
-    "Sentences",
-    "Subject",
-    "Tally",
-    "Task",
-    "Threshold",
-    "as_html",
-    "as_text",
-    "assume",
-    "assumes",
-    "best_constant",
-    "bet_on_rise",
-    "certify_tally",
-    "confidence",
-    "counted_rows_needed",
-    "doubtful_rows",
-    "has_risen",
-    "html_text",
-    "key_of",
-    "kind_of",
-    "limit_missed_share",
-    "limit_selected_error",
-    "limit_selected_share",
-    "limits_by_cell",
-    "limits_of_unions",
-    "mean_limits",
-    "plain_tree_nats",
-    "printable",
-    "quote_leaves",
-    "recognised",
-    "replaced",
-    "rounded_down",
-    "rounded_up",
-    "select",
-    "settle",
-    "state_metrics",
-]

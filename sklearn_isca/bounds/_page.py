@@ -124,6 +124,11 @@ def rounded_up(limit: float) -> str:
     return f"{Context(prec=4, rounding=ROUND_CEILING).create_decimal(repr(limit)):f}"
 
 
+def limit_words(limit: float | None) -> str:
+    """An upper limit on a rate, for a cell of a table."""
+    return "no limit" if limit is None or float(rounded_up(limit)) >= 1 else rounded_up(limit)
+
+
 def rounded_down(limit: float) -> str:
     """Four decimal places, and never above the limit."""
     return f"{Decimal(repr(limit)).quantize(Decimal('0.0001'), ROUND_FLOOR, Context()):f}"

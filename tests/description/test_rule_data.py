@@ -18,6 +18,7 @@ from sklearn_isca import (
     ProjectionHistogramISCA,
     get_certificate,
 )
+from sklearn_isca._description.describing import list_rules
 from sklearn_isca._fits.record import record_of
 from sklearn_isca._models.splits import Cut
 from tests.fitted import recount
@@ -136,7 +137,7 @@ def test_in_a_holdout_a_rule_pools_the_rows_of_its_leaves():
         errors = (y[rows] != rule["prediction"]).sum()
         exact = beta.isf(level, errors + 1, rows.sum() - errors)
         assert rule["error_bound"] == pytest.approx(exact, rel=1e-6)
-    stricter = model._rule_list(certificate=get_certificate(model, delta=0.001))
+    stricter = list_rules(model._record(), get_certificate(model, delta=0.001))
     assert (stricter.limits > [rule["error_bound"] for rule in rules]).all()
     assert "at least 99.9%" in stricter.text()
 

@@ -18,6 +18,7 @@ from sklearn_isca import (
     GreedyTreeISCA,
     ProjectionHistogramISCA,
 )
+from sklearn_isca._export.sql.columns import MOST_TERMS
 from sklearn_isca._export.sql.dialects import get_dialect
 from sklearn_isca._models.splits import Cut, IsMissing, WeightedSum
 from sklearn_isca._models.tree import Tree
@@ -275,12 +276,15 @@ def test_what_sql_cannot_say_is_refused(columns, message):
         GreedyTreeISCA().fit(X, np.arange(200) % 2).export_sql()
 
 
-def test_the_widest_perceptron_runs_and_a_wider_one_is_refused(engine):
-    X = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 900))).add_prefix("c")
-    model, y = BoundedPerceptron(algorithm="plain", penalty=0), np.arange(12) % 2
+def test_the_longest_sum_runs_and_a_longer_one_is_refused(engine):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(12, MOST_TERMS + 1))).add_prefix("c")
+    model = BoundedPerceptron(algorithm="plain", penalty=0, fit_intercept=False)
     with pytest.raises(ValueError, match="901 terms"):
-        model.fit(X, y).export_sql(dialect=engine.dialect)
-    engine.assert_agrees(model.fit(X.iloc[:, 1:], y), X.iloc[:, 1:])
+        model.fit(X, np.arange(12) % 2).export_sql(dialect=engine.dialect)
+    if engine.dialect == "duckdb":  # it takes most of a minute to plan such a sum
+        assert engine.select("current_setting('max_expression_depth')", X[:1]) == [1000]
+    else:
+        engine.assert_agrees(model.fit(X.iloc[:, 1:], np.arange(12) % 2), X.iloc[:, 1:])
 
 
 def test_other_dialects():

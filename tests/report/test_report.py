@@ -68,7 +68,7 @@ class Page(HTMLParser):
 
 
 def fraction(text):
-    return 1.0 if "no limit" in text else float(re.search(r"([\d.]+)%", text)[1]) / 100
+    return 1.0 if "no limit" in text else float(re.search(r"\d(\.\d+)?", text)[0])
 
 
 def assert_rounded_up(printed, limit):
@@ -115,9 +115,7 @@ MODELS = [
 def test_every_estimator_gets_a_report_that_checks_itself(report, data, model):
     X, y = data
     page, certificate = report(model.fit(X, y), X, y), get_certificate(model)
-    claim = re.search(
-        r"With 95% confidence, the model gives a wrong answer in at most \S+", page.text
-    )
+    claim = re.search(r"at least 95%, the true error rate is at most \S+", page.text)
     assert_rounded_up(claim[0].split()[-1], certificate.bound)
     assert all(page.text.count(sentence) == 2 for sentence in certificate.assumptions)  # and JSON
     assert Certificate.from_dict(json.loads(page.by_id["certificate"])) == certificate
@@ -155,7 +153,7 @@ def test_rules_and_classes_have_the_figures_of_the_model(report, frame, tree):
         assert right == f"{rule['rows'] - rule['errors']} of {rule['rows']} rows"
         assert_rounded_up(limit, rule["error_bound"])
         assert f"rule {number}:" in page.pictures()[-1]
-    by_class = [row[-1] for row in page.rows if len(row) == 4]
+    by_class = [row[1] for row in page.rows if row and "missed of" in row[-1]]
     for printed, limit in zip(by_class, tree.class_bounds_, strict=True):
         assert_rounded_up(printed, limit)
 
@@ -197,31 +195,31 @@ def test_metrics_by_subgroup_with_groups(report, frame, by_name):
     options |= {"by": by, "groups": groups}
     page = report(model, X, y, metrics=iter(["recall", "cost"]), **options)
     bounds = bound_metrics(model, X, y, ["recall", "cost"], **options)
-    recall, cost = (row[-1] for row in page.rows if row[:1] == ["red"])
+    recall, cost = (row[3] for row in page.rows if row[1:2] == ["red"])
     assert 0 <= bounds["recall", "red"] - fraction(recall) < 1e-4
     assert 1 <= float(cost.removeprefix("at most ")) / bounds["cost", "red"] < 1.001
-    assert "With 90% confidence, the model" in page.text
-    assert "from a new group" in page.text
+    assert "at least 90%, the true error rate" in page.text
+    assert "of a new group" in page.text
     page.check(model=model, X=X, y=y, groups=groups, **({} if by_name else {"by": by}))
     assert Path("again.html").read_bytes() == Path("report.html").read_bytes()
 
 
 def test_a_target_is_stated_only_where_it_holds(report, data):
     model = isca.CertifiedThresholdClassifier(GaussianNB(), target=0.8).fit(*data)
-    stated = re.search(r"\(recall\) is at least (\S+)%", report(model, *data).text)
-    assert 0 <= model.metric_bound_ - float(stated[1]) / 100 < 1e-4
+    stated = re.search(r"recall for 1 is at least (\S+)\.", report(model, *data).text)
+    assert 0 <= model.metric_bound_ - float(stated[1]) < 1e-4
     found = GridSearchCV(model, {"random_state": [0, 1]}, cv=2).fit(*data)
-    assert "(recall) is at least" not in report(found, *data).text
+    assert "recall for 1 is at least" not in report(found, *data).text
     with pytest.warns(UserWarning, match="no row is accepted"):
         model = isca.SelectiveClassifier(GaussianNB(), max_error=0.001).fit(*data)
-    assert "accepts no case" in report(model, *data).text
+    assert "no row is accepted" in report(model, *data).text
 
 
 def test_a_useless_bound_is_called_so(report, data):
     X, y = data[0], np.random.default_rng(0).integers(2, size=300)
-    assert "does not show that the model beats" in report(GreedyTreeISCA().fit(X, y), X, y).text
+    assert "no better than always guessing" in report(GreedyTreeISCA().fit(X, y), X, y).text
     page = report(GreedyTreeISCA(reference_size=1).fit(X[:2], [0, 1]), X[:2], [0, 1])
-    assert "prove no limit" in page.text
+    assert "true error rate is at most 1" in page.text
 
 
 def test_a_large_tree_has_every_rule_and_two_pictures(report):

@@ -63,6 +63,7 @@ def test_the_table_says_why_a_bound_is_missing_and_keeps_names_as_text(result):
     assert len(set(map(len, lines[:7]))) == 1
     assert lines[8] == "One split; bounds at delta=0.01."
     assert "'pca' (PCA) may learn from the rows" in lines[9]
+    assert len(result.notes) == 1
     assert "<b>" not in result._repr_html_()
     assert "&lt;b&gt;leaky" in result._repr_html_()
 

@@ -23,7 +23,8 @@ from sklearn_isca import (
 )
 from sklearn_isca._audit import monitor as monitoring
 from sklearn_isca._audit import stating as workflow
-from sklearn_isca._estimators.base import rule_classifier
+from sklearn_isca._description import rule_limits
+from sklearn_isca._description.describing import list_rules
 from sklearn_isca.bounds import _betting, _metrics, upper_limit
 from sklearn_isca.bounds._statements import limits_by_cell
 
@@ -194,7 +195,7 @@ def groups_in_a_holdout(seed):
 
 
 def rule_margin(population, model, delta=DELTA):
-    rules = model._rule_list(certificate=model.certificate_.restate(delta=delta)).records()
+    rules = list_rules(model._record(), model.certificate_.restate(delta=delta)).records()
     leaves, points = model.apply(population.points), np.arange(len(population.points))
     wrong = 1 - population.chances[points, model.predict(population.points)]
     return min(
@@ -215,7 +216,7 @@ def rules_that_join_cells(seed):
     model = ProjectionHistogramISCA(penalty=0, max_bits=4, random_state=seed)
     model.fit(*NOISE.sample(400, seed))
     unpaid = patch.object(
-        rule_classifier,
+        rule_limits,
         "limits_of_unions",
         lambda c, t, nats, _: limits_by_cell(c, t, len(nats), 0),
     )

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..._arrays import Floats
+from ..._fits.record import Target
 from ..._fits.rows import LabelledRows
 from ..._parameters import WRAPPED_HOLDOUT_SIZE, Constraint
 from ..._sampling.row_split import RowDraw, RowSplit
@@ -40,9 +41,7 @@ class ScoringWrapper(WrapperClassifier):
         )
         return account.log_delta
 
-    def _warn_of_missed_target(
-        self, threshold: Threshold, split: RowSplit, goal: str, fallback: str
-    ) -> None:
+    def _warn_of_missed_target(self, threshold: Threshold, split: RowSplit, target: Target) -> None:
         if math.isinf(threshold.shortfall):
             remedy = (
                 "No threshold reaches it even on those rows, so it takes a better estimator or a "
@@ -57,8 +56,8 @@ class ScoringWrapper(WrapperClassifier):
                 "Pass more, raise holdout_size, or set a milder target."
             )
         warnings.warn(
-            f"{goal} cannot be certified from {split.n_counted:,} held-out rows, so {fallback}. "
-            f"{remedy}",
+            f"{target.goal} cannot be certified from {split.n_counted:,} held-out rows, so "
+            f"{target.fallback}. {remedy}",
             stacklevel=5,
         )
 

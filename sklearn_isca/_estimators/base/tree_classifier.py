@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
@@ -10,12 +10,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from ..._arrays import Floats, Ints
-from ..._description.outline import Outline
-from ..._description.rules import Rule, RuleList
+from ..._arrays import Floats
+from ..._description.describing import list_rules
 from ..._description.structure import gini_importances, paths_to, spreads_in_sums
-from ..._description.tree_rules import tree_rules
-from ..._description.wording import Wording
 from ..._export.float32 import compare_on, survey_float32
 from ..._export.sklearn_copy import copy_tree
 from ..._input.table import Table
@@ -23,7 +20,6 @@ from ..._learners.smoothing import smoothed
 from ..._learners.training import TrainingData
 from ..._models.tree import Tree
 from ..._parameters import BOOLEAN
-from ..._render.tree_picture import draw_tree
 from .rule_classifier import RuleClassifier
 
 
@@ -38,24 +34,6 @@ class TreeClassifier(RuleClassifier):
 
     def _with_probabilities(self, tree: Tree, searched: TrainingData) -> Tree:
         return smoothed(tree)
-
-    def predict_proba(self, X: Any) -> Floats:
-        """Estimate the class probabilities from the training rows in each row's leaf.
-
-        The bound covers ``predict`` alone, and says nothing about these. The predicted class
-        always has the largest probability: it is raised where it would not.
-
-        Parameters
-        ----------
-        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
-            Rows with the columns that ``fit`` saw.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_classes)
-            Weighted by ``class_weight``, in the order of ``classes_``.
-        """
-        return self._probabilities(X)
 
     def predict_log_proba(self, X: Any) -> Floats:
         """Give the natural logarithm of :meth:`predict_proba`.
@@ -84,44 +62,6 @@ class TreeClassifier(RuleClassifier):
         """
         check_is_fitted(self)
         return len(self.classes_)
-
-    def apply(self, X: Any) -> Ints:
-        """Give the number of each row's leaf.
-
-        Parameters
-        ----------
-        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
-            Rows with the columns that ``fit`` saw.
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
-            Node numbers; the root is 0.
-        """
-        table = self._read(X)
-        return self._model_.apply(table)
-
-    def get_n_leaves(self) -> int:
-        """Count the leaves.
-
-        Returns
-        -------
-        int
-            The number of leaves.
-        """
-        check_is_fitted(self)
-        return self._model_.n_leaves
-
-    def get_depth(self) -> int:
-        """Count the splits on the longest path.
-
-        Returns
-        -------
-        int
-            The depth; 0 for a single leaf.
-        """
-        check_is_fitted(self)
-        return int(self._model_.depths.max())
 
     def decision_path(self, X: Any) -> sparse.csr_matrix:
         """Mark the nodes that each row passes through.
@@ -174,29 +114,7 @@ class TreeClassifier(RuleClassifier):
             error rate, and its number. :meth:`export_rules` has the same as data.
         """
         BOOLEAN.check("show_missing", show_missing)
-        return self._rule_list().text(show_missing=show_missing)
-
-    def plot(self, ax: Any = None, *, max_leaves: int = 128) -> Any:
-        """Draw the tree from left to right, with a condition on each branch.
-
-        A ring marks the branch that missing values take. A subtree that predicts one class is
-        drawn as one leaf. Each leaf has the number and the error limit of its rule in
-        :meth:`export_text`. This needs matplotlib.
-
-        Parameters
-        ----------
-        ax : matplotlib Axes, optional
-            Where to draw; the text is scaled to fit. By default, a new figure that is as large
-            as the tree needs.
-        max_leaves : int, default=128
-            Past this many, the branches with fewest rows are left unopened.
-
-        Returns
-        -------
-        matplotlib Axes
-            The drawing.
-        """
-        return self._draw(ax, max_leaves)
+        return list_rules(self._record()).text(show_missing=show_missing)
 
     def to_sklearn(self, X: Any = None) -> Any:
         """Copy the tree into scikit-learn's own classes, for ``plot_tree``, shap or skl2onnx.
@@ -240,12 +158,3 @@ class TreeClassifier(RuleClassifier):
             self.classes_,
             self._class_places_,
         )
-
-    def _draw_rules(self, rules: RuleList, colours: Floats, ax: Any, max_leaves: int) -> Any:
-        return draw_tree(self._outline(rules.wording), rules, colours, ax, max_leaves)
-
-    def _find_rules(self, wording: Wording) -> Sequence[Rule]:
-        return tree_rules(self._outline(wording))
-
-    def _outline(self, wording: Wording) -> Outline:
-        return Outline(self._model_, wording, self.classes_[self._class_places_])

@@ -78,15 +78,12 @@ class Columns:
             return self.name(column), list(map(sql.literal, levels))
         return self.number(column), [sql.number(float(category_key(level))) for level in levels]
 
-    def is_missing(self, column: int) -> str:
-        if column in self._valid_ranges:
-            return f"{self.number(column)} IS NULL"
-        return self.test(Condition(column, missing=True, negated=False))
-
     def test(self, condition: Condition) -> str:
         """True for the rows that meet the condition, and false or NULL for the others."""
         value, tests = self._comparisons(condition)
         if not condition.has_values:
+            if condition.feature in self._valid_ranges:
+                value = self.number(condition.feature)
             return f"{value} IS NULL" if condition.missing else "1 = 0"
         test = " AND ".join(f"{value} {test}" for test in tests or ["IS NOT NULL"])
         return f"({test} OR {value} IS NULL)" if condition.missing else test

@@ -1,18 +1,26 @@
-"""A CASE expression for each kind of model."""
+"""A CASE expression for each shape of decision."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from ..._models.decision_table import DecisionTable
-from ..._models.hyperplanes import Hyperplanes
-from ..._models.polynomial_tree import Polynomial, monomials
-from ..._models.tree import Tree
+from ..._fits.record import TableFit
+from ..._models.decision_table import pattern_keys
+from ..._models.decisions import (
+    Answer,
+    ByCategory,
+    Decision,
+    Forks,
+    Highest,
+    Lookup,
+    Points,
+    Product,
+    Sign,
+    Total,
+)
 from .columns import Columns, add_up
 from .dialects import get_dialect
 
@@ -20,20 +28,19 @@ _MOST_NESTING = 6  # of CASE within CASE. Before version 3.46, SQLite's parser h
 _MOST_SCORES = 100  # SQLite's functions take 127 arguments
 
 
-def model_to_sql(
-    model: Tree | DecisionTable | Hyperplanes,
-    names: Sequence[str],
-    labels: Sequence[Any],
-    dialect: str,
-) -> str:
-    """``labels`` are in the order of the model's classes."""
-    valid_ranges = model.features.valid_ranges if isinstance(model, Hyperplanes) else {}
-    columns = Columns(get_dialect(dialect), model.encoder, names, valid_ranges)
-    literals = list(map(columns.dialect.literal, labels))
-    if isinstance(model, Hyperplanes):
-        return _best_score(model, columns, literals)
-    write = _tree if isinstance(model, Tree) else _decision_table
-    return "\n".join(write(model, columns, literals).lines())  # type: ignore[arg-type]
+def write_sql(fit: TableFit, dialect: str) -> str:
+    model = fit.model
+    names: Any = fit.schema.names or fit.feature_names
+    if names is None:
+        names = [f"x{column}" for column in range(model.encoder.n_columns)]
+    columns = Columns(
+        get_dialect(dialect), model.encoder, list(map(str, names)), model.valid_ranges
+    )
+    labels = list(map(columns.dialect.literal, fit.model_classes.tolist()))
+    decision = model.decision()
+    if isinstance(decision, Highest):
+        return _highest(decision, columns, labels)
+    return "\n".join(_case(decision, columns, lambda answer: labels[answer.label]).lines())
 
 
 @dataclass
@@ -68,93 +75,92 @@ class _Case:
         yield f"{indent}END"
 
 
-def _tree(tree: Tree, columns: Columns, labels: list[str]) -> _Case:
+Value = Callable[[Answer], str]  # what the expression gives for each answer
+
+
+def _case(decision: Decision | Answer, columns: Columns, value: Value) -> _Case:
+    match decision:
+        case Answer():
+            return _Case(value(decision))
+        case Forks():
+            return _forks(decision, columns, value)
+        case Lookup():
+            return _lookup(decision, columns, value)
+        case Sign(total, answers):
+            negative, positive = (_Case(value(answer)) for answer in answers)
+            negative.put_first(f"{_total(total, columns, ' + ')} > 0", positive)
+            return negative
+    raise AssertionError(decision)
+
+
+def _forks(forks: Forks, columns: Columns, value: Value) -> _Case:
     """Only a node's shallower side nests. The other continues its CASE, however deep it is."""
-    polynomials = getattr(tree, "polynomials", {})
-    cases: dict[int, _Case] = {}
-    for node, split in reversed(list(enumerate(tree.splits))):
-        if node in polynomials:
-            cases[node] = _polynomial(polynomials[node], columns, labels)
-        elif split is None:
-            cases[node] = _Case(labels[tree.label[node]])
-        else:
-            left, right = map(cases.pop, tree.children[node].tolist())
-            tests_left = left.nesting <= right.nesting
-            nested, cases[node] = (left, right) if tests_left else (right, left)
-            if left.branches or right.branches or left.otherwise != right.otherwise:
-                cases[node].put_first(columns.test(split.side(tests_left)), nested)
+    cases = {node: _case(end, columns, value) for node, end in forks.ends.items()}
+    for node in sorted(forks.sides, reverse=True):
+        left, right = map(cases.pop, forks.children[node])
+        tested = int(left.nesting > right.nesting)
+        nested, cases[node] = (right, left) if tested else (left, right)
+        if left.branches or right.branches or left.otherwise != right.otherwise:
+            cases[node].put_first(columns.test(forks.sides[node][tested]), nested)
     return cases[0]
 
 
-def _polynomial(polynomial: Polynomial, columns: Columns, labels: list[str]) -> _Case:
-    boxes = zip(polynomial.columns.tolist(), polynomial.centres, polynomial.radii, strict=True)
-    variables = [columns.scaled(*box, limit=1) for box in boxes]
-    every_term = monomials(len(variables), polynomial.degree)
-    terms = [
-        f"{coefficient} * ({' * '.join(variables[factor] for factor in factors) or 1})"
-        for coefficient, factors in zip(polynomial.coefficients.tolist(), every_term, strict=True)
-        if coefficient
-    ]
-    negative, positive = (_Case(labels[label]) for label in polynomial.labels)
-    negative.put_first(f"{add_up(terms) or 0} > 0", positive)
-    return negative
-
-
-def _decision_table(table: DecisionTable, columns: Columns, labels: list[str]) -> _Case:
-    """A row's cell is the binary number of its answers, as in ``pattern_keys``."""
+def _lookup(lookup: Lookup, columns: Columns, value: Value) -> _Case:
+    """A row's key is the binary number of its replies."""
     digits = [
-        f"CASE WHEN {columns.test(split.side(left=True))} THEN 0 ELSE {2**place} END"
-        for place, split in reversed(list(enumerate(reversed(table.splits))))
+        f"CASE WHEN {columns.test(yes)} THEN 0 ELSE {2 ** (len(lookup.questions) - place)} END"
+        for place, (yes, _) in enumerate(lookup.questions, 1)
     ]
-    key = add_up(digits, "\n    + ")
-    # The last label is that of the cells without training rows, if there are any.
-    stored, default = table.label[:-1], table.label[table.n_leaves - 1]
-    case = _Case(labels[default])
-    for label in np.setdiff1d(stored, default)[::-1]:
-        keys = ", ".join(map(str, table.keys[stored == label]))
-        case.put_first(f"({key}) IN ({keys})", _Case(labels[label]))
+    key, case = add_up(digits, "\n    + "), _Case(value(lookup.otherwise or lookup.answers[-1]))
+    keys: dict[str, list[str]] = {}
+    for number, answer in zip(pattern_keys(lookup.replies.T), lookup.answers, strict=True):
+        keys.setdefault(value(answer), []).append(str(number))
+    keys.pop(case.otherwise, None)
+    for result, listed in reversed(keys.items()):
+        case.put_first(f"({key}) IN ({', '.join(listed)})", _Case(result))
     return case
 
 
-def _best_score(model: Hyperplanes, columns: Columns, labels: list[str]) -> str:
-    """The first class with the highest score."""
-    known = np.flatnonzero(model.known)
-    if len(known) == 1:
-        return labels[known[0]]
-    if len(known) > _MOST_SCORES:
+def _highest(highest: Highest, columns: Columns, labels: list[str]) -> str:
+    results = [labels[label] for label in highest.labels]
+    if len(results) == 1:
+        return results[0]
+    if len(results) > _MOST_SCORES:
         raise ValueError(
-            f"export_sql compares at most {_MOST_SCORES} scores, and the perceptron has "
-            f"{len(known):,} classes. Compute the scores from coef_ and intercept_ instead."
+            f"export_sql compares at most {_MOST_SCORES} scores, and the model has "
+            f"{len(results):,} classes. Compute the scores from coef_ and intercept_ instead."
         )
-    scores = [_score(model, weights, columns) for weights in model.weights[known].tolist()]
-    if len(known) == 2:
+    scores = [_total(total, columns) for total in highest.totals]
+    if len(scores) == 2:
         opening, tests = "CASE", [f"{scores[0]}\n  >= {scores[1]}"]
     else:
         opening, tests = f"CASE {columns.dialect.greatest}({', '.join(scores)})", scores[:-1]
-    branches = [f"  WHEN {test} THEN {labels[c]}" for test, c in zip(tests, known, strict=False)]
-    return "\n".join([opening, *branches, f"  ELSE {labels[known[-1]]}", "END"])
-
-
-def _score(model: Hyperplanes, weights: list[float], columns: Columns) -> str:
-    """The terms come in the order of ``Features``, so that the sum rounds as in ``predict``."""
-    features, number, remaining = model.features, columns.dialect.number, iter(weights)
-    terms = [
-        f"{number(weight)} * {columns.scaled(column, centre, scale, features.limit)}"
-        for column, centre, scale, weight in zip(
-            features.numeric.tolist(), features.centers, features.scales, remaining, strict=False
-        )
-        if weight
+    branches = [
+        f"  WHEN {test} THEN {result}" for test, result in zip(tests, results, strict=False)
     ]
-    for column, levels in features.encoder.categories.items():
-        own = {code: weight for code in range(len(levels)) if (weight := next(remaining))}
-        if own:
+    return "\n".join([opening, *branches, f"  ELSE {results[-1]}", "END"])
+
+
+def _total(total: Total, columns: Columns, separator: str = "\n    + ") -> str:
+    """Terms that are always 0 are left out."""
+    terms = [text for term in total if (text := _term(term, columns))]
+    return f"({add_up(terms, separator) or 0})"
+
+
+def _term(term: Product | Points | ByCategory, columns: Columns) -> str:
+    sql = columns.dialect
+    match term:
+        case Product(weight, factors) if weight and factors:
+            return f"{sql.number(weight)} * ({' * '.join(columns.scaled(*f) for f in factors)})"
+        case Product(weight) if weight:
+            return sql.cast(sql.number(weight), "DOUBLE")
+        case Points(weight, conditions) if weight:
+            test = " AND ".join(map(columns.test, conditions))
+            return sql.cast(f"CASE WHEN {test} THEN {sql.number(weight)} ELSE 0 END", "DOUBLE")
+        case ByCategory(column, weights) if any(weights.values()):
+            own = {code: weight for code, weight in weights.items() if weight}
             value, listed = columns.categories(column, own)
-            pairs = zip(listed, map(number, own.values()), strict=True)
+            pairs = zip(listed, map(sql.number, own.values()), strict=True)
             branches = " ".join(f"WHEN {level} THEN {weight}" for level, weight in pairs)
-            terms.append(columns.dialect.cast(f"CASE {value} {branches} ELSE 0 END", "DOUBLE"))
-    for column in features.flags_missing.tolist():
-        if weight := next(remaining):
-            flag = f"CASE WHEN {columns.is_missing(column)} THEN {number(weight)} ELSE 0 END"
-            terms.append(columns.dialect.cast(flag, "DOUBLE"))
-    terms.append(columns.dialect.cast(number(next(remaining)), "DOUBLE"))
-    return "(" + add_up(terms, "\n    + ") + ")"
+            return sql.cast(f"CASE {value} {branches} ELSE 0 END", "DOUBLE")
+    return ""

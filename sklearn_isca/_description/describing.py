@@ -1,0 +1,48 @@
+"""From the shape of a model's decision to the form in which people read it."""
+
+from __future__ import annotations
+
+from typing import Any, Protocol
+
+from .._arrays import Array
+from .._fits.record import TableFit
+from .._input.table import Table
+from .._models.decisions import Forks, Lookup
+from ..bounds import Certificate
+from ..bounds._internal import Block
+from .outline import Outline
+from .rules import RuleList
+from .table_rules import table_rules
+from .tree_rules import tree_rules
+from .wording import Wording
+
+
+class Description(Protocol):
+    """A fitted model in the user's words."""
+
+    def records(self) -> list[dict[str, Any]]:
+        """Its rules as plain data."""
+
+    def blocks(self) -> list[Block]:
+        """What a report says of it."""
+
+    def explain(self, table: Table) -> Array:
+        """A text for each row."""
+
+
+def describe(fit: TableFit, certificate: Certificate | None = None) -> Description | None:
+    """``None`` if the model does not read as rules."""
+    is_listed = isinstance(fit.model.decision(), (Forks, Lookup))
+    return list_rules(fit, certificate) if is_listed else None
+
+
+def list_rules(
+    fit: TableFit, certificate: Certificate | None = None, width: int | None = None
+) -> RuleList:
+    """``width`` shortens names and categories, for pictures."""
+    decision, wording = fit.model.decision(), Wording(fit.model.encoder, fit.feature_names, width)
+    if isinstance(decision, Lookup):
+        rules = table_rules(decision)
+    else:
+        rules = tree_rules(Outline(decision, wording), fit.model_classes)
+    return RuleList(fit, certificate or fit.certificate, wording, decision, rules)
