@@ -12,8 +12,6 @@ from typing import Any
 import numpy as np
 
 from .._models.checks import require, require_indexes
-from .._models.decision_table import DecisionTable
-from .._models.tree import Tree
 from ..bounds import Certificate
 from .trimming import trim_categories
 
@@ -46,7 +44,7 @@ def describe_part(value: Any) -> tuple[str, dict[str, Any]] | None:
     name = _NAMES.get(f"{type(value).__module__}:{type(value).__qualname__}")
     if name is None:
         return None
-    part = trim_categories(value) if isinstance(value, (Tree, DecisionTable)) else value
+    part = trim_categories(value) if hasattr(value, "splits") else value
     if not dataclasses.is_dataclass(part):
         return name, vars(part)
     # An unset optional field is left out, so that adding one changes no model's fingerprint.

@@ -1,7 +1,8 @@
 """Leave out of a saved model the training values that none of its predictions depends on.
 
 A split sends every category that it does not list the way of a new one. So the categories that
-no split lists, which may be people's names, can be forgotten.
+no split lists, which may be people's names, can be forgotten. This serves every model that
+keeps its tests in a field ``splits``.
 """
 
 from __future__ import annotations
@@ -14,12 +15,12 @@ from .._models.splits import CategorySet
 
 
 def trim_categories(model: Any) -> Any:
-    """The same tree or decision table, with only the categories that its splits list."""
+    """The same model, with only the categories that its splits list."""
     return _with_categories(model, model.encoder, _listed_categories(model))
 
 
 def with_encoder(model: Any, encoder: Encoder) -> Any:
-    """The same tree or decision table in the codes of ``encoder``. This undoes the trimming.
+    """The same model in the codes of ``encoder``. This undoes the trimming.
 
     Categories that a split lists and the encoder lacks follow the encoder's own.
     """

@@ -1,7 +1,7 @@
 """Turn what an earlier release saved into what this one holds.
 
-A new parameter, or a new dataclass field with a default, needs nothing here. Any other change to
-a fitted attribute or to a stored class needs a step in the upgrade to the format being written.
+A new estimator, part or parameter, or a new dataclass field with a default, needs nothing here. Any
+other change to a fitted attribute or a stored class needs a step towards the format being written.
 """
 
 from __future__ import annotations

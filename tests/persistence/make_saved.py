@@ -1,7 +1,8 @@
 """Write the saved models of the present format: ``python -m tests.persistence.make_saved``.
 
-Run it when ``FORMAT_VERSION`` rises. The folder of a format that has been released is never
-written again: it stands for users' files.
+Run it when ``FORMAT_VERSION`` rises, and when an estimator, a part or a record is added. A folder
+stands for users' files, and is never written again. An addition needs no new format: it gets a
+further folder of the same one, such as ``format3.1``, with the models that were not yet stored.
 """
 
 import json
@@ -19,6 +20,10 @@ from sklearn_isca._persistence.saving import FORMAT_VERSION
 from ..bounds.certificates import CERTIFICATES
 
 SAVED = Path(__file__).parent / "saved"
+
+
+def folders_of(version):
+    return sorted(f for f in SAVED.iterdir() if f.name.partition(".")[0] == f"format{version}")
 
 
 def draw(n_rows, seed):
@@ -80,7 +85,10 @@ def main():
         "models": {},
         "certificates": {name: c.to_dict() for name, c in CERTIFICATES.items()},
     }
+    earlier = [json.loads((f / "expected.json").read_text()) for f in folders_of(FORMAT_VERSION)]
     for name, (table, model) in fit_models().items():
+        if any(name in batch["models"] for batch in earlier):
+            continue
         X = pd.DataFrame(tables[table])
         methods = [
             m for m in ("predict", "predict_proba", "decision_function") if hasattr(model, m)
@@ -91,8 +99,8 @@ def main():
             "certificate": model.certificate_.to_dict(),
             "outputs": {method: getattr(model, method)(X).tolist() for method in methods},
         }
-    folder = SAVED / f"format{FORMAT_VERSION}"
-    folder.mkdir(parents=True, exist_ok=True)
+    folder = SAVED / (f"format{FORMAT_VERSION}" + f".{len(earlier)}" * bool(earlier))
+    folder.mkdir()
     (folder / "expected.json").write_text(json.dumps(expected, separators=(",", ":")) + "\n")
     (folder / "models.pickle").write_bytes(pickle.dumps(stored, protocol=4))
     joblib.dump(stored, folder / "models.joblib", compress=9)

@@ -15,10 +15,13 @@ from sklearn_isca._persistence.saved_parts import PARTS
 from sklearn_isca._persistence.saving import FORMAT_VERSION
 from sklearn_isca.bounds._records import RECORD_TYPES
 
-from .make_saved import SAVED, fit_models
+from .make_saved import SAVED, fit_models, folders_of
 
 PUBLIC = [f"sklearn_isca.{name}" for name in (*sklearn_isca.__all__, "_BoundScorer")]
-RELEASED = sorted(int(folder.name.removeprefix("format")) for folder in SAVED.glob("format*"))
+RELEASED = [version for version in range(1, FORMAT_VERSION + 1) if folders_of(version)]
+FOLDERS = [
+    folder.name.removeprefix("format") for version in RELEASED for folder in folders_of(version)
+]
 once_released = pytest.mark.skipif(
     FORMAT_VERSION not in RELEASED, reason="a format may change until its files are written"
 )
@@ -29,6 +32,12 @@ def load(version, suffix):
     if suffix == "skops":
         return pytest.importorskip("skops.io").load(path, trusted=PUBLIC)
     return joblib.load(path) if suffix == "joblib" else pickle.loads(path.read_bytes())
+
+
+def latest(what):
+    """The models or the certificates of all the present format's folders."""
+    paths = (folder / "models.pickle" for folder in folders_of(FORMAT_VERSION))
+    return {k: v for path in paths for k, v in pickle.loads(path.read_bytes())[what].items()}
 
 
 def layout(model):
@@ -44,7 +53,7 @@ def layout(model):
 
 
 @pytest.mark.parametrize("suffix", ["pickle", "joblib", "skops"])
-@pytest.mark.parametrize("version", RELEASED)
+@pytest.mark.parametrize("version", FOLDERS)
 def test_stored_predictions_and_certificates(version, suffix):
     stored = load(version, suffix)
     expected = json.loads((SAVED / f"format{version}" / "expected.json").read_text())
@@ -76,7 +85,7 @@ def test_stored_models_can_still_be_reported(version):
 
 @once_released
 def test_the_latest_files_hold_every_estimator_part_and_record():
-    stored = load(FORMAT_VERSION, "pickle")
+    stored = {what: latest(what) for what in ("models", "certificates")}
     public = [kind for kind in vars(sklearn_isca).values() if isinstance(kind, type)]
     estimators = {kind for kind in public if issubclass(kind, CertifiedClassifier)}
     assert set(map(type, stored["models"].values())) == estimators
@@ -93,6 +102,6 @@ def test_the_latest_files_hold_every_estimator_part_and_record():
 @once_released
 def test_a_change_of_layout_needs_a_new_format():
     """If this fails, add an upgrade in ``_persistence/upgrades.py`` and run ``make_saved``."""
-    stored = load(FORMAT_VERSION, "pickle")["models"]
+    stored = latest("models")
     for name, (_, model) in fit_models().items():
         assert layout(model) == layout(stored[name]), name
