@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
-from .._input.columns import Unit
+from .._input.columns import CodedColumn, Unit, unit_of
 from .._input.encoder import Encoder
 from .._input.table import Table
 from .._limits import MAX_CATEGORIES
@@ -31,7 +31,8 @@ _MOST_SEEN_ONCE = 0.75  # of the rows; past it, too, such values are identifiers
 class CodeBook:
     """The reference rows, and the kinds, categories and cuts that they give.
 
-    ``labels`` number the reference rows' own classes, from 0 to ``n_classes - 1``.
+    ``labels`` number the reference rows' own classes, from 0 to ``n_classes - 1``. A model that
+    was stored ``before_format_3`` is checked against the book that it had.
     """
 
     table: Table
@@ -40,6 +41,7 @@ class CodeBook:
     encoder: Encoder
     max_bins: int | None
     threads: Threads = ONE_THREAD
+    before_format_3: bool = False
 
     @property
     def n_rows(self) -> int:
@@ -86,6 +88,8 @@ def build_code_book(
     categorical: Bools | None = None,
     max_bins: int | None = 255,
     threads: Threads = ONE_THREAD,
+    groups: Ints | None = None,
+    before_format_3: bool = False,
 ) -> CodeBook:
     """Build the code book from the reference rows. Cuts are worked out when first asked for."""
     categories: dict[int, list[Any]] = {}
@@ -96,18 +100,33 @@ def build_code_book(
     for index in range(table.n_columns):
         unit = matrix_unit if table.matrix is not None else table.columns[index].unit
         if unit is None or (categorical is not None and categorical[index]):
-            categories[index] = _list_categories(table, index)
+            column = table.column(index).coded()
+            categories[index] = list_categories(
+                column, _least_rows(column), groups, keeps_lone_text=before_format_3
+            )
         if unit not in (None, "number") and not (unit == "bool" and index in categories):
             units[index] = unit
     encoder = Encoder(table.n_columns, categories, units)
-    return CodeBook(table, labels, int(labels.max(initial=-1)) + 1, encoder, max_bins, threads)
+    n_classes = int(labels.max(initial=-1)) + 1
+    return CodeBook(table, labels, n_classes, encoder, max_bins, threads, before_format_3)
 
 
-def _list_categories(table: Table, index: int) -> list[Any]:
-    """Commonest first."""
-    column = table.column(index).coded()
+def list_categories(
+    column: CodedColumn, least_rows: int, groups: Ints | None, *, keeps_lone_text: bool = False
+) -> list[Any]:
+    """Commonest first. Every model takes its categories from here.
+
+    Text that only one row or group holds may be someone's name, so it counts as a new category.
+    """
     counts = column.counts()
-    order = np.argsort(-counts, kind="stable")[:MAX_CATEGORIES]
+    order = np.argsort(-counts, kind="stable")
+    order = order[counts[order] >= least_rows]
+    is_shared = (column.holders(groups)[order] > 1) | keeps_lone_text
+    levels = zip((column.levels[code] for code in order), is_shared.tolist(), strict=True)
+    return [level for level, shared in levels if shared or unit_of(level)][:MAX_CATEGORIES]
+
+
+def _least_rows(column: CodedColumn) -> int:
+    counts = column.counts()
     recur = np.count_nonzero(counts == 1) <= _MOST_SEEN_ONCE * counts.sum()
-    least = 1 if recur or np.count_nonzero(counts) <= FEW_CATEGORIES else 2
-    return [column.levels[code] for code in order[counts[order] >= least]]
+    return 1 if recur or np.count_nonzero(counts) <= FEW_CATEGORIES else 2

@@ -15,7 +15,7 @@ from .._input.table import Table
 from .._kernels.binning import bin_stored
 from .._limits import MAX_CATEGORIES
 from .bins import Bins
-from .code_book import FEW_CATEGORIES, CodeBook
+from .code_book import FEW_CATEGORIES, CodeBook, list_categories
 from .cuts import sorted_columns
 
 _LEAST_ROWS_TO_NAME = 3  # for a category among many; fewer cannot repay the name
@@ -48,7 +48,7 @@ def rows_to_name(book: CodeBook, n_rows: int) -> Ints:
     return np.arange(count) * n_rows // count
 
 
-def build_grid(book: CodeBook, sample: Table, *, rounded: bool = True) -> Grid:
+def build_grid(book: CodeBook, sample: Table, groups: Ints | None, *, rounded: bool = True) -> Grid:
     """Add to the book's bins the categories and cuts that only these rows have.
 
     Unless ``rounded``, each of the book's cuts lies at the low end of its rounding band, which
@@ -57,7 +57,7 @@ def build_grid(book: CodeBook, sample: Table, *, rounded: bool = True) -> Grid:
     bins = book.bins if rounded else replace(book.bins, edges=book.rounding_bands[0])
     if sample.n_rows == 0:
         return Grid.of(book.encoder, bins)
-    encoder = _with_new_categories(book.encoder, sample)
+    encoder = _with_new_categories(book.encoder, sample, groups)
     found = [(np.arange(0), np.zeros(0)), *_new_cuts(book, bins, sample)]
     for column, levels in encoder.categories.items():
         codes = np.arange(bins.n_cuts[column], len(levels), dtype=np.float64)
@@ -68,14 +68,12 @@ def build_grid(book: CodeBook, sample: Table, *, rounded: bool = True) -> Grid:
     return Grid(encoder, finer, np.insert(np.arange(len(bins.edges)), places, -1))
 
 
-def _with_new_categories(encoder: Encoder, table: Table) -> Encoder:
+def _with_new_categories(encoder: Encoder, table: Table, groups: Ints | None) -> Encoder:
     categories = {}
     for index, listed in encoder.categories.items():
         column, known = table.column(index).coded(), set(listed)
-        counts = np.bincount(column.codes + 1, minlength=len(column.levels) + 1)[1:]
-        least = 1 if np.count_nonzero(counts) <= FEW_CATEGORIES else _LEAST_ROWS_TO_NAME
-        order = np.argsort(-counts, kind="stable")
-        levels = (column.levels[code] for code in order[counts[order] >= least])
+        least = 1 if np.count_nonzero(column.counts()) <= FEW_CATEGORIES else _LEAST_ROWS_TO_NAME
+        levels = list_categories(column, least, groups)
         categories[index] = [*listed, *(v for v in levels if v not in known)][:MAX_CATEGORIES]
     return replace(encoder, categories=categories)
 

@@ -76,6 +76,14 @@ class CodedColumn:
         """The number of rows that hold each level."""
         return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
 
+    def holders(self, groups: Ints | None) -> Ints:
+        """The number of groups that hold each level. Without groups, each row is one."""
+        if groups is None:
+            return self.counts()
+        width = len(self.levels) + 1
+        pairs = np.unique(groups.astype(np.int64) * width + self.codes + 1)
+        return np.bincount(pairs % width, minlength=width)[1:]
+
     def held(self) -> list[tuple[Any, int]]:
         """The levels that some row holds, each with its number of rows."""
         return [pair for pair in zip(self.levels, self.counts().tolist(), strict=True) if pair[1]]

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._arrays import Bools
+from .._arrays import Bools, Ints
 from . import kinds
 from .columns import CodedColumn, Column, NumberColumn, category_key
 from .encoder import Encoder
@@ -25,7 +25,7 @@ from .table import Table, read_any_table
 _ODD_SHARE = 0.1  # of a column's rows; fewer of a new kind pass as new categories
 _LEAST_ROWS = 20  # before it is odd that hardly any category is known
 _ONLY_NUMBERS = (kinds.NUMBERS,)
-_LEAST_ROWS_TO_LIST = 5  # a rarer category may be someone's name
+_LEAST_HOLDERS_TO_LIST = 5  # rows or groups; a rarer category may be someone's name
 _CONVERSIONS = {
     kinds.NUMBERS: "pd.to_numeric(column)",
     "dates": "pd.to_datetime(column)",
@@ -94,13 +94,14 @@ class Schema:
                 found[index] = tuple(sorted(kinds.TEXT)) if is_text else ()
         return cls(n_columns, None if names is None else tuple(names), found)
 
-    def with_categories(self, table: Table) -> Schema:
+    def with_categories(self, table: Table, groups: Ints | None) -> Schema:
         """List the common categories of each column in which they fill nearly all rows."""
         listed = {}
         for index in self.n_categories:
             column = table.columns[index].coded()
             held = column.held() if column.unit is None else []
-            common = [pair for pair in held if pair[1] >= _LEAST_ROWS_TO_LIST]
+            holders = dict(zip(column.levels, column.holders(groups).tolist(), strict=True))
+            common = [pair for pair in held if holders[pair[0]] >= _LEAST_HOLDERS_TO_LIST]
             is_plain = {type(level) for level, _ in common} <= {str, int, float, bool}
             if is_plain and sum(n for _, n in common) > (1 - _ODD_SHARE) * sum(n for _, n in held):
                 listed[index] = [level for level, _ in common]

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._arrays import Bools, Floats, Ints
 from .._binning.code_book import CodeBook
-from .._binning.grid import rows_to_name
+from .._binning.grid import Grid, build_grid, rows_to_name
 from .._binning.row_store import RowStore
 from .._input.table import Table
 from .._models.model import Model, Outcomes
@@ -48,6 +48,7 @@ class TrainingData:
     input_rows: Ints | None = None  # where `table` is a part of X: its rows' numbers there
     set_aside: RowSet | None = None  # the uncounted rows, where the book holds only some of them
     nameable: Ints | None = None  # the rows that a pointer may name, unless all may
+    groups: Ints | None = None  # of each row; only to tell which categories are too rare to list
 
     @cached_property
     def store(self) -> RowStore:
@@ -103,6 +104,12 @@ class TrainingData:
         if self.nameable is None:
             return rows_to_name(book, self.table.n_rows)
         return np.sort(self.nameable[rows_to_name(book, len(self.nameable))])
+
+    def grid(self, book: CodeBook, *, rounded: bool = True) -> Grid:
+        """The book's bins, and those for which a model would have to name a row."""
+        rows = self.rows_to_name(book)
+        groups = None if self.groups is None else self.groups[rows]
+        return build_grid(book, self.store.sample(rows), groups, rounded=rounded)
 
     def rows_of_input(self, rows: Ints) -> Ints:
         """The numbers that these rows of ``table`` have in the user's ``X``."""

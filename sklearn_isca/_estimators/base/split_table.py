@@ -39,7 +39,12 @@ class SplitTable:
     def code_book(self, categorical: Bools | None, max_bins: Any, threads: Threads) -> CodeBook:
         table, labels = self._store.table.take(self.book_rows), self._store.labels[self.book_rows]
         return build_code_book(
-            table, labels, categorical=categorical, max_bins=max_bins, threads=threads
+            table,
+            labels,
+            categorical=categorical,
+            max_bins=max_bins,
+            threads=threads,
+            groups=self._groups_of(self.book_rows),
         )
 
     def training(
@@ -65,6 +70,7 @@ class SplitTable:
             report=report,
             input_rows=rows,
             set_aside=set_aside if set_aside.size > book.n_rows else None,
+            groups=None if rows is None else self._groups_of(rows),
         )
 
     def reference_alone(self, training: TrainingData) -> TrainingData:
@@ -88,6 +94,7 @@ class SplitTable:
             appraiser=Appraiser(table.n_rows),
             input_rows=rows,
             set_aside=None,
+            groups=None if training.groups is None else self._groups_of(self.split.reference),
         )
 
     def whole_groups(self, training: TrainingData) -> TrainingData | None:
@@ -105,7 +112,11 @@ class SplitTable:
             class_weights=share * self._class_weights(store.table, store.labels, store.n_classes),
             input_rows=None,
             nameable=training.input_rows,
+            groups=split.groups,
         )
+
+    def _groups_of(self, rows: Ints) -> Ints | None:
+        return None if self.split.groups is None else self.split.groups[rows]
 
     def _book_places(self, n_reference: int) -> Ints:
         """Which of the reference rows make the code book."""

@@ -19,6 +19,7 @@ from ..._input.input_warning import warn_of_input
 from ..._input.schema import Schema
 from ..._input.table import Table, read_any_table
 from ..._sampling.copies import warn_of_copies
+from ..._sampling.groups import read_groups
 
 _NEARLY_ALL = 0.9
 _AS_CATEGORIES = 'If they are categories, say so with column.astype("category").'
@@ -60,7 +61,11 @@ def check_wrapped_training(
         if fault := _mixed_types(column) or _unparsed_text(column) or _two_spellings(column):
             warn_of_input(f"Column {table.describe(index)} {fault}")
     schema = Schema.of(table)
-    return schema.with_categories(table) if lists_categories else schema
+    if not (lists_categories and schema.n_categories):
+        return schema
+    return schema.with_categories(
+        table, None if groups is None else read_groups(groups, table.n_rows)
+    )
 
 
 def _check_labels(classes: Array) -> None:

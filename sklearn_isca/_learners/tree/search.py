@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._binning.grid import build_grid
 from ..._binning.row_store import MemoryStore
 from ..._models.tree import Tree
 from ...bounds import Record, Weight
@@ -93,8 +92,7 @@ def grow(
     lesson: Lesson | None,
     rounded: bool = True,
 ) -> Pruner:
-    store, book = training.store, prior.book
-    grid = build_grid(book, store.sample(training.rows_to_name(book)), rounded=rounded)
+    store, grid = training.store, training.grid(prior.book, rounded=rounded)
     weights, name_nats = training.class_weights, math.log(store.n_rows)
     rows, settings = store.bin(grid), growth
     if lesson is not None:
