@@ -12,7 +12,7 @@ import numpy as np
 
 from .._arrays import Bools, Ints
 from .._input.table import Table
-from .._sampling.row_order import LabelOrder
+from .._sampling.old_draws import LabelOrder
 from .._sampling.row_sets import RowSet
 from .._threads import ONE_THREAD, Threads
 from .grid import Grid

@@ -15,7 +15,7 @@ from .._input.containers import count_rows, take_rows
 from .._input.labels import read_labels
 from .._input.table import Table, read_table
 from .._sampling.fingerprints import fingerprint_rows, sampled_rows
-from .._sampling.row_order import LabelOrder
+from .._sampling.old_draws import LabelOrder
 from .._sampling.row_split import RowDraw, RowSplit
 from .._spread.partitions import Partitions
 from .._spread.store import store_of

@@ -14,7 +14,7 @@ from .._arrays import Bools, Ints
 from ..bounds._internal import Groups, OrderCheck, Record
 from . import sizes
 from .groups import draw_representatives, read_groups
-from .row_order import ORDER_TEST_LEVEL, LabelOrder
+from .old_draws import ORDER_TEST_LEVEL, LabelOrder
 from .row_sets import ListedRows, RowSet, draw_row_set
 
 

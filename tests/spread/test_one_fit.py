@@ -144,7 +144,7 @@ def test_a_hold_out_past_the_caps_learns_from_all_its_reference_rows(grouped, me
 
     monkeypatch.setattr(GreedyTreeISCA, "_hold_out", spy)
     monkeypatch.setattr(
-        "sklearn_isca._sampling.row_order.LabelOrder.is_informative", lambda _: False
+        "sklearn_isca._sampling.old_draws.LabelOrder.is_informative", lambda _: False
     )
     clone(whole).fit(X, y, groups), clone(whole).fit(X_changed, y_changed, groups)
     assert lists[0] == lists[1]

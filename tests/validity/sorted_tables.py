@@ -11,7 +11,7 @@ from scipy import stats
 from sklearn.base import clone
 
 from sklearn_isca import GreedyTreeISCA
-from sklearn_isca._sampling.row_order import LabelOrder
+from sklearn_isca._sampling.old_draws import LabelOrder
 
 MODELS = {"hold-out": GreedyTreeISCA(bound="holdout"), "default": GreedyTreeISCA()}
 WORST_SIZES = {"hold-out": 955, "default": 2121}  # of fixed positions, with 30% ones

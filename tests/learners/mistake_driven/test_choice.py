@@ -13,7 +13,7 @@ from sklearn_isca import (
     get_certificate,
 )
 from sklearn_isca._sampling import row_sets
-from sklearn_isca._sampling.row_order import LabelOrder
+from sklearn_isca._sampling.old_draws import LabelOrder
 
 from .problems import noisy, separable
 

@@ -16,7 +16,7 @@ from sklearn_isca._estimators.base import TableClassifier
 from sklearn_isca._input.table import read_table
 from sklearn_isca._learners.mistake_driven import loop, perceptron
 from sklearn_isca._sampling import row_sets
-from sklearn_isca._sampling.row_order import LabelOrder
+from sklearn_isca._sampling.old_draws import LabelOrder
 
 from .problems import mixed, noisy, words
 

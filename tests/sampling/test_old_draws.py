@@ -8,8 +8,8 @@ import pytest
 from scipy.special import logsumexp
 
 from sklearn_isca import GreedyTreeISCA
-from sklearn_isca._sampling import row_order
-from sklearn_isca._sampling.row_order import LabelOrder
+from sklearn_isca._sampling import old_draws
+from sklearn_isca._sampling.old_draws import LabelOrder
 from sklearn_isca._sampling.row_split import RowDraw
 from tests.validity.sorted_tables import MODELS, WORST_SIZES, failure_rate, fixed_positions
 
@@ -42,8 +42,8 @@ def test_an_order_is_noticed_and_its_shuffle_is_not(labels):
 def test_each_alternative_is_at_most_a_distribution():
     """Markov's inequality needs no more."""
     orders = [LabelOrder.of(np.array(y), 3) for y in itertools.product(range(3), repeat=6)]
-    assert logsumexp([row_order._log_drift(o.counts) for o in orders]) == pytest.approx(0, abs=1e-9)
-    runs = logsumexp([row_order._log_runs(6, 3, order.n_changes) for order in orders])
+    assert logsumexp([old_draws._log_drift(o.counts) for o in orders]) == pytest.approx(0, abs=1e-9)
+    runs = logsumexp([old_draws._log_runs(6, 3, order.n_changes) for order in orders])
     assert runs == pytest.approx(math.log(6 / 7))
 
 
