@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from sklearn_isca._fits.rows import LabelledRows
+
 from .fitted import deep_tree, figures, tree, tree_without_clocks
 
 __all__ = ["deep_tree", "figures", "tree", "tree_without_clocks"]
@@ -23,3 +25,9 @@ def frame(data):
     X, y = data
     colour = np.where(X[:, 1] > 5, "red", "blue")
     return pd.DataFrame({"a": X[:, 0], "b": X[:, 2], "colour": colour}), y
+
+
+@pytest.fixture
+def one_key(monkeypatch):
+    """Every table draws the same positions, so that a test can change some rows and compare."""
+    monkeypatch.setattr(LabelledRows, "key", 0)

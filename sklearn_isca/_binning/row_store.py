@@ -85,7 +85,7 @@ class RowStore:
         """Likewise, without reading the table."""
         raise NotImplementedError
 
-    def overview(self, *wanted_later: Ints) -> RowStore:
+    def overview(self, wanted_later: Ints) -> RowStore:
         """Rows in memory that show what the table is like: all of them, where they are at hand."""
         raise NotImplementedError
 
@@ -136,7 +136,7 @@ class MemoryStore(RowStore):
     def total_of_labels(self, work: Callable[[int, Ints], Any]) -> Any:
         return work(0, self.labels)
 
-    def overview(self, *wanted_later: Ints) -> MemoryStore:
+    def overview(self, wanted_later: Ints) -> MemoryStore:
         return self
 
     def relabelled(self, numbers: Ints) -> MemoryStore:

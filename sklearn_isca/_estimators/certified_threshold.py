@@ -121,8 +121,9 @@ class CertifiedThresholdClassifier(ScoringWrapper):
 
         # Specificity and NPV are the recall and precision of the other class.
         is_mirrored = self.metric in ("specificity", "npv")
-        wanted = (labels[held] == self._positive_) != is_mirrored
-        own_scores = -scores if is_mirrored else scores
+        order = split.shuffled()  # the pilot rows are picked by their places
+        wanted = (labels[held[order]] == self._positive_) != is_mirrored
+        own_scores = -scores[order] if is_mirrored else scores[order]
         max_error = min(1 - float(self.target), math.nextafter(1, 0))
         if self.metric in ("recall", "specificity"):
             found = limit_missed_share(own_scores, wanted, max_error, self._log_delta(split))
@@ -136,8 +137,9 @@ class CertifiedThresholdClassifier(ScoringWrapper):
 
         predicted = self._decide(scores)
         self._keep(fitted, X, predicted, held)
-        self._named_rows_ = held[[] if found.row is None else [found.row]]
-        n_wrong = 0 if found.row is None else int(predicted[found.row] != labels[held[found.row]])
+        named = order[[] if found.row is None else [found.row]]
+        self._named_rows_ = held[named]
+        n_wrong = int(np.count_nonzero(predicted[named] != labels[held[named]]))
         ledger = self._price_threshold(n_wrong)
         self.certificate_ = self._certify_wrapped(ledger, rows, split, predicted, params)
         if not found.is_met:

@@ -11,7 +11,7 @@ from .._arrays import Bools, Ints
 from .._input.containers import take_rows
 from .._learners.mistake_driven import loop
 from .._learners.mistake_driven.refit import Refit
-from .._sampling.row_split import RowDraw
+from .._sampling.row_split import RowDraw, stream_order
 from .._sampling.sizes import auto_reference_size, reference_rows
 from .base.fit_parameters import take_fit_parameters
 from .base.progress import progress_of
@@ -116,7 +116,7 @@ class SearchCorrectClassifier(WrapperClassifier):
 
     def _fit(self, X: Any, y: Any, draw: RowDraw, params: Any = None) -> None:
         given = self._read_training(X, y, draw)
-        split = given.split(draw, self._n_reference)
+        split = draw.split(given, self._n_reference)
         # The theorem lets the learner see one row of each counted group, and no other.
         usable, reference = split.usable_rows()
         X = given.X if split.groups is None else take_rows(given.X, usable)
@@ -132,7 +132,7 @@ class SearchCorrectClassifier(WrapperClassifier):
             lambda rows: self._fit_working_clone(X, labels, rows, seed + 1, params),
             mistakes,
             reference,
-            loop.Stream.shuffled(n_rows, seed, _CHUNK_ROWS),
+            loop.Stream(stream_order(counted, seed, split.order_seed), _CHUNK_ROWS),
         )
         most = max(n_rows // 4, 64) if isinstance(self.max_updates, str) else self.max_updates
         checkpoints = loop.plan_checkpoints(

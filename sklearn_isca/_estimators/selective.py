@@ -109,7 +109,10 @@ class SelectiveClassifier(ScoringWrapper):
         self._keep(fitted, X, predicted, held)
 
         wrong, log_delta = predicted != labels[held], self._log_delta(split)
-        found = limit_selected_error(confidence, wrong, float(self.max_error), log_delta)
+        order = split.shuffled()  # the pilot rows are picked by their places
+        found = limit_selected_error(
+            confidence[order], wrong[order], float(self.max_error), log_delta
+        )
         self.threshold_, self.target_met_ = found.value, found.is_met
         self.coverage_bound_ = limit_selected_share(confidence, found.value, log_delta)
         # `predict` does not read the threshold, so its bound does not pay for it.

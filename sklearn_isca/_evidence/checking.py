@@ -17,9 +17,9 @@ from .._compose.searches import is_certified
 from .._estimators.base.subject import describe_estimator, fingerprint_model
 from .._fits.record import FitRecord, TableFit, WrappedFit, record_of
 from .._fits.route import route_to
+from .._fits.rows import LabelledRows
 from .._input.collections import gather, is_collection
 from .._input.labels import read_labels
-from .._sampling.row_split import RowDraw
 from ..bounds._internal import Subject, Tally, doubtful_rows, key_of
 from .differences import first_difference
 
@@ -260,8 +260,8 @@ def _recount_format_1(fit: FitRecord, X: Any, y: Any) -> str:
         raise _failure(_OTHER_ROWS)
     counted = np.ones(len(labels), dtype=bool)
     if is_seeded := isinstance(fit.random_state, Integral):
-        draw = RowDraw(int(fit.random_state), tests_order=False)
-        counted, n_spare = draw.split(labels, len(classes), lambda _: n_spare).counted, 0
+        rows = LabelledRows(X, classes, labels)
+        counted, n_spare = fit.draw().split(rows, lambda _: n_spare).counted, 0
     tally = Tally.from_rows(labels, predicted, counted=counted, doubtful=doubtful)
 
     # Each recounted figure, the stated one, and how many rows that one may leave out.

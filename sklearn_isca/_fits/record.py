@@ -80,16 +80,17 @@ class FitRecord:
     def has_groups(self) -> bool:
         return Groups in map(type, self.certificate.ledger)
 
-    @property
-    def seed(self) -> int:
-        subject = self.certificate.subject
-        seed = self.random_state if subject is None else subject.seed
+    def draw(self, groups: Any = None) -> RowDraw:
+        """What gives the split of the fit again."""
+        certificate = self.certificate
+        seed = self.random_state if certificate.subject is None else certificate.subject.seed
         if not isinstance(seed, Integral):
             raise ValueError(
                 "This model was saved by an earlier release without an integer random_state, so "
                 "the rows that it counted cannot be drawn again. Fit it again."
             )
-        return int(seed)
+        tested_order = OrderCheck in map(type, certificate.ledger)
+        return RowDraw(int(seed), groups, certificate.format_version, tested_order)
 
     def may_be_fitted_on(self, y: Any) -> bool:
         """Whether the fit had as many rows. Format 1 cannot tell its rows."""
@@ -103,8 +104,9 @@ class FitRecord:
         if subject is None or not self.may_be_fitted_on(y):
             return False
         rows = self._read_rows(X, y)
-        has_classes = rows.classes.tolist() == self.classes.tolist()
-        return has_classes and subject.rows_fingerprint.startswith(rows.fingerprint)
+        return rows.classes.tolist() == self.classes.tolist() and (
+            subject.rows_fingerprint.startswith(rows.fingerprint(self.certificate.format_version))
+        )
 
     def counted_rows(self, X: Any, y: Any, groups: Any = None) -> CountedRows:
         """Draw the split of the fit again. Other rows than those of the fit are refused."""
@@ -120,10 +122,9 @@ class FitRecord:
             raise _other_rows(f"it had {subject.n_rows:,} rows, and these are {rows.n_rows:,}")
         if rows.classes.tolist() != self.classes.tolist():
             raise _other_rows("they have other classes")
-        tests_order = OrderCheck in map(type, certificate.ledger)
-        draw = RowDraw(self.seed, groups, tests_order, subject is not None)
-        split = rows.split(draw, lambda n_units: max(n_units - certificate.n_samples, 0))
-        if subject and subject.rows_fingerprint != rows.fingerprint + split.groups_digest:
+        split = self.draw(groups).split(rows, lambda n: max(n - certificate.n_samples, 0))
+        version = certificate.format_version
+        if subject and subject.rows_fingerprint != rows.fingerprint(version) + split.groups_digest:
             raise _other_rows(f"their values{', groups' * self.has_groups} or order differ")
         n_tallied = sum(tally.rows for tally in certificate.class_tallies)
         if n_tallied + len(self.named_rows) < split.n_counted:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,14 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array
+from .._arrays import Array, Ints
 from .._binning.row_store import RowStore
 from .._input.containers import count_rows, take_rows
 from .._input.labels import read_labels
+from .._input.readers import read_array
 from .._input.table import Table, read_table
-from .._sampling.fingerprints import fingerprint_rows, sampled_rows
-from .._sampling.old_draws import LabelOrder
-from .._sampling.row_split import RowDraw, RowSplit
+from .._sampling.fingerprints import as_numbers, fingerprint_rows
+from .._sampling.old_draws import LabelOrder, sampled_rows
+from .._sampling.row_split import KEYED_FORMAT
+from .._sampling.table_digest import digest_table
 from .._spread.partitions import Partitions
 from .._spread.store import store_of
 from .._spread.table import SpreadLabels, SpreadTable
@@ -45,20 +48,32 @@ class LabelledRows:
     def store(self) -> RowStore:
         return store_of(self.X, self.labels, len(self.classes), ONE_THREAD)
 
-    def split(self, draw: RowDraw, size_of: Callable[[int], int]) -> RowSplit:
-        """``size_of`` says how many of so many rows, or groups, are set aside for reference."""
-        return draw.split(self.labels, len(self.classes), size_of, self._order)
+    @property
+    def key(self) -> int:
+        """A digest of all values and labels that ignores the rows' order.
 
-    @cached_property
-    def fingerprint(self) -> str:
-        X = self.X
+        It may seed a draw of rows. A model that read it would depend on the counted rows.
+        """
+        return int(self._digest[0])
+
+    def fingerprint(self, format_version: int) -> str:
+        """It tells the rows' order too."""
+        X, n_rows = self.X, self.n_rows
+        if format_version >= KEYED_FORMAT:
+            classes = as_numbers(read_array(self.classes, "y")).astype("<f8")
+            parts = n_rows.to_bytes(8), self._digest.astype("<u8").tobytes(), classes.tobytes()
+            return hashlib.sha256(b"".join(parts)).hexdigest()
         if isinstance(X, (Table, SpreadTable)):
-            sample = X.take(rows := sampled_rows(self.n_rows, X.n_columns))
+            sample = X.take(rows := sampled_rows(n_rows, X.n_columns))
         else:
             n_columns = int(np.prod(X.shape[1:])) if hasattr(X, "shape") else np.size(X[0])
-            sample = take_rows(X, rows := sampled_rows(self.n_rows, n_columns))
-        return fingerprint_rows(sample, self.classes, self.labels[rows], self._order.digest)
+            sample = take_rows(X, rows := sampled_rows(n_rows, n_columns))
+        return fingerprint_rows(sample, self.classes, self.labels[rows], self.label_order.digest)
 
     @cached_property
-    def _order(self) -> LabelOrder:
+    def label_order(self) -> LabelOrder:
         return self.store.label_order()
+
+    @cached_property
+    def _digest(self) -> Ints:
+        return np.asarray(self.store.total(digest_table))

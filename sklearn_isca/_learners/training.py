@@ -16,6 +16,7 @@ from .._binning.row_store import RowStore
 from .._input.table import Table
 from .._models.model import Model, Outcomes
 from .._sampling.row_sets import ListedRows, RowSet
+from .._sampling.row_split import stream_order
 from .._sampling.sizes import draw_rows
 from .._spread.store import store_of
 from .._threads import ONE_THREAD, Threads
@@ -47,6 +48,7 @@ class TrainingData:
     report: Callable[[str], None] = lambda message: None  # progress, under `verbose`
     input_rows: Ints | None = None  # where `table` is a part of X: its rows' numbers there
     set_aside: RowSet | None = None  # the uncounted rows, where the book holds only some of them
+    order_seed: int | None = None  # as in `RowSplit`: only `stream_order` may read it
     nameable: Ints | None = None  # the rows that a pointer may name, unless all may
     groups: Ints | None = None  # of each row; only to tell which categories are too rare to list
 
@@ -93,6 +95,12 @@ class TrainingData:
             return np.array([np.bincount(own, minlength=n_classes) for own in missed])
 
         return np.asarray(self.store.total(count))
+
+    def stream_order(self) -> Ints:
+        """A random order of all rows, in which corrections are made."""
+        if self.order_seed is None:
+            return np.random.default_rng(self.seed).permutation(self.table.n_rows)
+        return stream_order(self.counted, self.seed, self.order_seed)
 
     def draw_sample(self, most: int) -> tuple[Table, Ints]:
         """At most so many random rows, and their labels."""

@@ -4,32 +4,27 @@ from __future__ import annotations
 
 import hashlib
 import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from .._arrays import Array, Floats, Ints
-from .._input.columns import CodedColumn, Column, NumberColumn
+from .._input.columns import Column, NumberColumn, unit_of
 from .._input.labels import read_labels
 from .._input.readers import read_array
 from .._input.table import Table, read_table
 
-_SAMPLED_VALUES = 2**16
-_FEWEST_SAMPLED_ROWS = 256
 _BLOCK_VALUES = 2**20
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
-def sampled_rows(n_rows: int, n_columns: int) -> Ints:
-    """The rows that a fingerprint reads: all of a small table, else evenly spaced ones."""
-    size = min(max(_SAMPLED_VALUES // max(n_columns, 1), _FEWEST_SAMPLED_ROWS), n_rows)
-    return np.arange(size) * (n_rows - 1) // max(size - 1, 1)
-
-
 def fingerprint_rows(X: Any, classes: Array, labels: Ints, *more: bytes) -> str:
     """The SHA-256 of a ``Table``, or of any rows that a wrapped estimator takes, and labels."""
-    label_values = _numbers(read_array(classes, "y"))[labels].astype("<f8")
+    label_values = as_numbers(read_array(classes, "y"))[labels].astype("<f8")
     return hashlib.sha256(b"".join([digest_values(X), label_values.tobytes(), *more])).hexdigest()
 
 
@@ -49,16 +44,20 @@ def digest_values(X: Any) -> bytes:
         return _digest_table(X if isinstance(X, Table) else read_table(X))
     except (TypeError, ValueError):  # no table: documents, images, dicts or nested columns
         digest = hashlib.sha256()
-        for row in np.asarray(X) if hasattr(X, "__array__") else X:
-            plain = row.tolist() if isinstance(row, (np.ndarray, np.generic)) else row
-            digest.update(stable_repr(plain).encode(errors="replace") + b"\n")
+        for text in texts_of_rows(X):
+            digest.update(text.encode(errors="replace") + b"\n")
         return digest.digest()
+
+
+def texts_of_rows(X: Any) -> Iterator[str]:
+    for row in np.asarray(X) if hasattr(X, "__array__") else X:
+        yield stable_repr(row.tolist() if isinstance(row, (np.ndarray, np.generic)) else row)
 
 
 def _digest_table(table: Table) -> bytes:
     """Of the places and values that are not zero, so that a sparse table stays sparse."""
     places_digest, values_digest = hashlib.sha256(), hashlib.sha256()
-    columns = list(map(_numbers, table.columns))
+    columns = list(map(as_numbers, table.columns))
     step = table.n_rows if table.is_sparse else max(_BLOCK_VALUES // table.n_columns, 1)
     for first in range(0, table.n_rows, step):
         rows = slice(first, first + step)
@@ -78,17 +77,17 @@ def _digest_table(table: Table) -> bytes:
     return shape + places_digest.digest() + values_digest.digest()
 
 
-def _numbers(column: Column) -> Floats:
+def as_numbers(column: Column) -> Floats:
     """A number for each value. Times are in seconds, and text is hashed to 53 bits."""
     if isinstance(column, NumberColumn):
         return column.values
-    return np.array([*map(_number, column.levels), np.nan])[column.codes]
+    has_unit = [not isinstance(v, str) and unit_of(v) is not None for v in column.levels]
+    numbers = iter(replace(column, levels=[*compress(column.levels, has_unit)]).level_numbers(""))
+    pairs = zip(column.levels, has_unit, strict=True)
+    by_level = [next(numbers) if is_number else text_as_number(v) for v, is_number in pairs]
+    return np.array([*by_level, np.nan])[column.codes]
 
 
-def _number(level: Any) -> float:
-    if not isinstance(level, str):
-        alone = CodedColumn(np.zeros(1, dtype=np.int32), [level], declared=False)
-        if alone.unit is not None:
-            return float(alone.level_numbers("")[0])
-    text = level if isinstance(level, str) else stable_repr(level)
+def text_as_number(value: Any) -> float:
+    text = value if isinstance(value, str) else stable_repr(value)
     return float(int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8]) >> 11)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 from typing import Any
 
 import numpy as np
 
-from .._arrays import Bools, Ints
+from .._arrays import Floats, Ints
 from .._input.readers import read_array, without_int128
 
 
@@ -44,19 +45,18 @@ def read_groups(groups: Any, n_rows: int, *, may_be_one: bool = False) -> Ints:
     return np.asarray(np.argsort(np.argsort(first_rows))[codes])
 
 
-def draw_representatives(groups: Ints, seed: int, evenly_among: Bools | None = None) -> Ints:
-    """One random row of each group, in the order of the groups' numbers.
-
-    A fixed seed would favour the same visits in every sample. So the groups in ``evenly_among``
-    share out equal stretches, from a group's first row to its last, and each draws within its own.
-    """
-    sizes = np.bincount(groups)
+def draw_representatives(groups: Ints, seed: int) -> Ints:
+    """One random row of each group, in the order of the groups' numbers."""
     # A uniform number for each group, so that no group's size shifts the draw of another.
-    positions = np.random.default_rng([seed, 1]).random(len(sizes))
-    if evenly_among is not None:
-        ranks = positions[evenly_among].argsort().argsort()
-        positions[evenly_among] = (
-            ranks + np.random.default_rng([seed, 2]).random(len(ranks))
-        ) / len(ranks)
+    return rows_at(groups, np.random.default_rng([seed, 1]).random(groups.max() + 1))
+
+
+def rows_at(groups: Ints, positions: Floats) -> Ints:
+    """The row of each group that lies so far, from 0 to 1, between its first and its last."""
+    sizes = np.bincount(groups)
     places = np.minimum((positions * sizes).astype(np.int64), sizes - 1)
     return np.asarray(np.argsort(groups, kind="stable")[np.cumsum(sizes) - sizes + places])
+
+
+def digest_groups(groups: Ints) -> bytes:
+    return hashlib.sha256(groups.astype("<i8").tobytes()).digest()

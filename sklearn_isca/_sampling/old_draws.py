@@ -1,7 +1,6 @@
-"""Test whether the rows' order says something about their labels, as in a sorted table.
+"""How the fits of formats 1 and 2 drew and recognised their rows. Only stored models need this.
 
-A fixed seed always draws the same positions as reference rows. That is a random draw only while
-a row's position says nothing of its values.
+A fixed seed set the same positions aside in every table, unless the labels failed a test of order.
 """
 
 from __future__ import annotations
@@ -13,11 +12,42 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaln
 
-from .._arrays import Ints
+from .._arrays import Bools, Ints
+from ..bounds._internal import OrderCheck
+from .groups import digest_groups, rows_at
 
 ORDER_TEST_LEVEL = 1e-9  # the chance of a false alarm on independent rows
 
 _N_STRETCHES = 16
+_SAMPLED_VALUES, _FEWEST_SAMPLED_ROWS = 2**16, 256
+
+
+def sampled_rows(n_rows: int, n_columns: int) -> Ints:
+    """The rows that a fingerprint read: all of a small table, else evenly spaced ones."""
+    size = min(max(_SAMPLED_VALUES // max(n_columns, 1), _FEWEST_SAMPLED_ROWS), n_rows)
+    return np.arange(size) * (n_rows - 1) // max(size - 1, 1)
+
+
+def mixed_seed(
+    seed: int, order: LabelOrder, labels: Ints, groups: Ints | None
+) -> tuple[int, OrderCheck]:
+    """With a digest of any informative order, and of interleaved groups, mixed in."""
+    pattern = b""
+    if groups is not None:
+        order = LabelOrder.of(labels[np.unique(groups, return_index=True)[1]], len(order.counts.T))
+        pattern = digest_groups(groups) if (np.diff(groups) < 0).any() else b""
+    mixed = (order.digest if order.is_informative() else b"") + pattern
+    record = OrderCheck("order of the rows", ORDER_TEST_LEVEL, bool(mixed))
+    return seed + (int.from_bytes(mixed) << 32), record
+
+
+def even_representatives(groups: Ints, seed: int, is_counted: Bools) -> Ints:
+    """The counted groups shared out equal stretches of the positions within a group."""
+    positions = np.random.default_rng([seed, 1]).random(len(is_counted))
+    ranks = positions[is_counted].argsort().argsort()
+    within = np.random.default_rng([seed, 2]).random(len(ranks))
+    positions[is_counted] = (ranks + within) / len(ranks)
+    return rows_at(groups, positions)
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,39 @@
-"""Split the rows of a fit into reference rows and counted rows."""
+"""Split the rows of a fit into reference rows and counted rows.
+
+A fixed seed alone would draw the same positions in every table, and a position may tell of a row's
+values. So whatever picks among the counted rows is keyed by a digest of the table.
+"""
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, Protocol
 
 import numpy as np
 
 from .._arrays import Bools, Ints
-from ..bounds._internal import Groups, OrderCheck, Record
+from ..bounds._internal import Groups, Record
 from . import sizes
-from .groups import draw_representatives, read_groups
-from .old_draws import ORDER_TEST_LEVEL, LabelOrder
+from .groups import digest_groups, draw_representatives, read_groups
+from .old_draws import LabelOrder, even_representatives, mixed_seed
 from .row_sets import ListedRows, RowSet, draw_row_set
+
+KEYED_FORMAT = 3  # the first whose draws are keyed by the table
+
+
+class Drawable(Protocol):
+    """What a draw may read of the rows. Only formats 1 and 2 read their labels."""
+
+    @property
+    def n_rows(self) -> int: ...
+    @property
+    def key(self) -> int: ...
+    @property
+    def labels(self) -> Any: ...
+    @property
+    def label_order(self) -> LabelOrder: ...
 
 
 @dataclass(frozen=True)
@@ -27,9 +45,11 @@ class RowSplit:
     """
 
     n_rows: int
-    set_aside: RowSet  # the reference rows
     seed: int  # that the fit drew; it gives this split again
-    search_seed: int  # for any further random step
+    search_seed: int  # for any further random step; it does not depend on the table
+    order_seed: int | None  # keyed by the table: it may shuffle the counted rows, and do no more
+    format_version: int
+    set_aside: RowSet  # the reference rows
     records: tuple[Record, ...]  # what the ledger must say about the split
     groups: Ints | None = None  # each row's group
     representatives: Ints | None = None  # the counted row of each counted group
@@ -47,6 +67,16 @@ class RowSplit:
             counted[self.representatives] = True
         return counted
 
+    @property
+    def is_keyed(self) -> bool:
+        return self.order_seed is not None
+
+    def shuffled(self) -> Ints:
+        """An order of the counted rows, for whatever picks among them by their places."""
+        if self.order_seed is None:
+            return np.arange(self.n_counted)
+        return np.random.default_rng(self.order_seed).permutation(self.n_counted)
+
     def counted_between(self, start: int, stop: int) -> Bools:
         if self.groups is None:
             return self.set_aside.outside(start, stop)
@@ -57,7 +87,7 @@ class RowSplit:
         """What the groups add to the rows' fingerprint."""
         if self.groups is None:
             return ""
-        return "-" + _digest(self.groups).hex()[:16]
+        return "-" + digest_groups(self.groups).hex()[:16]
 
     @property
     def n_counted(self) -> int:
@@ -82,69 +112,51 @@ class RowSplit:
 
 @dataclass(frozen=True)
 class RowDraw:
-    """What fixes a split, beside its size."""
+    """What fixes a split, beside its size and the table."""
 
     seed: int
     groups: Any = None  # as the user passed them
-    tests_order: bool = True  # a seed that was drawn afresh needs no guard against order
-    in_blocks: bool = True  # the fits of format 1 drew any number of rows at once
+    format_version: int = KEYED_FORMAT  # a stored model's rows are drawn by the rule of its format
+    tested_order: bool = False  # in format 2
 
-    def split(
-        self,
-        labels: Ints,
-        n_classes: int,
-        size_of: Callable[[int], int],
-        order: LabelOrder | None = None,
-    ) -> RowSplit:
-        """``size_of`` says how many of so many rows, or groups, are set aside for reference.
+    def split(self, rows: Drawable, size_of: Callable[[int], int]) -> RowSplit:
+        """``size_of`` says how many of so many rows, or groups, are set aside for reference."""
+        n_rows, seed, version = rows.n_rows, self.seed, self.format_version
+        groups = None if self.groups is None else read_groups(self.groups, n_rows)
+        records: tuple[Record, ...] = ()
+        if self.tested_order:
+            seed, check = mixed_seed(seed, rows.label_order, rows.labels, groups)
+            records = (check,)
+        (reference_seed, search_seed), order_seed = sizes.draw_seeds(seed), None
+        if version >= KEYED_FORMAT:
+            reference_seed, order_seed = sizes.keyed_seeds(seed, rows.key)
+        made = partial(RowSplit, n_rows, self.seed, search_seed, order_seed, version)
+        if groups is None:
+            drawn = draw_row_set(n_rows, size_of(n_rows), reference_seed, in_blocks=version > 1)
+            return made(drawn, records)
 
-        Without groups, the labels are read only for their ``order``, if that is not given.
-        """
-        if self.groups is None:
-            return self._split_rows(order or LabelOrder.of(labels, n_classes), size_of)
-        n_rows = len(labels)
-        groups = read_groups(self.groups, n_rows)
-        first_rows = np.unique(groups, return_index=True)[1]
-        # First rows, and not drawn ones, so that all the seeds of a search share one test.
-        order = LabelOrder.of(labels[first_rows], n_classes)
-        # Of interleaved groups the large ones tend to appear first, so a place tells of a size.
-        pattern = _digest(groups) if (np.diff(groups) < 0).any() else b""
-        reference_seed, search_seed, records = self._seeds(order, pattern)
+        is_counted = np.ones(n_groups := int(groups.max()) + 1, dtype=bool)
         try:
-            size = size_of(len(first_rows))
+            is_counted[sizes.draw_rows(n_groups, size_of(n_groups), reference_seed)] = False
         except ValueError as error:
             raise ValueError(f"{error} With groups, it counts groups and not rows.") from None
-        is_reference = np.zeros(len(first_rows), dtype=bool)
-        is_reference[sizes.draw_rows(len(first_rows), size, reference_seed)] = True
-        evenly_among = ~is_reference if self.tests_order else None
-        standing = draw_representatives(groups, reference_seed, evenly_among)
-        reference, standing = np.flatnonzero(is_reference[groups]), standing[~is_reference]
+        if self.tested_order:
+            standing = even_representatives(groups, reference_seed, is_counted)[is_counted]
+        else:
+            standing = draw_representatives(groups, reference_seed)[is_counted]
+        reference = np.flatnonzero(~is_counted[groups])
         records += (Groups("groups", len(standing), n_rows - len(reference)),)
-        return RowSplit(
-            n_rows, ListedRows(reference), self.seed, search_seed, records, groups, standing
-        )
-
-    def _split_rows(self, order: LabelOrder, size_of: Callable[[int], int]) -> RowSplit:
-        n_rows = int(order.counts.sum())
-        reference_seed, search_seed, records = self._seeds(order)
-        reference = draw_row_set(n_rows, size_of(n_rows), reference_seed, in_blocks=self.in_blocks)
-        return RowSplit(n_rows, reference, self.seed, search_seed, records)
-
-    def _seeds(
-        self, order: LabelOrder, pattern: bytes = b""
-    ) -> tuple[int, int, tuple[Record, ...]]:
-        """The seeds for the reference rows and for the search, and the ledger's entry.
-
-        Where the order is informative, a digest of the labels is mixed in; so is ``pattern``.
-        The same table still gives the same split, but two samples no longer share positions.
-        """
-        if not self.tests_order:
-            return *sizes.draw_seeds(self.seed), ()
-        mixed = (order.digest if order.is_informative() else b"") + pattern
-        seed = self.seed + (int.from_bytes(mixed) << 32)
-        record = OrderCheck("order of the rows", ORDER_TEST_LEVEL, bool(mixed))
-        return *sizes.draw_seeds(seed), (record,)
+        return made(ListedRows(reference), records, groups, standing)
 
 
-def _digest(groups: Ints) -> bytes:
-    return hashlib.sha256(groups.astype("<i8").tobytes()).digest()
+def stream_order(counted: Bools, seed: int, order_seed: int | None) -> Ints:
+    """A random order of all rows.
+
+    The key decides only which counted row stands where. The places of the reference rows come from
+    ``seed`` alone, or the counted rows could shape the run through them.
+    """
+    order = np.random.default_rng(seed).permutation(len(counted))
+    if order_seed is None:
+        return order
+    keyed = np.random.default_rng(order_seed).permutation(np.flatnonzero(counted))
+    return np.append(np.flatnonzero(~counted), keyed)[order]

@@ -26,6 +26,12 @@ def draw_seeds(random_state: Any) -> tuple[int, int]:
     return int(first), int(second)
 
 
+def keyed_seeds(seed: int, key: int) -> tuple[int, int]:
+    """Independent seeds for the reference rows and for the order of the counted rows."""
+    first, second = np.random.SeedSequence([seed, 0x15CA, 1, key]).generate_state(2)
+    return int(first), int(second)
+
+
 def draw_rows(n_rows: int, size: int, seed: int) -> Ints:
     return np.sort(np.random.default_rng(seed).choice(n_rows, size, replace=False, shuffle=False))
 

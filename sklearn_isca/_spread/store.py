@@ -40,10 +40,10 @@ class DaskStore(RowStore):
     def total_of_labels(self, work: Callable[[int, Ints], Any]) -> Any:
         return self.labels.parts.map(work).total()
 
-    def overview(self, *wanted_later: Ints) -> MemoryStore:
+    def overview(self, wanted_later: Ints) -> MemoryStore:
         size = min(_OVERVIEW_ROWS, max(_OVERVIEW_VALUES // self.table.n_columns, 100), self.n_rows)
         rows = np.linspace(0, self.n_rows - 1, size).astype(np.int64)
-        self.table.fetch(np.concatenate([rows, *wanted_later]))
+        self.table.fetch(np.append(rows, wanted_later))
         return MemoryStore(self.table.take(rows), self.labels[rows], self.n_classes)
 
     def relabelled(self, numbers: Ints) -> DaskStore:

@@ -24,7 +24,11 @@ WORDING = {
         "The seed, the column types and the settings were chosen without looking at the data, "
         "except for tuning that the bound already covers."
     ),
-    # The draw of rows
+    # The draw of rows. Only format 2 lists the three after the first.
+    "keyed_draw": (
+        "Rows are drawn with the seed and a hash of the whole table. Unless the rows stand in a "
+        "random order, that hash is assumed to act as a random function."
+    ),
     "order_says_nothing": (
         "The order of the rows says nothing about their values, since a fixed seed always sets "
         "the same positions aside."

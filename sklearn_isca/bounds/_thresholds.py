@@ -18,7 +18,7 @@ from ._tails import Floats, lower_limit, upper_limit
 
 Bools = NDArray[np.bool_]
 
-_PILOT_STEP = 19  # one row in so many places the starts; a prime, to miss patterns in the order
+_PILOT_STEP = 19  # one row in so many places the starts
 _MOST_STARTS = 6
 _START_RATIO = 2  # between the numbers of rows that neighbouring starts select
 
@@ -59,7 +59,8 @@ def limit_selected_error(
     """The lowest threshold found at which at most ``max_error`` of the selected rows are wrong.
 
     From each start, every lower threshold is tested until one fails. The starts share ``delta``,
-    and a walk that gets past the next start adds its share to that one's.
+    and a walk that gets past the next start adds its share to that one's. The rows must stand in a
+    random order.
     """
     is_pilot = np.arange(len(scores)) % _PILOT_STEP == _PILOT_STEP - 1
     rows = np.flatnonzero(~is_pilot)

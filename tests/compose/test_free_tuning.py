@@ -80,9 +80,9 @@ def fit(monkeypatch):
         seen["listed models"] = [each.model.predict(read_table(PROBE)).tolist() for each in listed]
         return hold_out(self, listed, training)
 
-    def spy_on_split(self, labels, *more):
-        drawn = split(self, labels, *more)
-        seen.setdefault("counted rows", []).append((drawn.counted.tolist(), labels.tolist()))
+    def spy_on_split(self, rows, *more):
+        drawn = split(self, rows, *more)
+        seen.setdefault("counted rows", []).append((drawn.counted.tolist(), drawn.order_seed))
         return drawn
 
     def spy_on_theorem(self, *arguments, **more):
@@ -210,6 +210,7 @@ def test_a_run_that_reads_the_penalty_is_caught(fit, monkeypatch):
 
 
 @pytest.mark.parametrize("model", MODES.values(), ids=MODES)
+@pytest.mark.usefixtures("one_key")
 def test_a_scaler_changes_nothing_or_is_refused(model):
     scaled = make_pipeline(StandardScaler(), clone(model)).fit(*SAMPLES[0])
     is_proved = scaled[-1].certificate_.method in ("full", "holdout") and hasattr(model, "plot")

@@ -4,7 +4,6 @@ import warnings
 
 import numpy as np
 import pytest
-from scipy import stats
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
@@ -16,6 +15,7 @@ from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, InputWarning, get_cer
 from sklearn_isca import SearchCorrectClassifier as SearchCorrect
 from sklearn_isca._estimators.base import TableClassifier
 from sklearn_isca._fits.record import record_of
+from sklearn_isca._fits.rows import LabelledRows
 from sklearn_isca._sampling import row_split
 from sklearn_isca._sampling.row_split import RowDraw
 from sklearn_isca.bounds._records import Groups
@@ -37,7 +37,7 @@ class Listener(LogisticRegression):
 
 
 def test_reference_rows_are_whole_groups_and_one_row_stands_for_each_other(data):
-    split = RowDraw(0, GROUPS).split(data[1], 2, lambda n: n // 4)
+    split = RowDraw(0, GROUPS).split(LabelledRows.read(*data), lambda n: n // 4)
     reference, counted = np.unique(GROUPS[split.reference]), GROUPS[split.counted]
     assert (len(reference), len(counted)) == (30, 90)
     assert np.isin(GROUPS, reference).sum() == len(split.reference)
@@ -45,6 +45,7 @@ def test_reference_rows_are_whole_groups_and_one_row_stands_for_each_other(data)
 
 
 @pytest.mark.parametrize("model", MODES.values(), ids=MODES)
+@pytest.mark.usefixtures("one_key")
 def test_every_mode_counts_groups_and_reads_no_other_row_for_its_bound(model, data):
     X, y = data
     fitted = clone(model).fit(X, y, GROUPS)
@@ -93,32 +94,6 @@ def test_the_bound_is_about_a_random_row_of_a_new_group(monkeypatch):
     first_rows = lambda groups, *_: np.unique(groups, return_index=True)[1]  # noqa: E731
     monkeypatch.setattr(row_split, "draw_representatives", first_rows)
     assert sum(failures()) > 30
-
-
-@pytest.mark.parametrize("order", ["by label", "by group and label", "by visit"])
-def test_a_fixed_seed_favours_no_position_within_the_groups(order, monkeypatch):
-    """30% of the labels are ones. At some numbers of groups, fixed draws lean to early rows."""
-
-    def most_failures_at_a_size():
-        rng, worst = np.random.default_rng(0), 0
-        chances = np.linspace(0.05, 0.55, 10) if order == "by visit" else 0.3
-        for n_groups in range(100, 160, 5):
-            failures, groups = 0, np.repeat(np.arange(n_groups), 10)
-            for _ in range(100):
-                y = (rng.random((n_groups, 10)) < chances).astype(int)
-                y = (y if order == "by visit" else np.sort(y)).ravel()
-                rows = np.argsort(y, kind="stable") if order == "by label" else slice(None)
-                split = RowDraw(0, groups[rows]).split(y[rows], 2, lambda n: n // 2)
-                ones = y[rows][split.counted].sum()
-                failures += stats.binom.cdf(ones, split.n_counted, 0.3) < 0.05
-            worst = max(worst, failures)
-        return worst
-
-    assert most_failures_at_a_size() <= most_failures(100)
-    draw = row_split.draw_representatives
-    monkeypatch.setattr(row_split, "_digest", lambda groups: b"")
-    monkeypatch.setattr(row_split, "draw_representatives", lambda *given: draw(*given[:2]))
-    assert most_failures_at_a_size() > most_failures(100)
 
 
 def test_copies_void_the_bound_unless_they_are_declared():
@@ -210,27 +185,3 @@ def test_groups_for_one_step_alone_are_refused(data):
     search = GridSearchCV(LogisticRegression(), {"C": [1, 2]}, cv=GroupKFold(2))
     with pytest.raises(ValueError, match="gridsearchcv__groups would give the groups to that step"):
         HoldoutCertifier(make_pipeline(search)).fit(*data, gridsearchcv__groups=GROUPS)
-
-
-def test_the_counted_rows_do_not_fall_in_step_with_a_period():
-    groups = np.repeat(np.arange(200), 200)  # twice as many rows in a group as are counted
-    split = RowDraw(0, groups).split(np.zeros(len(groups), dtype=int), 1, lambda n: n // 2)
-    assert 0.35 < np.mean(split.representatives % 2) < 0.65
-
-
-def test_a_fixed_seed_favours_no_size_among_shuffled_groups(monkeypatch):
-    """Every group that is large, 30% of them, is misclassified."""
-
-    def most_failures_at_a_size():
-        rng, failures = np.random.default_rng(0), {96: 0, 100: 0, 104: 0}
-        for n_groups in np.repeat(list(failures), 300):
-            is_large = rng.random(n_groups) < 0.3
-            groups = rng.permutation(np.repeat(np.arange(n_groups), 1 + 19 * is_large))
-            split = RowDraw(0, groups).split(0 * groups, 1, lambda n: n - n // 4)
-            errors = is_large[groups[split.counted]].sum()
-            failures[n_groups] += stats.binom.cdf(errors, split.n_counted, 0.3) < 0.05
-        return max(failures.values())
-
-    assert most_failures_at_a_size() <= most_failures(300)
-    monkeypatch.setattr(row_split, "_digest", lambda groups: b"")
-    assert most_failures_at_a_size() > most_failures(300)

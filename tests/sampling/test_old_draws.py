@@ -1,4 +1,4 @@
-"""Tables whose order follows their labels."""
+"""The test of order by which the models of format 2 drew their rows."""
 
 import itertools
 import math
@@ -7,20 +7,12 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from sklearn_isca import GreedyTreeISCA
+from sklearn_isca._fits.rows import LabelledRows
 from sklearn_isca._sampling import old_draws
 from sklearn_isca._sampling.old_draws import LabelOrder
 from sklearn_isca._sampling.row_split import RowDraw
-from tests.validity.sorted_tables import MODELS, WORST_SIZES, failure_rate, fixed_positions
 
 RNG = np.random.default_rng(0)
-
-
-def test_the_bound_holds_at_the_worst_size_of_fixed_positions():
-    model, size = MODELS["hold-out"], WORST_SIZES["hold-out"]
-    assert failure_rate(model, size) < 0.1
-    with fixed_positions():
-        assert failure_rate(model, size) > 0.9
 
 
 @pytest.mark.parametrize(
@@ -55,20 +47,11 @@ def test_the_summaries_of_parts_add_up():
 
 def test_only_an_informative_order_moves_the_reference_rows():
     def reference(labels):
-        return RowDraw(seed=0).split(labels.astype(int), 2, lambda n: 50).reference.tolist()
+        draw = RowDraw(seed=0, format_version=2, tested_order=True)
+        return draw.split(
+            LabelledRows.read(labels[:, None], labels), lambda n: 50
+        ).reference.tolist()
 
     assert reference(RNG.random(200) < 0.3) == reference(RNG.random(200) < 0.6)
     assert reference(np.arange(200) > 120) == reference(np.arange(200) > 120)
     assert reference(np.arange(200) > 120) != reference(np.arange(200) > 121)
-
-
-def test_the_certificate_states_the_assumption_on_order(data):
-    def assumed(rows, **settings):
-        model = GreedyTreeISCA(**settings).fit(data[0][rows], data[1][rows])
-        return " ".join(model.certificate_.assumptions)
-
-    by_label = np.argsort(data[1])
-    assert "order of the rows says nothing" in assumed(slice(None))
-    assert "order of the rows follows their labels" in assumed(by_label)
-    assert "order of the rows" not in assumed(by_label, random_state=None)
-    assert "Without an integer random_state" in assumed(by_label, random_state=None)

@@ -122,6 +122,7 @@ def test_arrays(penalty):
 
 
 @pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.usefixtures("one_key")
 def test_a_hold_out_past_the_caps_learns_from_all_its_reference_rows(grouped, messy, monkeypatch):
     monkeypatch.setattr(GreedyTreeISCA, "_most_book_rows", 60)
     monkeypatch.setattr(row_sets, "_BLOCK_ROWS", 256)
@@ -143,9 +144,6 @@ def test_a_hold_out_past_the_caps_learns_from_all_its_reference_rows(grouped, me
         return hold_out(self, listed, training)
 
     monkeypatch.setattr(GreedyTreeISCA, "_hold_out", spy)
-    monkeypatch.setattr(
-        "sklearn_isca._sampling.old_draws.LabelOrder.is_informative", lambda _: False
-    )
     clone(whole).fit(X, y, groups), clone(whole).fit(X_changed, y_changed, groups)
     assert lists[0] == lists[1]
     if not grouped:

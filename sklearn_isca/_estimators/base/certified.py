@@ -16,7 +16,7 @@ from ..._input.collections import gather, is_collection
 from ..._input.schema import Schema
 from ..._parameters import FRACTION, SEED, Constraint
 from ..._persistence.saving import loaded_attributes, saved_state
-from ..._sampling.row_split import RowDraw
+from ..._sampling.row_split import RowDraw, RowSplit
 from ..._sampling.sizes import draw_seed
 from ...bounds import STANDARD_ASSUMPTIONS, Certificate, Record
 from ...bounds._internal import Tally, assume, certify_tally
@@ -62,17 +62,18 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         return self._fit_or_restore(X, y, groups)
 
     def _fit_or_restore(
-        self, X: Any, y: Any, groups: Any, seed: int | None = None, **options: Any
+        self, X: Any, y: Any, groups: Any, earlier: FitRecord | None = None, **options: Any
     ) -> Self:
+        """``earlier`` is a fit that this one repeats."""
         for name, rule in self._rules.items():
             rule.check(name, getattr(self, name))
         X, y, groups = self._gather_unless_spread(X, y, groups)
-        seed = draw_seed(self.random_state) if seed is None else seed
+        draw = earlier.draw(groups) if earlier else RowDraw(draw_seed(self.random_state), groups)
         before = dict(vars(self))
         try:
             for name in [name for name in before if name.endswith("_") and name[:2] != "__"]:
                 delattr(self, name)
-            self._fit(X, y, RowDraw(seed, groups, self.random_state is not None), **options)
+            self._fit(X, y, draw, **options)
             self.generalization_bound_ = self.certificate_.bound
             by_class = self.certificate_.class_bounds
             self.class_bounds_ = None if by_class is None else np.array(by_class)
@@ -109,18 +110,20 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         self,
         ledger: Iterable[Record],
         tally: Tally,
+        split: RowSplit,
         assumptions: Iterable[str] = (),
         **options: Any,
     ) -> Certificate:
         """Call the engine. ``assumptions`` are those beyond the standard ones."""
-        unseeded = () if isinstance(self.random_state, Integral) else (assume("one_fit"),)
+        of_draw = ["keyed_draw"] * split.is_keyed
+        of_draw += ["one_fit"] * (not isinstance(self.random_state, Integral))
         return certify_tally(
-            ledger,
+            [*ledger, *split.records],
             tally,
             list(self.classes_),
             delta=self.delta,
             inequality=getattr(self, "inequality", "binomial"),
-            assumptions=[*STANDARD_ASSUMPTIONS, *assumptions, *unseeded],
+            assumptions=[*STANDARD_ASSUMPTIONS, *assumptions, *map(assume, of_draw)],
             **options,
         )
 

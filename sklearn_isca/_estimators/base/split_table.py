@@ -66,6 +66,7 @@ class SplitTable:
             class_weights=self._class_weights(table, labels, store.n_classes),
             appraiser=appraiser,
             seed=split.search_seed,
+            order_seed=split.order_seed,
             threads=threads,
             report=report,
             input_rows=rows,
@@ -95,6 +96,7 @@ class SplitTable:
             input_rows=rows,
             set_aside=None,
             groups=None if training.groups is None else self._groups_of(self.split.reference),
+            order_seed=None,
         )
 
     def whole_groups(self, training: TrainingData) -> TrainingData | None:

@@ -25,7 +25,7 @@ def describe_fit(
         describe_estimator(estimator),
         n_rows=rows.n_rows,
         model_fingerprint=model_fingerprint,
-        rows_fingerprint=rows.fingerprint + split.groups_digest,
+        rows_fingerprint=rows.fingerprint(split.format_version) + split.groups_digest,
         seed=split.seed,
     )
 

@@ -24,12 +24,11 @@ from ..._learners.training import Candidate, TrainingData
 from ..._models.model import Model, Outcomes
 from ..._parameters import BOOLEAN, FRACTION, Constraint, categorical_mask, integer, number, one_of
 from ..._persistence.trimming import with_encoder
-from ..._sampling.fingerprints import sampled_rows
-from ..._sampling.row_split import RowDraw
+from ..._sampling.row_split import RowDraw, RowSplit
 from ..._sampling.sizes import auto_reference_size, holdout_rows, reference_rows
 from ..._spread.partitions import Partitions
 from ..._threads import Threads
-from ...bounds import Appraiser, Record, Shortlist
+from ...bounds import Appraiser, Shortlist
 from ...bounds._internal import Tally
 from .certified import CertifiedClassifier, shared_fields
 from .progress import progress_of
@@ -129,13 +128,13 @@ class TableClassifier(CertifiedClassifier):
         # Read the rows, and set some aside. In a hold-out, the search sees no others.
         is_holdout = self.bound == "holdout"
         rows = self._read_training(X, y)
-        split = rows.split(draw, self._n_reference)
+        split = draw.split(rows, self._n_reference)
         class_weight = getattr(self, "class_weight", None)
         table = SplitTable(rows, split, class_weight, self._most_book_rows if is_holdout else None)
         self._class_places_ = table.class_places
 
         # Warn of input that was probably not meant. This shapes no model.
-        shown = rows.store.overview(table.book_rows, sampled_rows(rows.n_rows, self.n_features_in_))
+        shown = rows.store.overview(table.book_rows)
         declared = categorical_mask(getattr(self, "categorical_features", None), shown.table)
         self._schema_ = check_training(
             shown.table, self.classes_, shown.labels, declared, draw.groups
@@ -151,7 +150,7 @@ class TableClassifier(CertifiedClassifier):
                 found = self._hold_out(self._shortlist(searched), training)
             else:
                 found = self._find_on_all_rows(table, training, stored)
-            self._keep(found, training, split.records)
+            self._keep(found, training, split)
         subject = describe_fit(self, rows, split, fingerprint_model(self._model_))
         self.certificate_ = replace(self.certificate_, subject=subject)
         self._after_fit(shown.table, searched)
@@ -192,7 +191,7 @@ class TableClassifier(CertifiedClassifier):
                 return self._reprice(model, training)
         return self._search(training)
 
-    def _keep(self, found: Candidate, training: TrainingData, records: Sequence[Record]) -> None:
+    def _keep(self, found: Candidate, training: TrainingData, split: RowSplit) -> None:
         """Count the model's errors, and certify it."""
         model, places, weights = found.model, self._class_places_, None
         if getattr(self, "class_weight", None) is not None:
@@ -200,8 +199,9 @@ class TableClassifier(CertifiedClassifier):
         tally, possible = training.tally(found), model.possible_labels
         tally = replace(tally, true=places[tally.true], predicted=places[tally.predicted])
         self.certificate_ = self._certify(
-            [*found.ledger, *records],
+            found.ledger,
             tally,
+            split,
             found.assumptions,
             class_weights=weights,
             predictable=None if possible is None else places[possible],
@@ -228,7 +228,7 @@ class TableClassifier(CertifiedClassifier):
     def _fit_again(self, X: Any, y: Any, groups: Any = None, *, reprice: bool = False) -> Self:
         stored = self._model_ if reprice and self._plan().covers_any_search else None
         again: Self = clone(self)
-        return again._fit_or_restore(X, y, groups, self._record().seed, stored=stored)
+        return again._fit_or_restore(X, y, groups, self._record(), stored=stored)
 
     def predict(self, X: Any) -> Array:
         """Predict a class for each row. This is the classifier that the bound is about.

@@ -122,7 +122,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
             )
         again: Self = clone(self)
         params = route_fit_parameters(again, groups, {})
-        return again._fit_or_restore(X, y, groups, fit.seed, params=params)
+        return again._fit_or_restore(X, y, groups, fit, params=params)
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Say how fit parameters are routed, where scikit-learn's metadata routing is on.
@@ -164,14 +164,13 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         """The estimator as fitted on the reference rows, the split, and the held-out rows."""
         is_whole = holdout_size == (1 if isinstance(holdout_size, float) else rows.n_rows)
         if is_frozen(self.estimator) and (is_whole or holdout_size == "auto"):
-            draw = replace(draw, tests_order=draw.tests_order and draw.groups is not None)
-            split = rows.split(draw, lambda _: 0)  # it learns nothing here
+            split = draw.split(rows, lambda _: 0)  # it learns nothing here
         elif is_whole and isinstance(holdout_size, float):
             raise ValueError(
                 "holdout_size=1.0 leaves no rows to fit on. Only a FrozenEstimator allows that."
             )
         else:
-            split = rows.split(draw, lambda n_units: n_units - holdout_rows(holdout_size, n_units))
+            split = draw.split(rows, lambda n_units: n_units - holdout_rows(holdout_size, n_units))
         fitted = self._fit_clone(rows.X, rows.labels, split.reference, split.search_seed, params)
         return fitted, split, np.flatnonzero(split.counted)
 
@@ -250,8 +249,9 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         model_fingerprint = hashlib.sha256(predicted.astype("<i2").tobytes()).hexdigest()
         named = () if self._named_rows_ is None else split.counted.cumsum()[self._named_rows_] - 1
         return self._certify(
-            [*ledger, *split.records],
+            ledger,
             Tally.from_rows(rows.labels[split.counted], predicted, named=named),
+            split,
             assumptions,
             predictable=predicted[:1] if self._predicts_one_class() and len(predicted) else None,
             subject=describe_fit(self, rows, split, model_fingerprint),

@@ -28,10 +28,6 @@ class Stream:
     order: Ints
     chunk_size: int
 
-    @classmethod
-    def shuffled(cls, n_rows: int, seed: int, chunk_size: int) -> Stream:
-        return cls(np.random.default_rng(seed).permutation(n_rows), chunk_size)
-
     @property
     def n_chunks(self) -> int:
         return -(-len(self.order) // self.chunk_size)

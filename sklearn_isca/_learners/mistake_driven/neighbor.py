@@ -104,7 +104,9 @@ def start_neighbor(training: TrainingData, metric: str, *, is_plain: bool, most:
     room = max(int(_START_SHARE * most), min(book.n_classes, most))
     if len(kept) > (enough := min(room, _UNCONDENSED)):
         table, labels = book.table.take(kept), book.labels[kept]
-        edited = replace(training, table=table, labels=labels, seed=training.seed + 1)
+        edited = replace(
+            training, table=table, labels=labels, seed=training.seed + 1, order_seed=None
+        )
         learner = Neighbor(edited, space, kept[:0])
         (step,) = run(learner, [room])
         others = learner.stream.order[~np.isin(learner.stream.order, step.picked)]

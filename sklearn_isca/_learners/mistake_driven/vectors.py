@@ -37,7 +37,7 @@ class Chunks:
     def __init__(self, training: TrainingData, features: Embedding) -> None:
         size = _CHUNK_ROWS if features.is_sparse else _CHUNK_VALUES // max(features.width, 1)
         size = min(max(size, 1), _CHUNK_ROWS)
-        self.stream = Stream.shuffled(training.table.n_rows, training.seed, size)
+        self.stream = Stream(training.stream_order(), size)
         self._table, self._labels, self._features = training.table, training.labels, features
         self._kept: dict[int, Chunk] = {}
         self._room = _KEPT_BYTES

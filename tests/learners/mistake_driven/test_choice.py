@@ -13,7 +13,6 @@ from sklearn_isca import (
     get_certificate,
 )
 from sklearn_isca._sampling import row_sets
-from sklearn_isca._sampling.old_draws import LabelOrder
 
 from .problems import noisy, separable
 
@@ -66,7 +65,6 @@ def test_held_out_rows_choose_from_a_list_that_they_never_touch(estimator, monke
 
     monkeypatch.setattr(type(estimator), "_shortlist", record)
     monkeypatch.setattr(row_sets, "draw_rows", lambda _, n, __: np.arange(n))
-    monkeypatch.setattr(LabelOrder, "is_informative", lambda _: False)  # it would change the seed
     model = clone(estimator).set_params(bound="holdout", holdout_size=200).fit(X, y)
     assert model.certificate_.method == "holdout"
     assert len(model.class_bounds_) == 2

@@ -34,6 +34,7 @@ def survey(n_rows, seed=0):
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
+@pytest.mark.usefixtures("one_key")
 def test_a_scaler_in_front_is_needless(estimator):
     X, y = noisy(500)
     scales = 2.0 ** np.array([-40, 0, 9, 200])
@@ -47,6 +48,7 @@ def test_a_scaler_in_front_is_needless(estimator):
 @pytest.mark.parametrize(
     "estimator", [*ESTIMATORS, BoundedNearestNeighbor(metric="manhattan")], ids=repr
 )
+@pytest.mark.usefixtures("one_key")
 def test_a_scaler_is_accepted_and_changes_nothing(estimator, bound, scaler):
     (X, y), (new, _) = survey(500), survey(500, seed=1)
     bare = clone(estimator).set_params(bound=bound, penalty=0).fit(X, y)

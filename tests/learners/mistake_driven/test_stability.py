@@ -16,7 +16,6 @@ from sklearn_isca._estimators.base import TableClassifier
 from sklearn_isca._input.table import read_table
 from sklearn_isca._learners.mistake_driven import loop, perceptron
 from sklearn_isca._sampling import row_sets
-from sklearn_isca._sampling.old_draws import LabelOrder
 
 from .problems import mixed, noisy, words
 
@@ -45,13 +44,12 @@ def run(monkeypatch):
             steps.extend(candidates)
             return steps[-1]
 
-        def in_order(n_rows, *_, **__):
-            return loop.Stream(np.arange(n_rows), chunk_size)
+        def in_order(stream, order, _):
+            vars(stream).update(order=np.arange(len(order)), chunk_size=chunk_size)
 
         monkeypatch.setattr(loop.CheckpointSelector, "keep_best", keep_last)
-        monkeypatch.setattr(loop.Stream, "shuffled", in_order)
+        monkeypatch.setattr(loop.Stream, "__init__", in_order)
         monkeypatch.setattr(row_sets, "draw_rows", lambda *_: np.flatnonzero(is_reference))
-        monkeypatch.setattr(LabelOrder, "is_informative", lambda _: False)  # the seed stays fixed
         fitted = clone(estimator).set_params(reference_size=int(is_reference.sum())).fit(X, y)
         return fitted, steps
 
