@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import pickle
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import is_dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils.validation import check_consistent_length
@@ -49,6 +48,13 @@ _OTHER_ROWS = (
 )
 
 
+class Findings(NamedTuple):
+    """Whole sentences, for a reader of the report."""
+
+    checked: list[str]
+    unchecked: list[str]  # each says what stood in the way; empty after a full check
+
+
 def check_certificate(
     model: Any, X: Any, y: Any, groups: Any = None, *, independent: Iterable[str] = ()
 ) -> bool:
@@ -82,13 +88,7 @@ def check_certificate(
     ------
     ValueError
         If the certificate, the model or the rows differ from what the fit must have had. The
-        message says what differs.
-
-    Warns
-    -----
-    UserWarning
-        If only a part could be checked: for a model that was saved in format 1, and for a wrapper
-        whose ``fit`` was given parameters, or whose new fit ends in another saved state.
+        message says what differs. Also if only a part could be checked, and it then says why.
 
     Examples
     --------
@@ -98,6 +98,15 @@ def check_certificate(
     >>> check_certificate(GreedyTreeISCA().fit(X, y), X, y)
     True
     """
+    if unchecked := examine(model, X, y, groups, independent=independent).unchecked:
+        raise ValueError(f"This certificate could be checked only in part. {' '.join(unchecked)}")
+    return True
+
+
+def examine(
+    model: Any, X: Any, y: Any, groups: Any = None, *, independent: Iterable[str] = ()
+) -> Findings:
+    """Check all that can be checked, and raise ``ValueError`` for what fails."""
     if is_collection(X):
         X, y, groups = gather("check_certificate cannot be spread over partitions", X, y, groups)
     check_consistent_length(X, y, groups)
@@ -117,28 +126,20 @@ def check_certificate(
     if fit.has_groups != (groups is not None):
         raise _failure(f"the model was fitted {'with' if groups is None else 'without'} groups")
     if certificate.subject is None:
-        _warn_of_partial_check(_recount_format_1(fit, X, y))
-        return True
+        return Findings([], [_recount_format_1(fit, X, y)])
     present = describe_estimator(classifier)
     _check_subject(fit, certificate.subject, present)
     if isinstance(fit, WrappedFit) and fit.had_fit_parameters:
         rows, predicted = fit.counted_rows(X, y, groups), fit.classify(X).predicted
         counted, named = rows.between(0, len(labels))
         fit.check_counts(Tally.from_rows(labels, predicted, counted=counted, named=named))
-        _warn_of_partial_check(
-            "The rows and the counts agree. But the fit was given parameters for the wrapped "
-            "estimator, which are not stored, so it cannot be repeated to show that the model "
-            "learnt from no counted row."
+        obstacle = (
+            "The fit was given parameters for the wrapped estimator, which are not stored, so it "
+            "cannot be repeated to show that the model learnt from no counted row."
         )
-    else:
-        _compare_with_new_fit(classifier, fit, X, y, groups, present.release)
-    return True
-
-
-def _warn_of_partial_check(details: str, stacklevel: int = 3) -> None:
-    warnings.warn(
-        f"This certificate could be checked only in part. {details}", stacklevel=stacklevel
-    )
+        return Findings(["The rows and the counts agree."], [obstacle])
+    unchecked = _compare_with_new_fit(classifier, fit, X, y, groups, present.release)
+    return Findings(["The rows, the counts and the complexity agree."], unchecked)
 
 
 def _failure(cause: str) -> ValueError:
@@ -174,7 +175,7 @@ def _has_stale_cache(model: Any) -> bool:
 
 def _compare_with_new_fit(
     classifier: Any, fit: FitRecord, X: Any, y: Any, groups: Any, release: str
-) -> None:
+) -> list[str]:
     """The new fit takes the stored model in place of a search, where the theorem allows that."""
     subject, remark = classifier.certificate_.subject, ""
     if subject.release != release:
@@ -194,11 +195,11 @@ def _compare_with_new_fit(
     if difference := next(filter(None, _differences(classifier, again, fit, new, X)), None):
         raise _failure(difference + remark)
     if isinstance(fit, WrappedFit) and not _pickle_alike(fit.wrapped, again.estimator_):
-        _warn_of_partial_check(
+        return [
             "A new fit of the wrapped estimator agrees with the stored one on every training row. "
-            "But their saved states differ or cannot be compared, so they may disagree on others.",
-            stacklevel=4,
-        )
+            "But their saved states differ or cannot be compared, so they may disagree on others."
+        ]
+    return []
 
 
 def _differences(

@@ -31,8 +31,6 @@ from sklearn_isca.bounds import Weight
 
 from ..persistence import make_saved
 
-pytestmark = pytest.mark.filterwarnings("error:This certificate could be checked only in part")
-
 Greedy, Table = isca.GreedyTreeISCA, isca.ProjectionHistogramISCA
 Dyadic, Neighbor = isca.DyadicDecisionTreeClassifier, isca.BoundedNearestNeighbor
 REPRICED = {
@@ -311,14 +309,14 @@ def test_frozen_and_unpicklable_wrapped_models():
     frozen.estimator.intercept_ += 1
     refused(model, "predictions that were certified")
     pipeline = make_pipeline(FunctionTransformer(lambda X: X**2), DecisionTreeClassifier())
-    with pytest.warns(UserWarning, match="saved states differ"):
-        assert check_certificate(isca.HoldoutCertifier(pipeline).fit(X, Y), X, Y)
+    with pytest.raises(ValueError, match="saved states differ"):
+        check_certificate(isca.HoldoutCertifier(pipeline).fit(X, Y), X, Y)
 
 
 def test_fit_parameters_leave_only_the_counts_to_check():
     model = isca.HoldoutCertifier(LogisticRegression()).fit(X, Y, sample_weight=X[:, 3])
-    with pytest.warns(UserWarning, match="cannot be repeated"):
-        assert check_certificate(model, X, Y)
+    with pytest.raises(ValueError, match="cannot be repeated"):
+        check_certificate(model, X, Y)
     model.estimator_.intercept_ += 3
     refused(model, "other counts of errors")
 
@@ -334,8 +332,8 @@ def test_format_1_has_its_counts_checked(is_seeded):
         frame = pd.DataFrame(columns)
         model.set_params(random_state=0 if is_seeded else None)
         words = "so are its counts" if is_seeded else "cannot be drawn again"
-        with pytest.warns(UserWarning, match=f"{words}.*complexity.*cannot be checked"):
-            assert check_certificate(model, frame, y)
+        with pytest.raises(ValueError, match=f"{words}.*complexity.*cannot be checked"):
+            check_certificate(model, frame, y)
         refused(model, X=frame[:100], y=y[:100])
         if is_seeded and name != "one class":
             refused(model, "it states", frame, np.random.default_rng(0).permutation(y))
@@ -356,8 +354,8 @@ def test_a_wrapped_model_that_differs_only_off_the_training_rows_gets_a_warning(
     y = X[:, 0] > 0
     model = isca.HoldoutCertifier(LogisticRegression()).fit(X, y)
     model.estimator_.coef_[0, 1] = 1000
-    with pytest.warns(UserWarning, match="saved states differ"):
-        assert check_certificate(model, X, y)
+    with pytest.raises(ValueError, match="saved states differ"):
+        check_certificate(model, X, y)
 
 
 def test_an_edited_cache_inside_the_model_is_found():
