@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from ._arrays import Bools
+from ._arrays import Bools, Floats
 from ._input.table import Table
+from .bounds._internal import LARGEST_COST
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,9 @@ CLASS_WEIGHT = (
         lambda v: isinstance(v, Mapping) and all(map(number(0).accepts, v.values())),
         "a dict from labels to finite weights of at least 0",
     )
+)
+COST_MATRIX = NONE | Constraint(
+    lambda v: hasattr(v, "__len__") and not isinstance(v, (str, Mapping)), "a square table"
 )
 N_JOBS = NONE | Constraint(lambda v: _is_a(v, Integral) and v != 0, "an integer other than 0")
 MAX_BINS = integer(2, 65_535)
@@ -144,3 +148,27 @@ def count_of_rows(setting: float, n_rows: int) -> int:
     return (
         int(min(setting, 2**31)) if isinstance(setting, Integral) else math.ceil(setting * n_rows)
     )
+
+
+def read_costs(cost_matrix: Any, classes: Sequence[Any]) -> Floats:
+    layout = (
+        f"It needs a row for each true class and a column for each prediction, in the order "
+        f"{classes!r:.200}."
+    )
+    axes = getattr(cost_matrix, "axes", ())
+    if len(axes) == 2 and all(set(axis) == set(classes) for axis in axes):
+        cost_matrix = cost_matrix.loc[list(classes), list(classes)]  # pandas, labelled by class
+    try:
+        costs = np.array(cost_matrix, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError(f"cost_matrix must be a square table of numbers. {layout}") from None
+    if costs.shape != (len(classes), len(classes)):
+        raise ValueError(f"cost_matrix has the shape {costs.shape}. {layout}")
+    if not (np.abs(costs) <= LARGEST_COST).all():
+        raise ValueError("cost_matrix has an entry that is missing or infinite, or nearly so.")
+    if (costs < 0).any():
+        raise ValueError(
+            "cost_matrix has a negative entry. Add a constant to every entry, and subtract it "
+            "from the limit."
+        )
+    return costs

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats
+from .._parameters import read_costs
 from ..bounds import Certificate
 from ..bounds._internal import METRICS, Task
 
@@ -58,7 +58,7 @@ def read_task(
             )
         task = task._replace(positive=1)
     if request.cost_matrix is not None:
-        costs = _read_costs(request.cost_matrix, classes[:n_known])
+        costs = read_costs(request.cost_matrix, classes[:n_known])
         task = task._replace(costs=costs) if "cost" in request.metrics else task
     if "cost" in request.metrics and len(task.costs) < len(classes):
         raise ValueError(
@@ -68,27 +68,3 @@ def read_task(
             "so cost_matrix has no cost for it."
         )
     return task
-
-
-def _read_costs(cost_matrix: Any, classes: Sequence[Any]) -> Floats:
-    layout = (
-        f"It needs a row for each true class and a column for each prediction, in the order "
-        f"{classes!r:.200}."
-    )
-    axes = getattr(cost_matrix, "axes", ())
-    if len(axes) == 2 and all(set(axis) == set(classes) for axis in axes):
-        cost_matrix = cost_matrix.loc[list(classes), list(classes)]  # pandas, labelled by class
-    try:
-        costs = np.array(cost_matrix, dtype=np.float64)
-    except (TypeError, ValueError):
-        raise ValueError(f"cost_matrix must be a square table of numbers. {layout}") from None
-    if costs.shape != (len(classes), len(classes)):
-        raise ValueError(f"cost_matrix has the shape {costs.shape}. {layout}")
-    if not np.isfinite(costs).all():
-        raise ValueError("cost_matrix has an entry that is missing or infinite.")
-    if (costs < 0).any():
-        raise ValueError(
-            "cost_matrix has a negative entry. Add a constant to every entry, and subtract it "
-            "from the limit."
-        )
-    return costs

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -30,7 +29,8 @@ class TrainingData:
 
     ``labels`` number the book's classes first. A class from ``book.n_classes`` on is known from
     counted rows only: a model may predict it only by naming or picking a row that has it.
-    Neither ``n_classes`` nor ``class_weights`` may enter a price or a search-correct state.
+    None of ``n_classes``, ``class_weights`` and ``costs`` may enter a price or a search-correct
+    state.
 
     On Dask, ``table`` and ``labels`` are stand-ins that only fetch given rows. A search that
     is to run there reaches the rest through ``store``.
@@ -51,10 +51,16 @@ class TrainingData:
     order_seed: int | None = None  # as in `RowSplit`: only `stream_order` may read it
     nameable: Ints | None = None  # the rows that a pointer may name, unless all may
     groups: Ints | None = None  # of each row; only to tell which categories are too rare to list
+    costs: Floats | None = None  # by true class and prediction; `class_weights` then follow them
 
     @cached_property
     def store(self) -> RowStore:
         return store_of(self.table, self.labels, self.n_classes, self.threads)
+
+    @property
+    def population_weights(self) -> Floats:
+        """The weights of the classes in probabilities, which costs leave as they are."""
+        return self.class_weights if self.costs is None else np.ones(self.n_classes)
 
     @property
     def uncounted(self) -> RowSet:
@@ -84,8 +90,11 @@ class TrainingData:
         tally: Tally = self.store.total(count)
         return tally
 
-    def errors_by_class(self, models: Sequence[Model]) -> Ints:
-        """How many counted rows of each class each of the models gets wrong."""
+    def losses(self, models: Sequence[Model]) -> Floats:
+        """Each model's errors on the counted rows, by their weights or costs."""
+        if self.costs is not None:
+            tallies = (self.tally(Candidate(model)) for model in models)
+            return np.array([self.costs[own.true, own.predicted] @ own.count for own in tallies])
         uncounted, n_classes = self.uncounted, self.n_classes
 
         def count(first: int, table: Table, labels: Ints) -> Ints:
@@ -94,7 +103,7 @@ class TrainingData:
             missed = (labels[model.predict(table) != labels] for model in models)
             return np.array([np.bincount(own, minlength=n_classes) for own in missed])
 
-        return np.asarray(self.store.total(count))
+        return np.asarray(self.store.total(count) @ self.class_weights)
 
     def stream_order(self) -> Ints:
         """A random order of all rows, in which corrections are made."""
@@ -165,21 +174,3 @@ class Candidate:
     survives_rescaling: bool = False
     cell_nats: Floats | None = None
     outcomes: Outcomes | None = None  # the model's on the search's rows, if it has them at hand
-
-
-def weigh_classes(class_weight: Any, classes: list[Any], counts: Ints) -> Floats:
-    """Weights for the first classes, which have these counts of rows.
-
-    They are scaled so that the mean row weighs 1, which keeps the meaning of ``penalty``.
-    """
-    if isinstance(class_weight, str):
-        weights = 1 / np.maximum(counts, 1)
-    else:
-        strays = [label for label in class_weight if label not in classes]
-        if strays and any(label not in class_weight for label in classes):
-            raise ValueError(f"class_weight has the labels {strays}, which are not in y.")
-        weights = np.array([class_weight.get(label, 1) for label in classes[: len(counts)]], float)
-    if not weights[counts > 0].any():
-        raise ValueError("class_weight gives every class the weight 0.")
-    weights = weights / weights.max()
-    return np.asarray(weights * counts.sum() / (weights @ counts))

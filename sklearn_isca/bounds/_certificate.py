@@ -42,6 +42,9 @@ class Certificate(Claim):
     class_bounds : tuple of float or None
         A limit on each class's miss rate. Together they are a second statement, which has
         its own chance ``delta`` of failing. ``None`` where the theorem gives none.
+    cost_bound : float or None
+        For a model that was fitted with ``cost_matrix``, a limit on the mean cost of a row. It
+        too has its own chance ``delta`` of failing.
     ledger : tuple of records
         What the search could have done.
     assumptions : tuple of str
@@ -158,8 +161,11 @@ class Certificate(Claim):
         vars(self).update(_json.read(state, any_size=True))
 
     def __repr__(self) -> str:
+        fault = self._fault()
+        cost = None if fault else self.cost_bound
         return (
-            f"Certificate({'INVALID, ' if self._fault() else ''}"
+            f"Certificate({'INVALID, ' if fault else ''}"
+            f"{'' if cost is None else f'cost_bound={_page.rounded_up(cost)}, '}"
             f"bound={_page.rounded_up(self.bound)}, delta={self.delta:g}, "
             f"method={self.method!r}, n_samples={self.n_samples}, n_errors={self.n_errors}, "
             f"complexity={self.complexity:.1f})"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from ._accountant import Account, doubtful_rows, settle
+from ._costs import Costs, costs_in
 from ._records import ClassTally, OrderCheck, Record, set_aside
 from ._statements import miss_limits
 from ._subject import Subject
@@ -34,6 +35,11 @@ class Claim:
     class_tallies: tuple[ClassTally, ...]
     subject: Subject | None = field(default=None, compare=False, metadata={"added_in": 2})
     format_version: int = FORMAT_VERSION
+
+    @property
+    def cost_bound(self) -> float | None:
+        costs, log_level = costs_in(self.ledger), self._account().log_level
+        return None if costs is None or log_level is None else costs.limit(log_level)[0]
 
     def _account(self) -> Account:
         return settle(
@@ -92,6 +98,9 @@ class Claim:
         if not 0 <= self.n_errors - named.errors <= self.n_samples - named.rows:
             raise ValueError("The rows that the ledger names do not agree with n_errors.")
         tallies = self.class_tallies
+        costs = [record for record in self.ledger if isinstance(record, Costs)]
+        if len(costs) > 1 or not all(record.agrees_with(tallies) for record in costs):
+            raise ValueError("The counts beside the cost matrix contradict class_tallies.")
         if not tallies:
             return
         # The tallies must leave out the named rows, and may leave out whole classes.

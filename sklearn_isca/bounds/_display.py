@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ._claim import Claim
+from ._costs import Costs, costs_in
 from ._page import Block, Bullets, Grid, Sentences, confidence, limit_words, rounded_up
 from ._records import ClassTally, Groups
 from ._subject import Subject
@@ -27,7 +30,12 @@ def describe(claim: Claim) -> list[Block]:
 
 
 def word_claim(claim: Claim) -> Sentences:
-    return Sentences([_headline(claim), *_remarks(claim)], leads=True, kind="claim")
+    costs, log_level = costs_in(claim.ledger), claim._account().log_level
+    if costs is None or log_level is None:
+        sentences = [_promise(claim, "the true error rate", claim.bound), *_remarks(claim)]
+    else:
+        sentences = _word_costs(claim, costs, log_level)
+    return Sentences(sentences, leads=True, kind="claim")
 
 
 def word_method(claim: Claim) -> list[Block]:
@@ -38,12 +46,32 @@ def word_method(claim: Claim) -> list[Block]:
     return [Sentences([f"Method: {account.theorem.title}."]), *([ledger] if lines else [])]
 
 
-def _headline(claim: Claim) -> str:
+def _promise(claim: Claim, what: str, limit: float) -> str:
     has_groups = any(isinstance(record, Groups) for record in claim.ledger)
     return (
-        f"With probability at least {confidence(claim.delta)}, the true error rate is at most "
-        f"{rounded_up(claim.bound)}{', for a random row of a new group' if has_groups else ''}."
+        f"With probability at least {confidence(claim.delta)}, {what} is at most "
+        f"{rounded_up(limit)}{', for a random row of a new group' if has_groups else ''}."
     )
+
+
+def _word_costs(claim: Claim, costs: Costs, log_level: float) -> list[str]:
+    limit, observed = costs.limit(log_level)
+    labels = [tally.label for tally in claim.class_tallies]
+    place, constant = costs.best_constant()
+    entries = [
+        f"{cost:g} for predicting {labels[said]} when the class is {labels[true]}"
+        for (true, said), cost in np.ndenumerate(costs.matrix)
+        if cost
+    ]
+    return [
+        _promise(claim, "the true mean cost of a row", limit),
+        f"The costs are {_some(entries)}.",
+        f"A counted row costs {observed:.4f} on average, against {constant:.4f} for the best "
+        f"constant decision, which is to predict {labels[place]}.",
+        "The model may accept more errors to avoid costly ones. Their limit is a separate claim.",
+        _promise(claim, "the true error rate", claim.bound),
+        _remarks(claim)[0],
+    ]
 
 
 def _remarks(claim: Claim) -> list[str]:

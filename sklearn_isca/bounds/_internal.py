@@ -4,6 +4,7 @@ from ._accountant import doubtful_rows, settle
 from ._assumptions import assume, assumes, key_of, kind_of, recognised, replaced
 from ._betting import STAKES, bet_on_rise, has_risen, mean_limits
 from ._certificate import certify_tally
+from ._costs import LARGEST_COST, Costs, costs_in
 from ._display import word_claim, word_classes, word_method, word_subject
 from ._leaves import Leaves, quote_leaves
 from ._metrics import METRICS, Task, best_constant, state_metrics

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 from sklearn_isca import bounds as b
+from sklearn_isca.bounds._costs import Costs
 from sklearn_isca.bounds._records import Groups, OrderCheck
 from sklearn_isca.bounds._subject import Subject
 
 TALLIES = [b.ClassTally("no", 600, 60), b.ClassTally("yes", 390, 40)]
 RIVALS = {"lost": [0, 30, 450], "gained": [0, 20, 50], "counts": [1, 4, 995]}
+COSTS = Costs("cost matrix", (0, 1, 5, 0), (0, 0, 1, 1), (0, 1, 0, 1), (540, 60, 40, 350))
 LEDGERS = {
     "full": [
         b.Choice("column", 20, times=2),
@@ -21,6 +23,7 @@ LEDGERS = {
         b.Shortlist("models", 4, 1),
         Groups("groups", 1000, 5000),
         OrderCheck("order of the rows", 1e-6, informative=False),
+        COSTS,
     ],
     "partial": [
         b.GreedyStep.from_counts("first", **RIVALS),

@@ -12,7 +12,9 @@ from ..._arrays import Bools, Floats, Ints
 from ..._binning.code_book import CodeBook, build_code_book
 from ..._fits.rows import LabelledRows
 from ..._input.table import Table
-from ..._learners.training import TrainingData, weigh_classes
+from ..._learners.costs import check_for_fitting, weigh_classes, weigh_costs
+from ..._learners.training import TrainingData
+from ..._parameters import read_costs
 from ..._sampling.row_sets import ListedRows
 from ..._sampling.row_split import RowSplit
 from ..._sampling.sizes import draw_rows
@@ -25,8 +27,14 @@ class SplitTable:
     """Models number the reference rows' classes first; ``class_places`` leads back."""
 
     def __init__(
-        self, rows: LabelledRows, split: RowSplit, class_weight: Any, most_book_rows: int | None
+        self,
+        rows: LabelledRows,
+        split: RowSplit,
+        class_weight: Any,
+        cost_matrix: Any,
+        most_book_rows: int | None,
     ) -> None:
+        self.cost_matrix = _checked_costs(cost_matrix, class_weight, rows.classes.tolist())
         self.split, self._class_weight, self._most_book_rows = split, class_weight, most_book_rows
         self.book_rows = split.set_aside.at(self._book_places(split.set_aside.size))
         self._store = rows.store
@@ -63,7 +71,7 @@ class SplitTable:
             labels=labels,
             n_classes=store.n_classes,
             reference=book_rows,
-            class_weights=self._class_weights(table, labels, store.n_classes),
+            **self._weights(table, labels, store.n_classes),
             appraiser=appraiser,
             seed=split.search_seed,
             order_seed=split.order_seed,
@@ -91,7 +99,7 @@ class SplitTable:
             labels=labels,
             n_classes=n_classes,
             reference=self._book_places(table.n_rows),
-            class_weights=self._class_weights(table, labels, n_classes),
+            **self._weights(table, labels, n_classes),
             appraiser=Appraiser(table.n_rows),
             input_rows=rows,
             set_aside=None,
@@ -106,12 +114,13 @@ class SplitTable:
             return None
         # The bound counts one row of a group, so the group's rows together weigh as much as one.
         share = split.n_counted / (store.n_rows - len(split.reference))
+        weights = self._weights(store.table, store.labels, store.n_classes)
         return replace(
             training,
             table=store.table,
             labels=store.labels,
             reference=split.reference,
-            class_weights=share * self._class_weights(store.table, store.labels, store.n_classes),
+            **{name: share * values for name, values in weights.items()},
             input_rows=None,
             nameable=training.input_rows,
             groups=split.groups,
@@ -127,8 +136,25 @@ class SplitTable:
             return np.arange(n_reference)
         return draw_rows(n_reference, most, self.split.search_seed + (1 << 32))
 
-    def _class_weights(self, table: Table, labels: Ints, n_classes: int) -> Floats:
-        if self._class_weight is None:
-            return np.ones(n_classes)
+    def _weights(self, table: Table, labels: Ints, n_classes: int) -> dict[str, Any]:
+        """The fields of ``TrainingData`` that say what an error on these rows weighs."""
+        if self._class_weight is None and self.cost_matrix is None:
+            return {"class_weights": np.ones(n_classes)}
         counts = store_of(table, labels, n_classes, ONE_THREAD).class_counts()
-        return weigh_classes(self._class_weight, self._classes, counts)
+        if self.cost_matrix is None:
+            return {"class_weights": weigh_classes(self._class_weight, self._classes, counts)}
+        matrix = self.cost_matrix[np.ix_(self.class_places, self.class_places)]
+        costs, class_weights = weigh_costs(matrix, counts)
+        return {"class_weights": class_weights, "costs": costs}
+
+
+def _checked_costs(cost_matrix: Any, class_weight: Any, classes: list[Any]) -> Floats | None:
+    if cost_matrix is None:
+        return None
+    if class_weight is not None:
+        raise ValueError(
+            "Give cost_matrix or class_weight, and not both. cost_matrix already weighs the "
+            "classes, and leaves the probabilities those of the population."
+        )
+    check_for_fitting(matrix := read_costs(cost_matrix, classes))
+    return matrix

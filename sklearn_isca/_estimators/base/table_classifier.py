@@ -24,12 +24,12 @@ from ..._learners.training import Candidate, TrainingData
 from ..._models.model import Model, Outcomes
 from ..._parameters import BOOLEAN, FRACTION, Constraint, categorical_mask, integer, number, one_of
 from ..._persistence.trimming import with_encoder
-from ..._sampling.row_split import RowDraw, RowSplit
+from ..._sampling.row_split import RowDraw
 from ..._sampling.sizes import auto_reference_size, holdout_rows, reference_rows
 from ..._spread.partitions import Partitions
 from ..._threads import Threads
 from ...bounds import Appraiser, Shortlist
-from ...bounds._internal import Tally
+from ...bounds._internal import Costs, Tally
 from .certified import CertifiedClassifier, shared_fields
 from .progress import progress_of
 from .split_table import SplitTable
@@ -52,7 +52,7 @@ class TableClassifier(CertifiedClassifier):
     """Subclasses supply ``_search``, ``_shortlist``, ``_reprice`` and ``_plan``.
 
     The template also reads these parameters where a subclass has them: ``max_bins``,
-    ``categorical_features``, ``class_weight`` and ``n_jobs``.
+    ``categorical_features``, ``class_weight``, ``cost_matrix`` and ``n_jobs``.
     """
 
     _rules: ClassVar[dict[str, Constraint]] = {
@@ -129,8 +129,8 @@ class TableClassifier(CertifiedClassifier):
         is_holdout = self.bound == "holdout"
         rows = self._read_training(X, y)
         split = draw.split(rows, self._n_reference)
-        class_weight = getattr(self, "class_weight", None)
-        table = SplitTable(rows, split, class_weight, self._most_book_rows if is_holdout else None)
+        weight, costs = getattr(self, "class_weight", None), getattr(self, "cost_matrix", None)
+        table = SplitTable(rows, split, weight, costs, self._most_book_rows if is_holdout else None)
         self._class_places_ = table.class_places
 
         # Warn of input that was probably not meant. This shapes no model.
@@ -150,7 +150,7 @@ class TableClassifier(CertifiedClassifier):
                 found = self._hold_out(self._shortlist(searched), training)
             else:
                 found = self._find_on_all_rows(table, training, stored)
-            self._keep(found, training, split)
+            self._keep(found, training, table)
         subject = describe_fit(self, rows, split, fingerprint_model(self._model_))
         self.certificate_ = replace(self.certificate_, subject=subject)
         self._after_fit(shown.table, searched)
@@ -172,7 +172,7 @@ class TableClassifier(CertifiedClassifier):
 
     def _hold_out(self, listed: Sequence[Candidate], training: TrainingData) -> Candidate:
         """Let the held-out rows choose from the list."""
-        errors = training.errors_by_class([own.model for own in listed]) @ training.class_weights
+        errors = training.losses([own.model for own in listed])
         places = [
             Shortlist("models on the list", len(listed), place) for place in range(len(listed))
         ]
@@ -191,17 +191,18 @@ class TableClassifier(CertifiedClassifier):
                 return self._reprice(model, training)
         return self._search(training)
 
-    def _keep(self, found: Candidate, training: TrainingData, split: RowSplit) -> None:
+    def _keep(self, found: Candidate, training: TrainingData, table: SplitTable) -> None:
         """Count the model's errors, and certify it."""
         model, places, weights = found.model, self._class_places_, None
         if getattr(self, "class_weight", None) is not None:
             weights = training.class_weights[np.argsort(places)]
         tally, possible = training.tally(found), model.possible_labels
         tally = replace(tally, true=places[tally.true], predicted=places[tally.predicted])
+        costs = [] if table.cost_matrix is None else [Costs.of(table.cost_matrix, tally)]
         self.certificate_ = self._certify(
-            found.ledger,
+            [*found.ledger, *costs],
             tally,
-            split,
+            table.split,
             found.assumptions,
             class_weights=weights,
             predictable=None if possible is None else places[possible],
