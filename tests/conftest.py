@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from sklearn_isca._fits.rows import LabelledRows
 
@@ -10,6 +11,13 @@ __all__ = ["deep_tree", "figures", "tree", "tree_without_clocks"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_thread_for_each_worker():
+    """The workers of pytest-xdist fill the cores already."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")
