@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import heapq
 import math
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from ..._arrays import Bools, Floats, Ints
 from ..._input.table import Table
 from ..._models.polynomial_tree import Polynomial, terms, to_box
+from ..foreign import capped_effort
 from .cube import Box
 from .lattice import CellCounts, Lattice, Sample
 from .objectives import Objective, Options
@@ -167,8 +166,7 @@ def _machine(features: Floats, is_second: Bools, weights: Floats) -> Floats:
     from sklearn.svm import LinearSVC
 
     centres, spreads = features[:, 1:].mean(axis=0), features[:, 1:].std(axis=0) + 1e-6
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # its errors are counted anyway
+    with capped_effort():  # its errors are counted anyway
         machine = LinearSVC(dual=False, tol=1e-3, max_iter=100, random_state=0)
         machine.fit((features[:, 1:] - centres) / spreads, is_second, sample_weight=weights)
     slopes = machine.coef_[0] / spreads

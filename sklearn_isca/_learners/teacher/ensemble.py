@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import warnings
+import math
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from threadpoolctl import threadpool_limits
 
 from ..._arrays import Array, Floats, Ints
 from ..._input.table import Table
@@ -23,31 +21,27 @@ _FOLDS, _ENOUGH_TO_VALIDATE = 4, 800  # folds are tried until so many rows have 
 _LEAST_ROWS_TO_VALIDATE = 16
 _VOTES = 5
 _MOST_CLASSES_TO_BOOST = 10  # boosting grows a tree for each class in each round
+_MOST_ROWS_TIMES_CLASSES = 600_000  # a full tree of the forest keeps two numbers for each
 
 
 class Ensemble:
-    """It runs on one thread, so that its sums round alike however many cores there are."""
-
     def __init__(self, standardizer: Standardizer, n_classes: int, seed: int) -> None:
         self._standardizer, self._n_classes, self._seed = standardizer, n_classes, seed
 
     def fit(self, table: Table, labels: Ints) -> None:
         features = self._standardizer(table)
         learners = _learners(features, self._n_classes, self._seed)
-        with warnings.catch_warnings(), threadpool_limits(1):
-            warnings.simplefilter("ignore", ConvergenceWarning)  # their effort is capped
-            votes = self._vote(learners, features, labels)
-            self._members = [
-                (count / votes.sum(), learner.fit(features, labels))
-                for count, learner in zip(votes, learners, strict=True)
-                if count
-            ]
+        votes = self._vote(learners, features, labels)
+        self._members = [
+            (count / votes.sum(), learner.fit(features, labels))
+            for count, learner in zip(votes, learners, strict=True)
+            if count
+        ]
 
     def answer(self, table: Table) -> Floats:
         features, proba = self._standardizer(table), np.zeros((table.n_rows, self._n_classes))
-        with threadpool_limits(1):
-            for share, learner in self._members:
-                proba[:, learner.classes_] += share * learner.predict_proba(features)
+        for share, learner in self._members:
+            proba[:, learner.classes_] += share * learner.predict_proba(features)
         return proba
 
     def _vote(self, learners: list[Any], features: Array, labels: Ints) -> Ints:
@@ -55,6 +49,8 @@ class Ensemble:
 
         This is known as ensemble selection.
         """
+        if len(learners) == 1:
+            return np.ones(1, dtype=np.int64)
         fold = np.random.default_rng(self._seed).permutation(len(labels)) % _FOLDS
         residuals: list[Floats] = []
         for tested in fold == np.arange(_FOLDS)[:, None]:
@@ -81,9 +77,15 @@ class Ensemble:
 def _learners(features: Array, n_classes: int, seed: int) -> list[Any]:
     """The first copes with any number of rows."""
     n_rows, spread = len(features), max(float(features.var(axis=0).sum()), 1e-6)
+    leaf_rows = math.ceil(n_rows * n_classes / _MOST_ROWS_TIMES_CLASSES)
+    forest = ExtraTreesClassifier(
+        40, max_features=0.33, min_samples_leaf=leaf_rows, random_state=seed
+    )
+    if leaf_rows > 1:  # the others' time grows with the same product
+        return [forest]
     kernel = Nystroem(gamma=1 / spread, n_components=min(200, n_rows // 2 + 1), random_state=seed)
     learners = [
-        ExtraTreesClassifier(40, max_features=0.33, random_state=seed),
+        forest,
         LogisticRegression(),
         make_pipeline(kernel, LogisticRegression(C=30)),
         MLPClassifier(

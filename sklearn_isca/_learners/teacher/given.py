@@ -16,18 +16,28 @@ from .features import Standardizer
 
 
 class GivenTeacher:
-    """It gets the columns as the user passed them, and as plain numbers if it refuses those."""
+    """It gets the columns and labels as the user passed them, or as numbers if it refuses those."""
 
     def __init__(self, estimator: Any, classes: Array, standardizer: Standardizer) -> None:
         self._estimator, self._classes, self._standardizer = estimator, classes, standardizer
 
     def fit(self, table: Table, labels: Ints) -> None:
-        self._is_sparse, self._needs_numbers = table.is_sparse, False
-        try:
-            self._fitted = clone(self._estimator).fit(self._input(table), self._classes[labels])
-        except (ValueError, TypeError):
-            self._needs_numbers = True
-            self._fitted = clone(self._estimator).fit(self._input(table), self._classes[labels])
+        self._is_sparse, refusals = table.is_sparse, []
+        seen, ranks = np.unique(labels, return_inverse=True)
+        numbered = np.full(len(self._classes), -1)
+        numbered[seen] = np.arange(len(seen))
+        for names, y in (self._classes, self._classes[labels]), (numbered, ranks):
+            for self._needs_numbers in False, True:
+                try:
+                    self._fitted = clone(self._estimator).fit(self._input(table), y)
+                    # Some take dates in `fit`, and fail only here.
+                    self._fitted.predict_proba(self._input(table.take(np.arange(2))))
+                except (ValueError, TypeError) as refusal:
+                    refusals.append(refusal)
+                else:
+                    self._names = names.tolist()
+                    return
+        raise refusals[1] from refusals[0]
 
     def answer(self, table: Table) -> Floats:
         """A frozen teacher may know other classes, which are left out."""
@@ -37,7 +47,7 @@ class GivenTeacher:
             raise ValueError(
                 "The teacher's predict_proba must give a finite number for each class."
             )
-        is_same = np.array([[own == label for label in self._classes.tolist()] for own in known])
+        is_same = np.array([[own == label for label in self._names] for own in known])
         if not is_same.any():
             raise ValueError(f"The teacher's classes are {known!r:.200}, and y has none of them.")
         return np.asarray(proba.clip(min=0) @ is_same)
@@ -49,7 +59,7 @@ class GivenTeacher:
             return sparse.csr_matrix(table.matrix)
         if table.names is None or find_spec("pandas") is None:
             if table.matrix is not None:
-                return table.matrix.copy()  # a teacher may write to its input
+                return np.array(table.matrix)  # a teacher may write to its input
             return np.array([_values(column) for column in table.columns], dtype=object).T
         import pandas as pd
 

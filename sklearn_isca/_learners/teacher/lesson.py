@@ -5,9 +5,12 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..._arrays import Array, Floats, Ints
+from ..._binning.histograms import refuse_large_histograms
 from ..._input.table import Table
+from ..foreign import capped_effort, stoppable
 from ..training import TrainingData
 from .ensemble import Ensemble
 from .features import Standardizer
@@ -35,13 +38,25 @@ def prepare_lesson(teacher: Any, training: TrainingData, classes: Array) -> Less
 
     Rows of a single class give no lesson.
     """
+    if isinstance(training.table, Table):  # before the teacher's work, not after it
+        refuse_large_histograms(training.book.bins, training.table, training.n_classes)
+    with stoppable():
+        if teacher is not None:
+            return _lesson(teacher, training, classes)
+        # On one thread, so that its sums round alike however many cores there are.
+        with capped_effort(), threadpool_limits(1):
+            return _lesson(None, training, classes)
+
+
+def _lesson(teacher: Any, training: TrainingData, classes: Array) -> Lesson | None:
     encoder, classes = training.book.encoder, classes[: training.n_classes]
     table, labels = training.draw_sample(
         min(_MOST_ROWS_READ, _MOST_VALUES_READ // encoder.n_columns)
     )
     if len(np.unique(labels)) < 2:
         return None
-    rng, standardizer = np.random.default_rng([training.seed, 1]), Standardizer(encoder, table)
+    rng = np.random.default_rng([training.seed, 1])
+    standardizer = Standardizer(encoder, table, labels)
     fitted: Ensemble | GivenTeacher
     if teacher is None:
         fitted = Ensemble(standardizer, len(classes), training.seed)

@@ -156,7 +156,7 @@ def test_the_teacher_gets_the_users_columns_and_values():
     GreedyTreeISCA(teacher=Spy()).fit(X, y)
     assert Spy.fitted[1].tolist() == y.tolist()
     pd.testing.assert_frame_equal(Spy.fitted[0].astype(X.dtypes), X)
-    (made_up,) = Spy.asked
+    _, made_up = Spy.asked  # the first call only tries two real rows
     assert made_up.dtypes.equals(Spy.fitted[0].dtypes)
     assert all(made_up[name].dropna().isin(X[name]).all() for name in X)
     assert made_up.isna().any().equals(X.isna().any())
@@ -177,7 +177,7 @@ def test_work_is_capped(monkeypatch):
     model = GreedyTreeISCA(teacher=Spy()).fit(sparse.csr_array(X), y)
     assert sparse.issparse(Spy.fitted[0])
     assert Spy.fitted[0].shape == (200, 5)
-    assert sum(part.shape[0] for part in Spy.asked) == 3000
+    assert sum(part.shape[0] for part in Spy.asked[1:]) == 3000
     assert model._model_.counts[0].sum() == 2000
 
 
