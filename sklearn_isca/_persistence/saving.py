@@ -18,7 +18,7 @@ from .._models.checks import require
 from .saved_form import Packer, Unpacker
 from .saved_parts import check_fitted_attributes
 from .upgrades import FORMAT_VERSION, upgraded
-from .wrapped_digest import check_objects, describe_objects
+from .wrapped_digest import describe_objects, mend_and_check_objects
 
 _PACKAGE = __name__.partition(".")[0]
 _LAYOUT = {
@@ -92,7 +92,7 @@ def _read(state: Any, estimator: str) -> dict[str, Any]:
     )
     content = json.loads(state["document"])
     require(content["estimator"] == estimator, f"it holds the state of a {content['estimator']}")
-    check_objects(state["objects"], content.get("objects"))
+    mend_and_check_objects(state["objects"], content.get("objects"))
     unpacker = Unpacker(state["arrays"], state["objects"], state["format_version"])
     attributes = {name: unpacker.unpack(value) for name, value in content["attributes"].items()}
     check_fitted_attributes(upgraded(estimator, attributes, state["format_version"]))

@@ -16,30 +16,66 @@ from scipy import sparse
 
 from .._models.checks import require
 
-
-def describe_objects(objects: list[Any]) -> dict[str, str]:
-    digest = hashlib.sha256()
-    for piece in _pieces(objects, ()):
-        digest.update(piece)
-    return {"scikit-learn": sklearn.__version__, "checksum": digest.hexdigest()}
+_SCALARS = (int, float, str, np.number, np.bool_)
 
 
-def check_objects(objects: list[Any], described: dict[str, str] | None) -> None:
+def describe_objects(objects: list[Any]) -> dict[str, Any]:
+    described = {"scikit-learn": sklearn.__version__, "checksum": _checksum(objects)}
+    # skops reads the key False as True, so these are also stored in the document.
+    weights = [
+        [list(map(_plain, pair)) for pair in own.items()] for own in _boolean_weights(objects)
+    ]
+    return described | {"boolean_weights": weights} if weights else described
+
+
+def mend_and_check_objects(objects: list[Any], described: dict[str, Any] | None) -> None:
     """Another release of scikit-learn may change its objects as it loads them, and warns itself."""
-    if described is not None and described["scikit-learn"] == sklearn.__version__:
-        is_intact = describe_objects(objects) == described
+    if described is None:
+        return
+    loaded, stored = _boolean_weights(objects), described.get("boolean_weights", [])
+    if len(loaded) == len(stored):
+        for own, pairs in zip(loaded, stored, strict=True):
+            if list(own) != [key for key, _ in pairs]:
+                kind = type(next(iter(own)))
+                own.clear()
+                own.update((kind(key), weight) for key, weight in pairs)
+    elif not stored and all(list(own) == [True] for own in loaded):
+        return  # in a file of format 2, skops may have lost a weight that the checksum covers
+    if described["scikit-learn"] == sklearn.__version__:
+        is_intact = _checksum(objects) == described["checksum"]
         require(is_intact, "the scikit-learn model inside it does not match its checksum")
 
 
-def _pieces(value: Any, above: tuple[int, ...]) -> Iterator[Any]:
+def _checksum(objects: list[Any]) -> str:
+    digest = hashlib.sha256()
+    for value in _walk(objects, ()):
+        if isinstance(value, _SCALARS):
+            digest.update(ascii(_plain(value)).encode())
+        elif isinstance(value, np.ndarray) and value.dtype.kind in "biufU":
+            digest.update(np.ascontiguousarray(value, value.dtype.newbyteorder("<")))
+    return digest.hexdigest()
+
+
+def _boolean_weights(objects: list[Any]) -> list[dict[Any, Any]]:
+    """The dicts such as ``class_weight={False: 1, True: 3}``."""
+    dicts = (value for value in _walk(objects, ()) if isinstance(value, dict) and value)
+    return [
+        own
+        for own in dicts
+        if all(type(_plain(k)) is bool and isinstance(v, _SCALARS) for k, v in own.items())
+    ]
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _walk(value: Any, above: tuple[int, ...]) -> Iterator[Any]:
     """``above`` holds the ids of the values that contain this one, since one may hold itself."""
-    if isinstance(value, (int, float, str, np.number, np.bool_)):
-        yield ascii(value.item() if isinstance(value, np.generic) else value).encode()
-    elif isinstance(value, np.ndarray) and value.dtype.kind in "biufU":
-        yield np.ascontiguousarray(value, value.dtype.newbyteorder("<"))
-    elif id(value) not in above:
+    yield value
+    if not isinstance(value, _SCALARS) and id(value) not in above:
         for inner in _contents(value):
-            yield from _pieces(inner, (*above, id(value)))
+            yield from _walk(inner, (*above, id(value)))
 
 
 def _contents(value: Any) -> Any:

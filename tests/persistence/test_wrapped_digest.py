@@ -22,7 +22,7 @@ from sklearn.preprocessing import KBinsDiscretizer, StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from sklearn_isca import HoldoutCertifier
+from sklearn_isca import HoldoutCertifier, check_certificate
 from sklearn_isca._persistence.wrapped_digest import describe_objects
 
 from ..tables import disc
@@ -84,3 +84,12 @@ def test_a_model_that_holds_itself_and_a_sparse_matrix():
     before = describe_objects([model])
     model.matrix[1, 1] = 2
     assert describe_objects([model]) != before
+
+
+@pytest.mark.parametrize("weights", [{False: 1, True: 3}, {np.False_: np.float64(2)}], ids=str)
+@pytest.mark.parametrize("route", [through_pickle, through_skops])
+def test_weights_of_boolean_classes_come_back(weights, route):
+    model = HoldoutCertifier(make_pipeline(LogisticRegression(class_weight=weights)))
+    loaded = route(model.fit(X, y == 1))
+    assert loaded.estimator[0].class_weight == loaded.estimator_[0].class_weight == weights
+    assert check_certificate(loaded, X, y == 1)
