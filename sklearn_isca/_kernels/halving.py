@@ -27,6 +27,7 @@ def halve_by_rank(
     columns: tuple[Floats, Ints, Ints],
     totals: Ints,
     trust: float,
+    luck: float,
     table: Floats,
     places: Ints,
     gains: Floats,
@@ -37,7 +38,8 @@ def halve_by_rank(
     interval ``k``, and stays 0 where it has one value. ``gains[j, k]`` becomes the cut's gain in
     nats. The cut is the one nearest the median, moved by ``trust`` times its gain. A gain that
     explains little counts for less away from the median, or the cuts would peel off one run of a
-    class after another.
+    class after another. The cut moves only if some gain in the interval is more than ``luck``,
+    which noise alone might give. The more a gain explains, the less of that it needs.
     """
     values, labels, starts = columns
     n_intervals, n_classes = places.shape[1], len(totals)
@@ -68,6 +70,7 @@ def halve_by_rank(
             for c in range(n_classes if start < stop else 0):
                 entropy -= x_log_x(right[c], table)
             centring = _CENTRING[min(k - 1, 1)]
+            median, best_balance, median_gain, has_evidence = 0, 0.0, 0.0, False
             for i in range(start, stop - 1):
                 if values[i] != 0:
                     order += _move_left(left, right, labels[i], 1, table)
@@ -84,6 +87,11 @@ def halve_by_rank(
                     score = trust * pull + log_balance
                     if score > best + 1e-9:
                         best, place, gains[column, k] = score, i + 1, gain
+                    if balance > best_balance:
+                        median, best_balance, median_gain = i + 1, balance, gain
+                    has_evidence |= gain > luck * unexplained
+            if not has_evidence:
+                place, gains[column, k] = median, median_gain
             places[column, k] = place
             if place == 0:
                 start = stop = 0

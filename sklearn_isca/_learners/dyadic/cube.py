@@ -29,6 +29,7 @@ MOST_CUTS = 15  # so that an interval's number fits 16 bits
 _MOST_INTERVALS = 2**24  # of all columns together
 # How far the labels may pull a cut from the median; see `halve_by_rank`.
 _TRUST = {"quantile": 0.0, "linear": 0.0, "supervised": 0.7}
+_LUCK = 6.0  # nats; on fair labels, the best cut of a column gains more about once in a hundred
 
 
 @dataclass(frozen=True)
@@ -210,7 +211,8 @@ def _cut_by_rank(
 ) -> Floats:
     """Fill ``cuts`` and ``bands`` for these columns, and return their evidence."""
     places, gains = np.zeros(cuts.shape, dtype=np.int64), np.zeros(cuts.shape)
-    halve_by_rank((*ordered,), np.bincount(book.labels), trust, X_LOG_X, places, gains)
+    luck = 0.0 if book.before_format_3 else _LUCK
+    halve_by_rank((*ordered,), np.bincount(book.labels), trust, luck, X_LOG_X, places, gains)
     where = np.nonzero(places)
     below, above = ordered.values[places[where] - 1], ordered.values[places[where]]
     rounded = np.where(np.isnan(above), np.inf, round_cuts(below, above))

@@ -169,3 +169,14 @@ def test_a_bad_setting_is_refused_by_name(name, value):
 def test_a_cube_too_fine_for_memory_is_refused():
     with pytest.raises(ValueError, match="max_cuts can be at most 14"):
         DyadicDecisionTreeClassifier(max_cuts=15).fit(np.eye(4, 1000), [0, 1, 0, 1])
+
+
+def test_the_middle_does_not_follow_noise():
+    """No single cut gains anything on XOR, so two halvings must stay at the medians."""
+
+    def xor(n_rows, seed):
+        X = np.random.default_rng(seed).random((n_rows, 2))
+        return X, (X[:, 0] > 0.5) ^ (X[:, 1] > 0.5)
+
+    fits = (DyadicDecisionTreeClassifier(max_cuts=2).fit(*xor(10_000, seed)) for seed in range(5))
+    assert min(fitted.score(*xor(5000, 99)) for fitted in fits) > 0.94

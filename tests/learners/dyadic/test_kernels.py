@@ -45,20 +45,22 @@ def test_halve_by_rank(seed, trust):
     values[1, :9], labels = 0, rng.integers(0, 3, 41)
     ordered = SortedColumns.of(values, labels)
     places, gains = np.zeros((2, 16), dtype=np.int64), np.zeros((2, 16))
-    halve_by_rank((*ordered,), np.bincount(labels), trust, X_LOG_X, places, gains)
+    halve_by_rank((*ordered,), np.bincount(labels), trust, 2.0, X_LOG_X, places, gains)
     own, y = ordered.values, ordered.labels
     for column in range(2):
         spans = {1: (41 * column, 41 * column + 41)}
         for interval in range(1, 16):
             start, stop = spans.get(interval, (0, 0))
-            gains_at, scores = {}, {}
+            gains_at, scores, balances, has_evidence = {}, {}, {}, False
             for i in range(start + 1, stop):
                 if not np.isnan(own[i - 1]) and own[i - 1] != own[i]:
                     gains_at[i] = entropy(y[start:stop]) - entropy(y[start:i]) - entropy(y[i:stop])
                     balance = 4 * (i - start) * (stop - i) / (stop - start) ** 2
                     unexplained = max(1 - 2 * gains_at[i] / (entropy(y[start:stop]) + 1e-9), 0)
                     pull = trust * gains_at[i] * balance ** (min(2 * interval - 1, 3) * unexplained)
-                    scores[i] = round(pull + np.log(balance), 9)
+                    scores[i], balances[i] = round(pull + np.log(balance), 9), balance
+                    has_evidence |= gains_at[i] > 2.0 * unexplained
+            scores = scores if has_evidence else balances
             best = max(scores, key=scores.get, default=0)
             assert places[column, interval] == best
             if best:
