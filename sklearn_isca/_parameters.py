@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -118,8 +118,10 @@ def categorical_mask(categorical_features: Any, table: Table) -> Bools | None:
     return mask
 
 
-def monotone_signs(monotonic_cst: Any, table: Table) -> dict[int, int]:
+def monotone_signs(monotonic_cst: Any, table: Table, categorical: Iterable[int]) -> dict[int, int]:
     """1 or -1 for each constrained column."""
+    if monotonic_cst is None:
+        return {}
     if hasattr(monotonic_cst, "keys"):  # a pandas Series too goes by its names
         by_name = dict(monotonic_cst)
         places = {name: index for index, name in enumerate(table.names or ())}  # integers too
@@ -129,7 +131,13 @@ def monotone_signs(monotonic_cst: Any, table: Table) -> dict[int, int]:
         raise ValueError(f"monotonic_cst has {count} entries for {table.n_columns} columns.")
     else:
         pairs = zip(range(count), monotonic_cst, strict=True)
-    return {column: int(sign) for column, sign in pairs if sign}
+    signs = {column: int(sign) for column, sign in pairs if sign}
+    for column in signs.keys() & categorical:
+        raise ValueError(
+            f"monotonic_cst constrains column {table.describe(column)}, which holds "
+            "categories and so has no order. Convert it to numbers."
+        )
+    return signs
 
 
 def _find_columns(parameter: str, entries: list[Any], table: Table) -> list[int]:

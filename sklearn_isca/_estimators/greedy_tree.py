@@ -8,10 +8,8 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from .. import _parameters as rules
-from .._fits.route import frozen_parts
 from .._kernels.impurity import CRITERIA
 from .._learners.smoothing import smoothed
-from .._learners.teacher.lesson import Lesson, prepare_lesson
 from .._learners.training import Candidate, TrainingData
 from .._learners.tree.monotony import MOST_LEAVES, Monotony
 from .._learners.tree.partial import search_partial_tree
@@ -24,7 +22,7 @@ from .._published.greedy import published_tree_bound
 from .._sampling.sizes import auto_reference_size, generous_reference_size
 from ..bounds._internal import assume
 from .base import Plan, TreeClassifier
-from .base.seeding import seeded_clone
+from .base.teaching import frozen_names, is_given, lesson_of
 
 
 class GreedyTreeISCA(TreeClassifier):
@@ -231,14 +229,12 @@ class GreedyTreeISCA(TreeClassifier):
         return [words for words, applies in obstacles.items() if applies]
 
     def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
-        # Only here does a frozen teacher matter: the bound on all rows covers any search.
-        frozen = frozen_parts(self.teacher, "teacher") if self._has_given_teacher() else ()
-        self._frozen_parts_ = [name for name, _ in frozen]
+        self._frozen_parts_ = frozen_names(self.teacher)
         assumptions = [assume("frozen", name) for name in self._frozen_parts_]
         is_plain = self.max_terms == 1 and self.teacher is None
         settings = self._settings(training)
         trees = shortlist_trees(training, settings)
-        if self._has_given_teacher():  # nothing has tested it, so the held-out rows may overrule it
+        if is_given(self.teacher):  # nothing has tested it, so the held-out rows may overrule it
             trees[2:] = shortlist_trees(training, settings._replace(lesson=None))[:1]
         return [Candidate(t, assumptions=assumptions, survives_rescaling=is_plain) for t in trees]
 
@@ -285,29 +281,15 @@ class GreedyTreeISCA(TreeClassifier):
             min_split=max(rules.count_of_rows(self.min_samples_split, n_rows), 2),
             max_terms=self.max_terms or math.inf,
             monotony=monotony,
-            lesson=self._lesson(training),
+            lesson=lesson_of(self.teacher, training, self.classes_[self._class_places_]),
         )
 
-    def _has_given_teacher(self) -> bool:
-        return not isinstance(self.teacher, str | None)
-
-    def _lesson(self, training: TrainingData) -> Lesson | None:
-        if self.teacher is None:
-            return None
-        given = seeded_clone(self.teacher, training.seed) if self._has_given_teacher() else None
-        return prepare_lesson(given, training, self.classes_[self._class_places_])
-
     def _monotony(self, training: TrainingData) -> Monotony | None:
-        table, setting = training.book.table, self.monotonic_cst
-        signs = {} if setting is None else rules.monotone_signs(setting, table)
+        book = training.book
+        signs = rules.monotone_signs(self.monotonic_cst, book.table, book.encoder.categories)
         if not signs:
             return None
         if len(self.classes_) > 2:
             raise ValueError(f"monotonic_cst needs two classes, and y has {len(self.classes_)}.")
-        for column in signs.keys() & training.book.encoder.categories.keys():
-            raise ValueError(
-                f"monotonic_cst constrains column {table.describe(column)}, which holds "
-                "categories and so has no order. Convert it to numbers."
-            )
         turn = -1 if self._class_places_[0] else 1  # the model may number the classes otherwise
         return Monotony({column: turn * sign for column, sign in signs.items()})
