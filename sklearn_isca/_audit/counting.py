@@ -2,54 +2,31 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import Array, Bools, Ints
+from .._arrays import Array, Bools, Floats, Ints
 from .._compose.certifying import Reached
 from .._estimators.base import TableClassifier
 from .._fits.record import record_of
 from .._fits.route import refuse_training_rows
+from .._fits.rows import LabelledRows
 from .._input.collections import gather, is_collection
-from .._input.containers import copy_rows
-from .._input.labels import read_labels
+from .._input.containers import copy_rows, indexable
+from .._input.labels import read_labels, read_predictions
+from .._limits import refuse_past
 from .._sampling.groups import draw_representatives, read_groups
 from .._spread.partitions import Partitions
 from ..bounds._internal import Tally
-from .subgroups import Subgroup, check_subgroup_count, in_order, parts_of_by, read_subgroups
+from .labelled_tally import MOST_ENTRIES, LabelledTally, places_of
+from .models import check_rival, classes_of, own_columns, scores_of
+from .request import Request
+from .subgroups import Subgroup, parts_of_by, read_subgroups
 
 _TRIAL_ROWS = 1000
-
-
-@dataclass(frozen=True)
-class LabelledTally:
-    """A tally with the names of its classes and cells. Those of different rows add with ``+``."""
-
-    tally: Tally
-    classes: Sequence[Any]
-    subgroups: Sequence[Subgroup] = ()  # empty without `by`
-
-    def __add__(self, other: LabelledTally) -> LabelledTally:
-        classes = list(dict.fromkeys([*self.classes, *other.classes]))
-        subgroups = list(dict.fromkeys([*self.subgroups, *other.subgroups]))
-        check_subgroup_count(len(subgroups))
-        first, second = (part._renumbered(classes, subgroups) for part in (self, other))
-        return LabelledTally(first + second, classes, subgroups)
-
-    def ordered(self, model_classes: Sequence[Any]) -> LabelledTally:
-        """With the model's classes first, and with everything else sorted."""
-        classes = [*model_classes, *sorted(set(self.classes).difference(model_classes))]
-        subgroups = in_order(self.subgroups)
-        return LabelledTally(self._renumbered(classes, subgroups), classes, subgroups)
-
-    def _renumbered(self, classes: Sequence[Any], subgroups: Sequence[Subgroup]) -> Tally:
-        tally, places = self.tally, np.append(_places(self.classes, classes), -1)
-        cell = _places(self.subgroups, subgroups)[tally.cell] if subgroups else tally.cell
-        return replace(tally, cell=cell, true=places[tally.true], predicted=places[tally.predicted])
 
 
 class Answers(NamedTuple):
@@ -58,40 +35,57 @@ class Answers(NamedTuple):
     true_classes: Array
     true: Ints
     predicted_classes: Array
-    predicted: Ints
+    predicted: Ints  # -1 where it is missing
     doubtful: Bools | None = None
     counted: Bools | None = None  # by default all
     named: Sequence[int] | Ints = ()
+    rival: Answers | None = None
+    score: Floats | None = None
 
     @classmethod
     def of(cls, model: Any, X: Any, y: Any) -> Answers:
-        is_plain = getattr(type(model), "predict", None) is TableClassifier.predict
-        if is_plain and (fit := record_of(model)):
-            # Numbering a million text labels would take longer than predicting them.
-            classes, predicted = fit.classes, fit.classify(X).predicted
-        else:
-            labels = model.predict(copy_rows(X))
-            try:
-                classes, predicted = read_labels(labels, len(labels))
-            except ValueError as error:
-                raise ValueError(f"model.predict must give one class a row. {error}") from None
-        true_classes, true = read_labels(y, len(predicted))
-        if isinstance(true_classes[0], str) != isinstance(classes[0], str):
+        classes, predicted = read_answers(model, X)
+        return cls(*read_labels(y, len(predicted)), classes, predicted).checked(model)
+
+    def checked(self, model: Any) -> Answers:
+        own, label = (
+            classes_of(model) or self.predicted_classes.tolist(),
+            self.true_classes.tolist()[0],
+        )
+        if own and all(isinstance(each, str) != isinstance(label, str) for each in own):
             raise ValueError(
-                f"y holds labels such as {true_classes.tolist()[0]!r}, and the model predicts "
-                f"labels such as {classes.tolist()[0]!r}. Encode y as it was for the fit."
+                f"y holds labels such as {label!r}, and the model predicts labels such as "
+                f"{own[0]!r}. Encode y as it was for the fit."
             )
-        return cls(true_classes, true, classes, predicted)
+        return self
 
     def tally(self, subgroups: Sequence[Subgroup] = (), cells: Ints | None = None) -> LabelledTally:
-        _, true, _, own, doubtful, counted, named = self
+        answers, further = self.predicted_classes.tolist(), {"score": self.score}
+        rivals = [] if self.rival is None else self.rival.predicted_classes.tolist()
+        classes = list(dict.fromkeys([*self.true_classes.tolist(), *answers, *rivals]))
+        if self.rival is not None:
+            places: Any = places_of(rivals, classes)[self.rival.predicted]
+            further |= {"rival": places, "rival_score": self.rival.score}
         tally = Tally.from_rows(
-            true, own, cells=cells, counted=counted, doubtful=doubtful, named=named
+            self.true,
+            self.predicted,
+            cells=cells,
+            counted=self.counted,
+            doubtful=self.doubtful,
+            named=self.named,
+            **{name: values for name, values in further.items() if values is not None},
         )
-        answers = self.predicted_classes.tolist()
-        classes = list(dict.fromkeys([*self.true_classes.tolist(), *answers]))
-        predicted = np.append(_places(answers, classes), -1)[tally.predicted]
+        predicted = places_of(answers, classes)[tally.predicted]
         return LabelledTally(replace(tally, predicted=predicted), classes, subgroups)
+
+
+def read_answers(model: Any, X: Any) -> tuple[Array, Ints]:
+    """The model's distinct answers, and the place among them of each row's."""
+    is_plain = getattr(type(model), "predict", None) is TableClassifier.predict
+    if is_plain and (fit := record_of(model)):
+        # Numbering a million text labels would take longer than predicting them.
+        return fit.classes, fit.classify(X).predicted
+    return read_predictions(model.predict(copy_rows(X)))
 
 
 class Rows(NamedTuple):
@@ -117,24 +111,87 @@ class Rows(NamedTuple):
             X, y, groups, [part if isinstance(part, str) else None for part in parts], values
         )
 
-    def tally(self, answer: Callable[[int, Any, Any], Answers], X: Any, y: Any) -> LabelledTally:
+    def columns_of(self, model: Any) -> Any:
+        if isinstance(self.X, Partitions):
+            return self.X.map(lambda _, piece: own_columns(model, piece))
+        return own_columns(model, self.X)
+
+    def tally(
+        self,
+        model: Any,
+        request: Request,
+        answer: Callable[[int, Any, Any], Answers],
+        X: Any,
+        y: Any,
+    ) -> LabelledTally:
         """``answer`` gets the number of a piece's first row, and that piece of ``X`` and ``y``."""
-        names = self.by_names
+        names, is_spread = self.by_names, isinstance(self.X, Partitions)
+        if request.versus is not None:
+            self._check_rival(model, request)
 
         def count_piece(first: int, whole: Any, X: Any, y: Any, *by_values: Any) -> LabelledTally:
-            answers, values = answer(first, X, y), iter(by_values)
+            answers, values = (
+                _completed(answer(first, X, y), model, request, whole),
+                iter(by_values),
+            )
             parts = [next(values) if name is None else name for name in names]
-            return answers.tally(*read_subgroups(parts, whole, len(answers.true)))
+            counts = answers.tally(*read_subgroups(parts, whole, len(answers.true)))
+            if not is_spread:
+                return counts
+            return replace(counts, tally=counts.tally.merged(), edges=request.edges).bounded()
 
-        if not isinstance(self.X, Partitions):
+        if not is_spread:
             return count_piece(0, self.X, X, y, *self.by_values)
         counts: LabelledTally = self.X.map(count_piece, X, y, *self.by_values).total()
         return counts
 
+    def _check_rival(self, model: Any, request: Request) -> None:
+        check_rival(request.versus, model)
+        if isinstance(self.X, Partitions) and any(m.reads != "label" for m in request.metrics):
+            what = "rows on Dask on which versus is to compare scores"
+            refuse_past(self.X.n_rows, MOST_ENTRIES, what, "Compare the scores on a sample.")
+        refuse_training_rows(
+            request.versus, self.columns_of(request.versus), self.y, "the rival in versus"
+        )
 
-def count_training_rows(reached: Reached, rows: Rows) -> LabelledTally:
+
+def _completed(answers: Answers, model: Any, request: Request, X: Any) -> Answers:
+    """With the scores and the rival's answers, where those are asked for."""
+    rival, asked = request.versus, request.readings
+    # A model that lists no classes has its scores in their sorted order.
+    classes = classes_of(model) or sorted(classes_of(rival))
+
+    def scores(model: Any, name: str) -> Floats:
+        found = scores_of(model, own_columns(model, X), asked, name)
+        own = classes_of(model) or sorted(classes)
+        if len(found) != len(answers.true) or (own and found.shape[1:] != (len(own),)):
+            raise ValueError(
+                f"The scores of {name} have the shape {found.shape}. They need a row for each row "
+                f"of X, and a column for each of the classes {own!r:.200}."
+            )
+        one = classes[1:] if request.pos_label is None and len(classes) == 2 else classes
+        kept = [request.pos_label] if request.pos_label in classes else one
+        if classes and request.pos_label not in (None, *classes):
+            raise ValueError(
+                f"pos_label={request.pos_label!r:.80} is not one of the classes {classes!r:.200}."
+            )
+        return found[:, places_of(kept, own)[:-1]] if own else found
+
+    answers = answers._replace(score=scores(model, "the model") if asked else None)
+    if rival is None:
+        return answers
+    other = Answers(*answers[:2], *read_answers(rival, own_columns(rival, X))).checked(rival)
+    asked = replace(request, edges=None).readings
+    return answers._replace(
+        rival=other._replace(score=scores(rival, "the rival") if asked else None)
+    )
+
+
+def count_training_rows(
+    model: Any, reached: Reached, request: Request, rows: Rows
+) -> LabelledTally:
     """Other rows than those of the fit are refused."""
-    fit, X = reached.fit, reached.transform(rows.X)
+    fit, X = reached.fit, reached.transform(rows.columns_of(model))
     drawn = fit.counted_rows(X, rows.y, rows.groups)
     between = drawn.between
 
@@ -143,35 +200,23 @@ def count_training_rows(reached: Reached, rows: Rows) -> LabelledTally:
         counted, named = between(first, first + len(labels))
         return Answers(fit.classes, labels, fit.classes, predicted, doubtful, counted, named)
 
-    counts = rows.tally(answer, X, getattr(drawn.labels, "parts", drawn.labels))
+    counts = rows.tally(model, request, answer, X, getattr(drawn.labels, "parts", drawn.labels))
     fit.check_counts(counts.tally)
     return counts
 
 
-def count_new_rows(model: Any, rows: Rows) -> LabelledTally:
-    refuse_training_rows(model, rows.X, rows.y)
-    if isinstance(rows.X, Partitions):
-        model.predict(rows.X.head(_TRIAL_ROWS))  # a warning on a worker would not reach the user
-    groups = rows.groups
+def count_new_rows(model: Any, request: Request, rows: Rows) -> LabelledTally:
+    X, counted = rows.columns_of(model), None
+    refuse_training_rows(model, X, rows.y)
+    if isinstance(X, Partitions):
+        model.predict(X.head(_TRIAL_ROWS))  # a warning on a worker would not reach the user
+    if rows.groups is not None:
+        # A fixed seed would take the same visit of each patient from every sample.
+        table = LabelledRows.read(X, rows.y, indexable)
+        counted = np.zeros(table.n_rows, dtype=bool)
+        counted[draw_representatives(read_groups(rows.groups, table.n_rows), table.key)] = True
 
     def answer(_: int, X: Any, y: Any) -> Answers:
-        answers = Answers.of(model, X, y)
-        return answers if groups is None else _one_row_of_each(groups, answers)
+        return Answers.of(model, X, y)._replace(counted=counted)
 
-    return rows.tally(answer, rows.X, rows.y)
-
-
-def _one_row_of_each(groups: Any, answers: Answers) -> Answers:
-    numbers = read_groups(groups, len(answers.true))
-    # A fixed seed would take the same visit of each patient from every sample.
-    wrong = answers.true_classes[answers.true] != answers.predicted_classes[answers.predicted]
-    outcomes = np.append(answers.true, wrong).astype("<i2")
-    seed = int.from_bytes(hashlib.sha256(outcomes.tobytes()).digest())
-    counted = np.zeros(len(numbers), dtype=bool)
-    counted[draw_representatives(numbers, seed)] = True
-    return answers._replace(counted=counted)
-
-
-def _places(values: Sequence[Any], among: Sequence[Any]) -> Ints:
-    place_of = {value: place for place, value in enumerate(among)}
-    return np.array([place_of[value] for value in values], dtype=np.int64)
+    return rows.tally(model, request, answer, X, rows.y)

@@ -1,43 +1,33 @@
-"""What ``bound_metrics`` and ``audit`` return, in words, as a table, as JSON and as a picture."""
+"""What ``bound_metrics`` and ``audit`` return: as dicts, a table, JSON and pictures."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypedDict
+from typing import Any, Self
 
+from .._parameters import NONE, one_of
 from .._render.intervals import Interval, plot_intervals
-from ..bounds._internal import (
-    METRICS,
-    Block,
-    Bullets,
-    Grid,
-    Sentences,
-    as_html,
-    as_text,
-    confidence,
-    kind_of,
-    recognised,
-    rounded_down,
-    rounded_up,
+from .._render.scores import panels, plot_calibration, plot_roc
+from ..bounds._internal import Block, as_html, as_text, assumes, confidence, recognised
+from . import wording
+from .results import (
+    Band,
+    Baseline,
+    Constant,
+    Statement,
+    estimate_of,
+    key_of,
+    label_of,
+    remark_on,
+    subgroup_name,
+    verdict_on,
 )
 
-
-# Plain dicts, so that a pickle names no private class.
-class Statement(TypedDict):
-    metric: str
-    subgroup: tuple[Any, ...]  # a value for each column of `by`; empty for all rows
-    estimate: float | None
-    side: str
-    limit: float
-    rows: int
-    is_trivial: bool
-
-
-class Baseline(TypedDict):
-    prediction: Any
-    cost: float
+_FORMAT_VERSION = 2
+_STORED = "delta n_samples classes pos_label cost_matrix baseline refuted assumptions counts"
+_STORED_SINCE_2 = "bands _constants _roc _shares _is_audit _has_groups _certified _refuted_classes"
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
@@ -47,7 +37,8 @@ class MetricBounds(Mapping[Any, float]):
     :func:`bound_metrics` and :func:`audit` make it. ``print`` it to read it, or use it as a
     dict: ``bounds["recall"]`` is about all rows, ``bounds["recall", "Female"]`` about one
     subgroup, and ``bounds["recall", "Female", "old"]`` about one of two columns. Each is a
-    float on the metric's unfavourable side. The subgroup of missing values is ``None``.
+    float on the metric's unfavourable side. The subgroup of missing values is ``None``. Where a
+    metric is given for every class, the label comes first: ``bounds["recall", "cat", "Female"]``.
 
     Attributes
     ----------
@@ -56,6 +47,14 @@ class MetricBounds(Mapping[Any, float]):
     estimates : dict
         Each metric on the counted rows, by the same keys; NaN where no row bears on it.
         On the training rows it may be optimistic, which the limit allows for.
+    intervals : dict
+        ``(low, high)`` by the same keys. Without ``two_sided``, the favourable end is trivial.
+    differences : dict or None
+        With ``versus``, ``(low, high)`` for this model's value minus the rival's, by the same keys.
+    bands : list of dict, or None
+        With ``bands``, each band that holds rows: its ``edges``, its ``rows``, their mean
+        ``predicted`` probability, their ``observed`` share of ``pos_label``, and the limits
+        ``low`` and ``high`` on the true share.
     n_samples : int
         How many rows were counted.
     counts : tuple of dict
@@ -66,7 +65,7 @@ class MetricBounds(Mapping[Any, float]):
     classes : tuple
         The classes, in the order of ``cost_matrix``.
     pos_label : label or None
-        The positive class, if a metric has one.
+        The positive class, if the metrics have one.
     cost_matrix : list of lists, or None
         The costs, if ``"cost"`` was asked for.
     baseline : dict or None
@@ -74,8 +73,9 @@ class MetricBounds(Mapping[Any, float]):
         on the counted rows.
     refuted : bool or None
         After :func:`audit`, whether the new rows have too many errors for the model's
-        certificate. It is a separate test, which wrongly refutes a true bound with a chance of
-        at most ``delta``. ``None`` if there is no certificate, and after :func:`bound_metrics`.
+        certificate, overall or in one class. It is a separate test, which wrongly refutes true
+        bounds with a chance of at most ``delta``. ``None`` if there is no certificate, and after
+        :func:`bound_metrics`.
     """
 
     delta: float
@@ -87,22 +87,39 @@ class MetricBounds(Mapping[Any, float]):
     cost_matrix: list[list[float]] | None
     baseline: Baseline | None
     refuted: bool | None = None
+    bands: list[Band] | None = None
     _statements: tuple[Statement, ...]
+    _constants: tuple[Constant, ...] = ()
+    _roc: list[list[float]] | None = None
+    _shares: list[float] | None = None  # the prevalence
     _is_audit: bool = False
+    _has_groups: bool = False
     _certified: float | None = None  # the bound that `refuted` is about
+    _refuted_classes: tuple[Any, ...] = ()
 
     @cached_property
     def _limits(self) -> dict[Any, float]:
-        return {_key(statement): statement["limit"] for statement in self._statements}
+        return {key_of(statement): statement["limit"] for statement in self._statements}
 
     @property
     def estimates(self) -> dict[Any, float]:
         """Each metric on the counted rows."""
-        return {_key(statement): _estimate(statement) for statement in self._statements}
+        return {key_of(statement): estimate_of(statement) for statement in self._statements}
+
+    @property
+    def intervals(self) -> dict[Any, tuple[float, float]]:
+        """The lower and the upper limit on each metric."""
+        return {key_of(statement): self._interval(statement) for statement in self._statements}
+
+    @property
+    def differences(self) -> dict[Any, tuple[float, float]] | None:
+        """The limits on each metric of this model, minus that of its rival."""
+        found = {key_of(s): s["difference"] for s in self._statements if "difference" in s}
+        return {key: (ends["low"], ends["high"]) for key, ends in found.items()} or None
 
     def __getitem__(self, key: Any) -> float:
         if isinstance(key, tuple) and len(key) > 1:
-            values = key[1] if len(key) == 2 and isinstance(key[1], tuple) else key[1:]
+            values = (*key[1:-1], *key[-1]) if isinstance(key[-1], tuple) else key[1:]
             key = (key[0], *(None if isinstance(v, float) and v != v else v for v in values))
         if key not in self._limits:
             raise KeyError(f"There is no limit for {key!r}. The keys are {list(self)!r:.400}.")
@@ -114,6 +131,44 @@ class MetricBounds(Mapping[Any, float]):
     def __len__(self) -> int:
         return len(self._statements)
 
+    def gap(self, metric: Any) -> tuple[float, float]:
+        """Give limits on the largest difference between two subgroups.
+
+        Parameters
+        ----------
+        metric : str, or tuple of str and label
+            One of the metrics, with the class if it is given for every class.
+
+        Returns
+        -------
+        tuple of float
+            The lower and the upper limit. They hold together with all the others.
+
+        Raises
+        ------
+        ValueError
+            Without ``by`` and ``two_sided=True``.
+        """
+        lows, highs = self._of_subgroups(metric)
+        return max(0.0, max(lows) - min(highs)), max(highs) - min(lows)
+
+    def ratio(self, metric: Any) -> tuple[float, float]:
+        """Give limits on the smallest value in a subgroup, over the largest.
+
+        Parameters
+        ----------
+        metric : str, or tuple of str and label
+            As in :meth:`gap`.
+
+        Returns
+        -------
+        tuple of float
+            The lower and the upper limit. They hold together with all the others.
+        """
+        lows, highs = self._of_subgroups(metric)
+        low = min(lows) / max(highs) if max(highs) else 0.0
+        return low, min(1.0, min(highs) / max(lows)) if max(lows) else 1.0
+
     def to_frame(self) -> Any:
         """Lay the limits out as a table. It needs pandas.
 
@@ -122,15 +177,30 @@ class MetricBounds(Mapping[Any, float]):
         pandas.DataFrame
             A row for each limit, with the columns ``metric``, ``subgroup``, ``estimate``,
             ``side``, ``limit``, ``rows`` and ``remark``. The subgroup is given as it prints.
+            Metrics of every class add ``label``, ``two_sided`` adds ``low`` and ``high``, and
+            ``versus`` adds ``difference``, ``difference_low``, ``difference_high`` and ``verdict``.
         """
         import pandas as pd
 
-        columns = ["metric", "subgroup", "estimate", "side", "limit", "rows", "remark"]
-        rows = [
-            {**s, "subgroup": subgroup_name(s), "estimate": _estimate(s), "remark": remark_on(s)}
-            for s in self._statements
-        ]
-        return pd.DataFrame(rows, columns=columns)
+        rows = []
+        for s in self._statements:
+            row = {"metric": s["metric"], "subgroup": subgroup_name(s), "estimate": estimate_of(s)}
+            row |= {
+                "side": s["side"],
+                "limit": s["limit"],
+                "rows": s["rows"],
+                "remark": remark_on(s),
+            }
+            if "other_limit" in s:
+                row["low"], row["high"] = self._interval(s)
+            if (ends := s.get("difference")) is not None:
+                row |= {"difference": ends["estimate"], "difference_low": ends["low"]}
+                row |= {"difference_high": ends["high"], "verdict": verdict_on(s)}
+            rows.append(row)
+        frame, labels = pd.DataFrame(rows), [s.get("label") for s in self._statements]
+        if any(label is not None for label in labels):
+            frame.insert(1, "label", pd.Series(labels, dtype=object))
+        return frame
 
     def to_dict(self) -> dict[str, Any]:
         """Convert to plain JSON types.
@@ -141,99 +211,124 @@ class MetricBounds(Mapping[Any, float]):
             The attributes, and under ``"limits"`` an entry for each limit. A subgroup is a list
             of values, and is empty for all rows. A value that JSON lacks becomes text.
         """
-        names = "delta n_samples classes pos_label cost_matrix baseline refuted assumptions counts"
-        data = {"format_version": 1, "limits": self._statements}
-        return dict(_as_json(data | {name: getattr(self, name) for name in names.split()}))
+        names = f"{_STORED} {_STORED_SINCE_2}".split()
+        data = {"format_version": _FORMAT_VERSION, "limits": self._statements}
+        return dict(_as_json(data | {name.lstrip("_"): getattr(self, name) for name in names}))
 
-    def plot(self, ax: Any = None) -> Any:
-        """Draw each limit as an interval that starts at its estimate.
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """Read what :meth:`to_dict` wrote. The limits are taken as they stand, and not checked.
+
+        Parameters
+        ----------
+        data : dict
+            From this release or an earlier one.
+
+        Returns
+        -------
+        MetricBounds
+            With the same keys, except where ``to_dict`` turned a subgroup's value into text.
+
+        Raises
+        ------
+        ValueError
+            If a part is missing, or a later release wrote it.
+        """
+        version = data.get("format_version") if isinstance(data, Mapping) else None
+        if version not in (1, _FORMAT_VERSION):
+            raise ValueError(
+                f"from_dict reads what to_dict writes, with a format_version of 1 or "
+                f"{_FORMAT_VERSION}; got {version!r:.80}."
+            )
+        try:
+            names = f"{_STORED} {_STORED_SINCE_2 * (version > 1)}".split()
+            fields = {name: _from_json(data[name.lstrip("_")], name) for name in names}
+            if version == 1:
+                assumed = list(map(recognised, fields["assumptions"]))
+                fields["_is_audit"] = assumes(assumed, "unseen_rows")
+                fields["_has_groups"] = assumes(assumed, "independent_groups")
+            bounds = cls(_statements=_from_json(data["limits"], "limits"), **fields)
+            str(bounds)  # it reads every part
+        except (KeyError, IndexError, TypeError, ArithmeticError) as error:
+            raise ValueError(f"This dict is not as to_dict wrote it: {error!r:.200}.") from None
+        return bounds
+
+    def plot(self, ax: Any = None, *, kind: str | None = None) -> Any:
+        """Draw the limits, the calibration of the bands, or the ROC curve.
 
         Parameters
         ----------
         ax : matplotlib Axes, optional
             Where to draw. By default, a new figure.
+        kind : {"limits", "calibration", "roc"}, optional
+            The second needs ``bands``, and the third ``"auc"`` for one class. By default a new
+            figure gets all that there are, and ``ax`` gets the limits.
 
         Returns
         -------
         matplotlib Axes
-            The drawing.
+            The drawing, or that of the limits if there are several.
         """
+        kinds = self._pictures()
+        (NONE | one_of(*kinds)).check("kind", kind)
+        if ax is None and kind is None and len(kinds) > 1:
+            axes = panels(kinds, len(self))
+            for each in kinds:
+                self.plot(axes[each], kind=each)
+            return axes["limits"]
+        level = f"with probability at least {confidence(self.delta)}"
+        if kind == "calibration":
+            return plot_calibration(self.bands or [], self.pos_label, ax)
+        if kind == "roc":
+            auc = next(s for s in self._statements if s["metric"] == "auc")
+            return plot_roc(
+                self._roc or [], f"AUC {estimate_of(auc):.4f}; truly {wording.limit_text(auc)}", ax
+            )
         has_subgroups = any(statement["subgroup"] for statement in self._statements)
         intervals = [
             Interval(
                 s["metric"],
-                subgroup_name(s) * has_subgroups,
-                _estimate(s),
+                ", ".join([*map(str, label_of(s)), *[subgroup_name(s)] * has_subgroups]),
+                estimate_of(s),
                 s["limit"],
-                _limit_text(s),
+                wording.limit_text(s),
+                s.get("other_limit"),
             )
             for s in self._statements
         ]
-        title = f"Limits that hold together with probability at least {confidence(self.delta)}"
         cost = None if self.baseline is None else self.baseline["cost"]
-        return plot_intervals(intervals, title, cost, ax)
+        return plot_intervals(intervals, f"Limits that hold together {level}", cost, ax)
 
-    def _meanings(self) -> dict[str, str]:
-        metrics = (statement["metric"] for statement in self._statements)
-        return {name: meaning_of(name, self.pos_label) for name in metrics}
+    def _interval(self, statement: Statement) -> tuple[float, float]:
+        limit = statement["limit"]
+        if statement["side"] == "upper":
+            return statement.get("other_limit", 0.0), limit
+        return limit, statement.get("other_limit", 1.0)
+
+    def _of_subgroups(self, metric: Any) -> Iterator[tuple[float, ...]]:
+        """Their lower limits, and their upper limits."""
+        key = metric if isinstance(metric, tuple) else (metric,)
+        own = [s for s in self._statements if (s["metric"], *label_of(s)) == key]
+        if not own:
+            keys = [key_of(s) for s in self._statements if not s["subgroup"]]
+            raise ValueError(f"There is no limit for {metric!r:.80}. Choose from {keys!r:.400}.")
+        if len(own) == 1 or "other_limit" not in own[0]:
+            raise ValueError(
+                "A gap or a ratio needs limits that were made with by and two_sided=True."
+            )
+        return zip(*map(self._interval, own[1:]), strict=True)
+
+    def _metrics(self) -> list[str]:
+        return list(dict.fromkeys(statement["metric"] for statement in self._statements))
+
+    def _pictures(self) -> list[str]:
+        return ["limits", *["calibration"] * bool(self.bands), *["roc"] * bool(self._roc)]
+
+    def _lead(self) -> list[str]:
+        return list(wording.lead(self))
 
     def _blocks(self) -> list[Block]:
-        meanings = [f"{name}: {meaning}." for name, meaning in self._meanings().items()]
-        blocks: list[Block] = [Sentences(self._claim(), leads=True), self._table()]
-        if remarks := [*self._beside_constant(), *self._verdict()]:
-            blocks.append(Sentences(remarks))
-        blocks.append(Bullets("What is measured", meanings))
-        return [*blocks, Bullets("Assumptions", self.assumptions)]
-
-    def _claim(self) -> list[str]:
-        holds = "this limit holds" if len(self) == 1 else "all of these limits hold together"
-        has_groups = "independent_groups" in map(kind_of, map(recognised, self.assumptions))
-        source = "rows that the model never saw" if self._is_audit else "counted training rows"
-        return [
-            f"With probability at least {confidence(self.delta)}, {holds}"
-            f"{', for a random row of a new group' * has_groups}.",
-            f"The estimates come from {self.n_samples:,} {source}"
-            f"{', one of each group' * has_groups}.",
-        ]
-
-    def _table(self) -> Grid:
-        header = ["metric", "subgroup", "estimate", "limit", "rows", ""]
-        rows = [
-            [
-                s["metric"],
-                subgroup_name(s),
-                "none" if s["estimate"] is None else f"{s['estimate']:.4f}",
-                _limit_text(s),
-                f"{s['rows']:,}",
-                remark_on(s),
-            ]
-            for s in self._statements
-        ]
-        if any(statement["subgroup"] for statement in self._statements):
-            return Grid("", "<<>>><", rows, header)
-        header, *rows = ([row[0], *row[2:]] for row in (header, *rows))
-        return Grid("", "<>>><", rows, header)
-
-    def _beside_constant(self) -> list[str]:
-        if self.baseline is None:
-            return []
-        cost = self.baseline["cost"]
-        verdict = "is lower" if self["cost"] < cost else "does not show that the model does better"
-        return [
-            f"The best constant decision, always {self.baseline['prediction']!r}, costs "
-            f"{cost:.4f} on these rows. The limit on the model's cost {verdict}."
-        ]
-
-    def _verdict(self) -> list[str]:
-        if self._certified is None:
-            return []
-        claim = f"the certificate's bound of {rounded_up(self._certified)} on the error rate"
-        if not self.refuted:
-            return [f"These rows do not contradict {claim}."]
-        return [
-            f"REFUTED: these rows have too many errors for {claim}. The population may have "
-            "changed, or an assumption of the certificate was false."
-        ]
+        return list(wording.blocks(self))
 
     def __str__(self) -> str:
         return as_text(self._blocks())
@@ -244,37 +339,6 @@ class MetricBounds(Mapping[Any, float]):
         return as_html(self._blocks())
 
 
-def _key(statement: Statement) -> Any:
-    metric, subgroup = statement["metric"], statement["subgroup"]
-    return (metric, *subgroup) if subgroup else metric
-
-
-def _estimate(statement: Statement) -> float:
-    return float("nan") if statement["estimate"] is None else statement["estimate"]
-
-
-def meaning_of(metric: str, pos_label: Any) -> str:
-    return METRICS[metric].meaning.format(repr(pos_label))
-
-
-def subgroup_name(statement: Statement) -> str:
-    values = ["(missing)" if value is None else str(value) for value in statement["subgroup"]]
-    return ", ".join(values) if values else "(all rows)"
-
-
-def _limit_text(statement: Statement) -> str:
-    if statement["side"] == "upper":
-        return f"at most {rounded_up(statement['limit'])}"
-    return f"at least {rounded_down(statement['limit'])}"
-
-
-def remark_on(statement: Statement) -> str:
-    if not statement["is_trivial"]:
-        return ""
-    is_worst = statement["estimate"] == statement["limit"] and statement["rows"] >= 30
-    return "every row counts against it" if is_worst else "too few rows to say anything"
-
-
 def _as_json(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _as_json(item) for name, item in value.items()}
@@ -282,3 +346,12 @@ def _as_json(value: Any) -> Any:
         return list(map(_as_json, value))
     is_plain = isinstance(value, (str, int)) or (isinstance(value, float) and value - value == 0)
     return value if is_plain or value is None else str(value)
+
+
+def _from_json(value: Any, name: str) -> Any:
+    if isinstance(value, dict):
+        return {key: _from_json(item, key) for key, item in value.items()}
+    if not isinstance(value, list):
+        return value
+    items = [_from_json(item, name) for item in value]
+    return items if name in ("bands", "cost_matrix", "_roc", "_shares") else tuple(items)

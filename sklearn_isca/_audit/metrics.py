@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from .._compose.certifying import Reached, reach_classifier
+from .._compose.certifying import reach_classifier
 from .._parameters import FRACTION
 from .counting import Rows, count_new_rows, count_training_rows
 from .metric_bounds import MetricBounds
-from .models import reach_if_certified
-from .request import Request, metric_names
+from .models import cover_of, reach_if_certified, require_weight
+from .request import Request
 from .stating import bounds_from_fit, bounds_from_new_rows
 
 
@@ -23,6 +23,9 @@ def bound_metrics(
     pos_label: Any = None,
     cost_matrix: Any = None,
     by: Any = None,
+    two_sided: bool = False,
+    bands: Any = None,
+    versus: Any = None,
     groups: Any = None,
     delta: float | None = None,
     independent: Iterable[str] = (),
@@ -38,20 +41,31 @@ def bound_metrics(
         A fitted estimator of this package, or a pipeline or search that
         :func:`get_certificate` accepts.
     X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
-        The rows that it was fitted on, in the same order.
+        The rows that it was fitted on, in the same order. A data frame may have further columns.
     y : array-like of shape (n_samples,)
         Their labels.
     metrics : iterable of str, default=("error",)
-        ``"error"`` and ``"cost"`` get upper limits. ``"recall"``, ``"specificity"``,
-        ``"precision"``, ``"npv"`` and ``"balanced_accuracy"`` get lower limits.
+        ``"error"``, ``"cost"`` and ``"brier"`` get upper limits. ``"recall"``, ``"specificity"``,
+        ``"precision"``, ``"npv"``, ``"balanced_accuracy"``, ``"selection_rate"`` and ``"auc"``
+        get lower limits.
     pos_label : label, optional
-        The positive class, which is set against all the others. By default the second of two.
+        The positive class, which is set against all the others. By default a scorecard's own, or
+        else the second of two. Of more classes, each is then the positive one in turn.
     cost_matrix : array-like of shape (n_classes, n_classes), optional
         For ``"cost"``. ``cost_matrix[i][j]`` is the cost, at least 0, of predicting
-        ``classes_[j]`` for a row of ``classes_[i]``.
+        ``classes_[j]`` for a row of ``classes_[i]``. By default the model's own.
     by : array-like, data frame, column name, or a list of those, optional
         Each value, or each combination of values of several columns, is a subgroup that gets
         limits of its own. Missing values form a subgroup too.
+    two_sided : bool, default=False
+        Whether to limit each metric on its favourable side too, as gaps and ratios need.
+    bands : True or list of float, optional
+        The inner edges of bands of the predicted probability of ``pos_label``. The true risk in
+        each band gets two limits. An edge belongs to the band above it. ``True`` stands for a
+        scorecard's own bands, or else for 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7 and 0.9.
+    versus : classifier, optional
+        A rival that learnt nothing from these rows. Each metric gets two limits on the
+        difference between the models. Each model is given only its own ``feature_names_in_``.
     groups : array-like of shape (n_samples,), optional
         The groups that were passed to ``fit``, if any.
     delta : float, optional
@@ -67,8 +81,8 @@ def bound_metrics(
     Raises
     ------
     ValueError
-        If these are not the rows of the fit, or if the model's theorem covers only its error
-        rate. The message then names a mode that covers more.
+        If these are not the rows of the fit, or if the model's theorem does not cover what is
+        asked. Scores and probabilities mostly need a hold-out. The message names a mode that does.
 
     See Also
     --------
@@ -84,12 +98,14 @@ def bound_metrics(
     >>> 0.5 < bounds["recall"] < bounds.estimates["recall"]
     True
     """
-    request = Request(metric_names(metrics), pos_label, cost_matrix)
     reached = reach_classifier(model, delta=delta, independent=independent)
-    if by is not None or request.metrics != ["error"]:
-        _require_weight(reached)
-    counts = count_training_rows(reached, Rows.read(X, y, by, groups))
-    return bounds_from_fit(counts, request, reached.certificate)
+    request = Request.read(model, metrics, pos_label, cost_matrix, two_sided, bands, versus)
+    has_brier = any(metric.reads == "probability" for metric in request.metrics)
+    cover = cover_of(reached, request.readings, has_brier)
+    if by is not None or not request.is_only_error:
+        require_weight(reached)
+    counts = count_training_rows(model, reached, request, Rows.read(X, y, by, groups))
+    return bounds_from_fit(counts, request, reached, cover)
 
 
 def audit(
@@ -101,6 +117,10 @@ def audit(
     pos_label: Any = None,
     cost_matrix: Any = None,
     by: Any = None,
+    two_sided: bool = False,
+    bands: Any = None,
+    versus: Any = None,
+    prevalence: Any = None,
     groups: Any = None,
     delta: float = 0.05,
 ) -> MetricBounds:
@@ -112,7 +132,8 @@ def audit(
     Parameters
     ----------
     model : classifier
-        Anything with ``predict``. It must not have been fitted, tuned or chosen on these rows.
+        Anything with ``predict``, such as a :class:`LoggedClassifier`. It must not have been
+        fitted, tuned or chosen on these rows. An answer that is no class counts as an error.
     X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
         Independent draws from the population of interest.
     y : array-like of shape (n_samples,)
@@ -125,6 +146,15 @@ def audit(
         As in :func:`bound_metrics`.
     by : array-like, data frame, column name, or a list of those, optional
         As in :func:`bound_metrics`.
+    two_sided : bool, default=False
+        As in :func:`bound_metrics`.
+    bands : True or list of float, optional
+        As in :func:`bound_metrics`.
+    versus : classifier, optional
+        As in :func:`bound_metrics`.
+    prevalence : dict, optional
+        Each class's share of the population, for a sample that was drawn class by class. All
+        estimates and limits are then about that population. It cannot be combined with ``by``.
     groups : array-like of shape (n_samples,), optional
         Rows with the same value may depend on each other. One random row of each group is
         counted, and the limits are about a random row of a new group.
@@ -156,24 +186,15 @@ def audit(
     >>> round(audit(GaussianNB().fit(X, y), X_new, y_new)["error"], 3)
     0.107
     """
-    request = Request(metric_names(metrics), pos_label, cost_matrix)
     FRACTION.check("delta", delta)
     reached = reach_if_certified(model)
-    counts = count_new_rows(model, Rows.read(X, y, by, groups))
+    asked = metrics, pos_label, cost_matrix, two_sided, bands, versus, prevalence
+    request = Request.read(model, *asked)
+    if prevalence is not None and by is not None:
+        raise ValueError(
+            "by cannot be combined with prevalence, since a subgroup has other shares of the "
+            "classes than the population. Audit each subgroup with its own shares, or leave "
+            "prevalence out for recall and balanced accuracy, which do not depend on it."
+        )
+    counts = count_new_rows(model, request, Rows.read(X, y, by, groups))
     return bounds_from_new_rows(counts, request, model, reached, delta, groups is not None)
-
-
-def _require_weight(reached: Reached) -> None:
-    if reached.certificate._account().log_level is not None:
-        return
-    fit = reached.fit
-    modes = [
-        f'bound="{mode}"'
-        for mode in ("full", "waiting_time", "holdout")
-        if "bound" in fit.rules and fit.rules["bound"].accepts(mode)
-    ]
-    raise ValueError(
-        f"This {fit.name} was certified by the {reached.certificate.method!r} "
-        "theorem, which covers only the error rate on all rows. For other metrics and for "
-        f"subgroups, fit with {' or '.join(modes) or 'HoldoutCertifier'}, or use audit on new rows."
-    )

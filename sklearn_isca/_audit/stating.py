@@ -3,32 +3,50 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 from .._compose.certifying import Reached
-from ..bounds import Certificate, lower_limit
-from ..bounds._internal import METRICS, Task, assume, best_constant, state_metrics
-from .counting import LabelledTally
-from .metric_bounds import Baseline, MetricBounds, Statement
-from .models import classes_of, warn_of_forgotten_groups, warn_of_new_classes
-from .request import Request, read_task
+from ..bounds._internal import (
+    Metric,
+    Sample,
+    Task,
+    assume,
+    assumes,
+    best_constant,
+    excess_over_constants,
+    refutes,
+    roc_curve,
+    state_bands,
+    state_metric,
+)
+from .labelled_tally import LabelledTally
+from .metric_bounds import MetricBounds
+from .models import Cover, classes_of, warn_of_forgotten_groups, warn_of_new_classes
+from .request import Request
+from .results import Band, Baseline, Constant, Statement
 
 
 def bounds_from_fit(
-    counts: LabelledTally, request: Request, certificate: Certificate
+    counts: LabelledTally, request: Request, reached: Reached, cover: Cover
 ) -> MetricBounds:
     """``bound_metrics``, once the training rows are counted."""
-    counts = counts.ordered(counts.classes)
-    task = read_task(request, counts.classes, len(counts.classes), certificate)
-    log_level = certificate._account().log_level or math.log(certificate.delta)
-    statements = _statements(counts, request.metrics, task, log_level)
-    if request.metrics == ["error"] and not counts.subgroups:  # every theorem gives this one
-        statements[0].update({"limit": certificate.bound, "is_trivial": certificate.bound == 1})
-        return _result(counts, task, statements, certificate.delta, certificate.assumptions)
+    classes, certificate = reached.fit.classes.tolist(), reached.certificate
+    counts, delta = counts.ordered(classes), certificate.delta
+    task, log_level = (
+        request.task(classes, len(classes), certificate),
+        certificate._account().log_level,
+    )
     assumptions = [*certificate.assumptions, assume("blind_questions")]
-    return _result(counts, task, statements, certificate.delta, assumptions)
+    result = _state(counts, request, task, delta, log_level or math.log(delta), assumptions, cover)
+    if not request.is_only_error or counts.subgroups:
+        return result
+    # Every theorem gives this limit, and only one that gives a weight allows the pairing.
+    result._statements[0].update({"limit": certificate.bound, "is_trivial": certificate.bound == 1})
+    constants = () if log_level is None else result._constants
+    return replace(result, assumptions=certificate.assumptions, _constants=constants)
 
 
 def bounds_from_new_rows(
@@ -41,83 +59,178 @@ def bounds_from_new_rows(
 ) -> MetricBounds:
     """``audit``, once the new rows are counted."""
     model_classes = classes_of(model)
-    counts = counts.ordered(model_classes)
+    counts = counts.ordered(model_classes, request.pos_label)
     certificate = None if reached is None else reached.certificate
-    task = read_task(request, counts.classes, len(model_classes or counts.classes), certificate)
+    n_known = len(model_classes or counts.classes)
+    task = request.task(counts.classes, n_known, certificate)
     warn_of_new_classes(counts.classes, model_classes)
     if reached and reached.fit.has_groups and not has_groups:
         warn_of_forgotten_groups()
-    statements = _statements(counts, request.metrics, task, math.log(delta))
-    draws = (
-        [assume("independent_groups"), assume("draw_acts_as_random")]
-        if has_groups
-        else [assume("independent_rows")]
-    )
-    result = _result(
-        counts, task, statements, delta, [*draws, assume("unseen_rows"), assume("blind_questions")]
-    )
+    kinds = ["independent_groups", "keyed_draw"] if has_groups else ["independent_rows"]
+    if task.shares is not None:
+        kinds[0] = "drawn_by_class"
+        kinds += ["independent_groups"] * has_groups
+    assumptions = [*map(assume, [*kinds, "unseen_rows", "blind_questions"])]
+    result = _state(counts, request, task, delta, math.log(delta), assumptions, Cover(), n_known)
     if certificate is None:
         return replace(result, _is_audit=True)
-    tally = counts.tally
-    least = lower_limit(tally.total(tally.wrong), tally.total(), math.log(delta))
+    sample = Sample(counts.tally.without_scores(), 0, math.log(delta), task)
+    overall, *by_class = refutes(sample, certificate.bound, certificate.class_bounds or ())
     return replace(
-        result, _is_audit=True, refuted=least > certificate.bound, _certified=certificate.bound
+        result,
+        refuted=overall or any(by_class),
+        _is_audit=True,
+        _certified=certificate.bound,
+        _refuted_classes=tuple(compress(counts.classes, by_class)),
     )
 
 
-def _statements(
-    counts: LabelledTally, metrics: Sequence[str], task: Task, log_level: float
-) -> list[Statement]:
-    statements = []
-    for name, found in state_metrics(counts.tally, metrics, task, log_level, len(counts.subgroups)):
-        side, trivial = METRICS[name].side, METRICS[name].trivial_limit(task)
-        entries = zip([(), *counts.subgroups], *(part.tolist() for part in found), strict=True)
-        statements += [
-            Statement(
-                metric=name,
-                subgroup=subgroup,
-                estimate=None if math.isnan(estimate) else estimate,
-                side=side,
-                limit=limit,
-                rows=rows,
-                is_trivial=limit == trivial,
-            )
-            for subgroup, limit, estimate, rows in entries
-        ]
-    return statements
-
-
-def _result(
+def _state(
     counts: LabelledTally,
+    request: Request,
     task: Task,
-    statements: Sequence[Statement],
     delta: float,
-    assumptions: Sequence[str],
+    log_level: float,
+    assumptions: list[Any],
+    cover: Cover,
+    n_known: int | None = None,
 ) -> MetricBounds:
-    tally, classes = counts.tally.where(~counts.tally.named), [*counts.classes, None]
-    baseline = None
-    if len(task.costs):
-        place, cost = best_constant(tally, task.costs)
-        baseline = Baseline(prediction=classes[place], cost=cost)
-    fields = (tally.cell, tally.true, tally.predicted, tally.doubtful, tally.count)
-    entries = sorted(zip(*(field.tolist() for field in fields), strict=True))
+    tally, classes = counts.tally, [*counts.classes, None]
+    tally = tally.where(~tally.named) if tally.named.any() else tally
+    task, n_known = task._replace(blur=counts.blur), n_known or task.n_classes
+    whole = Sample(tally.without_scores(), len(counts.subgroups), log_level, task)
+    _check_rows(counts, request, whole, n_known)
+    has_rival = request.versus is not None
+    scored = whole._replace(tally=tally, log_level=log_level - cover.nats)
+
+    statements: list[Statement] = []
+    for metric in request.metrics:
+        sample = whole if metric.reads == "label" else scored
+        if metric.needs != "positive" or task.positive >= 0:
+            statements += _statements(metric, sample, request, counts, ())
+            continue
+        for place in range(n_known):
+            own = sample.shared(n_known)._replace(task=task._replace(positive=place))
+            statements += _statements(metric, own, request, counts, (classes[place],))
+
+    losses = [metric for metric in request.metrics if metric.name in ("error", "cost")]
+    constants = [_constant(metric, whole, classes) for metric in losses]
+    cost = next((constant for constant in constants if constant["metric"] == "cost"), None)
+    has_auc, shares = "score" in request.readings, task.shares
+    assumptions += [assume("unseen_by_rival")] * has_rival
+    assumptions += [assume("keyed_pairs")] * (has_rival and has_auc)
+    assumptions += [assume("every_class_occurs")] * any("label" in s for s in statements)
     return MetricBounds(
         delta=float(delta),
         n_samples=tally.total(),
-        counts=tuple(
-            {
-                "subgroup": counts.subgroups[cell] if counts.subgroups else (),
-                "true": classes[true],
-                "predicted": classes[predicted],
-                "in_doubt": in_doubt,
-                "rows": rows,
-            }
-            for cell, true, predicted, in_doubt, rows in entries
-        ),
+        counts=tuple(_counts(whole, counts)),
         assumptions=tuple(assumptions),
         classes=tuple(counts.classes),
         pos_label=classes[task.positive],
         cost_matrix=task.costs.tolist() or None,
-        baseline=baseline,
+        baseline=None
+        if cost is None
+        else Baseline(prediction=cost["prediction"], cost=cost["loss"]),
+        bands=None
+        if request.edges is None
+        else _bands(scored.shared(request.n_shares), request.edges, cover.n_ranges),
         _statements=tuple(statements),
+        _constants=tuple(constants),
+        _roc=roc_curve(scored) if has_auc and task.positive >= 0 else None,
+        _shares=None if shares is None else shares.tolist(),
+        _has_groups=assumes(assumptions, "independent_groups"),
     )
+
+
+def _check_rows(counts: LabelledTally, request: Request, sample: Sample, n_known: int) -> None:
+    tally, task = sample.tally, sample.task
+    is_present = tally.sum_by(tally.true, task.n_classes) > 0
+    if "score" in request.readings and is_present.sum() < 2:
+        raise ValueError("The counted rows hold only one class, and 'auc' needs rows of two.")
+    if task.shares is not None and not is_present.all():
+        raise ValueError(
+            f"The sample has no row of the class {counts.classes[int(is_present.argmin())]!r}, and "
+            "prevalence needs rows of every class, not of one class or a few."
+        )
+    if task.shares is not None and "score" in request.readings and task.n_classes > 2:
+        raise ValueError("'auc' can be combined with prevalence only for two classes.")
+    for scores in counts.tally.score, counts.tally.rival_score:
+        if scores is not None and scores.shape[1] not in (1, n_known):
+            raise ValueError(
+                f"The model gives {scores.shape[1]} scores for a row, and y has the classes "
+                f"{counts.classes!r:.200}. List the model's own, as classes= or classes_."
+            )
+
+
+def _statements(
+    metric: Metric, sample: Sample, request: Request, counts: LabelledTally, label: tuple[Any, ...]
+) -> Iterator[Statement]:
+    *ends, estimates, rows, difference = state_metric(
+        metric, sample, request.n_shares, request.two_sided
+    )
+    trivial = metric.largest(sample.task) if metric.side == "upper" else 0
+    others, limits = ends if metric.side == "upper" else ends[::-1]
+    for place, subgroup in enumerate([(), *counts.subgroups]):
+        statement = Statement(
+            metric=metric.name,
+            subgroup=subgroup,
+            estimate=_number(estimates[place]),
+            side=metric.side,
+            limit=float(limits[place]),
+            rows=int(rows[place]),
+            is_trivial=bool(limits[place] == trivial),
+        )
+        if label:
+            statement["label"] = label[0]
+        if request.two_sided:
+            statement["other_limit"] = float(others[place])
+        if difference is not None:
+            low, high, estimate = (part[place] for part in difference)
+            statement["difference"] = {
+                "low": float(low),
+                "high": float(high),
+                "estimate": _number(estimate),
+            }
+        yield statement
+
+
+def _constant(metric: Metric, sample: Sample, classes: Sequence[Any]) -> Constant:
+    place, loss = best_constant(metric, sample.tally, sample.task)
+    excess = excess_over_constants(metric, sample)
+    return Constant(metric=metric.name, prediction=classes[place], loss=loss, excess=excess)
+
+
+def _bands(sample: Sample, edges: Any, n_ranges: int) -> list[Band]:
+    ends, found = [0.0, *edges.tolist(), 1.0], state_bands(sample, edges, n_ranges)
+    return [
+        Band(
+            edges=(start, stop),
+            rows=rows,
+            predicted=predicted,
+            observed=observed,
+            low=low,
+            high=high,
+        )
+        for start, stop, rows, predicted, observed, low, high in zip(
+            ends, ends[1:], *(part.tolist() for part in found), strict=False
+        )
+        if rows
+    ]
+
+
+def _counts(sample: Sample, counts: LabelledTally) -> Iterator[dict[str, Any]]:
+    tally = replace(sample.tally, rival=None).merged()
+    classes: Sequence[Any] = [*counts.classes, None]
+    fields = (tally.cell, tally.true, tally.predicted, tally.doubtful, tally.count)
+    for cell, true, predicted, in_doubt, rows in zip(*(f.tolist() for f in fields), strict=True):
+        yield {
+            "subgroup": counts.subgroups[cell] if counts.subgroups else (),
+            "true": classes[true],
+            "predicted": classes[predicted],
+            "in_doubt": in_doubt,
+            "rows": rows,
+        }
+
+
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)

@@ -47,6 +47,17 @@ class CountedRows(NamedTuple):
         return self.split.counted_between(first, stop), self.named.between(first, stop)
 
 
+class MetricTerms(NamedTuple):
+    """What limits on other metrics take from a fit. A hold-out's weight always covers scores."""
+
+    pos_label: Any = None
+    band_edges: Sequence[float] | None = None  # the inner ones, in probabilities of `pos_label`
+    # The weight covers a total with at most so many values, and `predict_proba` is a strictly
+    # monotone function of it, in a direction that the priced model fixes.
+    n_totals: int = 0
+    has_priced_risk: bool = False  # that function is priced too, or read from the reference rows
+
+
 class Target(NamedTuple):
     """What a threshold was chosen to certify, in words."""
 
@@ -75,6 +86,7 @@ class FitRecord:
     # `reprice=True`, this model stands in for the search wherever the theorem allows that.
     fit_again: Callable[..., Any]
     target: Target | None = field(default=None, kw_only=True)
+    terms: MetricTerms = field(default=MetricTerms(), kw_only=True)
 
     @property
     def has_groups(self) -> bool:

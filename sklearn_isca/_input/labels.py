@@ -32,6 +32,21 @@ def read_labels(y: Any, n_rows: int) -> tuple[Array, Ints]:
     return _number_objects(values) if values.dtype.kind == "O" else _number(values)
 
 
+def read_predictions(answers: Any) -> tuple[Array, Ints]:
+    """As ``read_labels``, but an answer may be any text, or missing, which gets the place -1."""
+    try:
+        return read_labels(answers, len(answers))
+    except ValueError as error:
+        values = np.asarray(answers, object if isinstance(answers, (list, tuple)) else None)
+        has_gaps = (
+            values.dtype.kind == "f" and np.isnan(values).any() and not (values % 1 > 0).any()
+        )
+        if values.ndim != 1 or not (values.dtype.kind in "OU" or has_gaps):
+            raise ValueError(f"model.predict must give one class a row. {error}") from None
+    column = read_array(values, "of predictions").coded()
+    return np.array(column.levels, dtype=object), column.codes
+
+
 def _as_vector(y: Any) -> Array:
     if isinstance(y, np.ma.MaskedArray) and np.ma.is_masked(y):
         raise _missing()

@@ -17,6 +17,7 @@ class Interval(NamedTuple):
     estimate: float  # NaN if there is none
     limit: float
     text: str
+    other_limit: float | None = None  # on the favourable side
 
 
 def plot_intervals(
@@ -41,6 +42,9 @@ def plot_intervals(
 
     ax = axes_or_new(ax, (7.5, 1.6 + 0.3 * heights[-1]))
     starts = [b if math.isnan(a) else a for a, b in zip(estimates, limits, strict=True)]
+    if intervals[0].other_limit is not None:
+        starts = [(each.other_limit or 0) / u for each, u in zip(intervals, units, strict=True)]
+        ax.scatter(starts, heights, 121, INK, "|", linewidths=2, zorder=2, clip_on=False)
     ax.hlines(heights, starts, limits, color=colours[0], linewidth=3)
     ax.plot(estimates, heights, "o", color=colours[5], label="estimate", clip_on=False)
     ax.plot(limits, heights, "|", color=INK, ms=11, mew=2, label="limit", clip_on=False)

@@ -80,6 +80,16 @@ WORDING = {
     "blind_questions": (
         "Any metrics, costs and subgroups were defined without looking at these rows."
     ),
+    "unseen_by_rival": "The rival learnt nothing from these rows, and was not chosen by them.",
+    "keyed_pairs": (
+        "To compare two AUCs, the rows were paired at random with a seed that is a hash of their "
+        "ranks. The hash is assumed to act as a random function."
+    ),
+    "every_class_occurs": "The population has no other classes than those that are listed.",
+    "drawn_by_class": (
+        "The rows of each class are independent draws from that class, and the population has the "
+        "stated shares of the classes."
+    ),
     "draw_acts_as_random": (
         "One row of each group was drawn with a seed made from the labels and predictions, which "
         "is assumed to act as a fresh random seed."

@@ -18,15 +18,22 @@ from ._tally import Ints
 STAKES = np.geomspace(0.99, 1e-4, 41)
 
 _HALVINGS = 44
-_ROUNDING = 1e-6  # nats; more than a sum over 10**12 rows can lose near the root
+ROUNDING = 1e-6  # nats; more than a sum over 10**12 rows can lose near the root
 
 
 def mean_limits(
-    cells: Ints, losses: Floats, counts: ArrayLike, n_cells: int, log_level: ArrayLike
+    cells: Ints,
+    losses: Floats,
+    counts: ArrayLike,
+    n_cells: int,
+    log_level: ArrayLike,
+    *,
+    is_read_once: bool = False,
 ) -> Floats:
     """An upper limit on the mean loss in each cell, from ``counts`` rows with each of ``losses``.
 
-    A cell without rows gets 1.
+    A cell without rows gets 1. A limit that ``is_read_once`` holds at this number of rows alone,
+    and wastes nothing on the small stakes that only more rows would need.
     """
     values, places = np.unique(losses, return_inverse=True)
     table = sparse.csr_array((np.asarray(counts, float), (cells, places)), (n_cells, len(values)))
@@ -34,12 +41,16 @@ def mean_limits(
     by_cell = sparse.csr_array(
         (entries.data, (entries.row, np.arange(entries.nnz))), (n_cells, entries.nnz)
     )
-    low, high = np.zeros(n_cells), np.ones(n_cells)
+    low, high, log_capital = np.zeros(n_cells), np.ones(n_cells), np.zeros(1)
+    if is_read_once:
+        least = np.sqrt(-np.asarray(log_level) / 2 / np.maximum(table.sum(axis=1).round(), 1))
+        is_played = np.minimum(least, STAKES[0])[:, None] <= STAKES
+        log_capital = np.where(is_played, -np.log(is_played.mean(axis=1))[:, None], -np.inf)
     for _ in range(_HALVINGS):  # the wealth rises with the mean that it is bet against
         middle = (low + high) / 2
         gains = (middle[entries.row] - values[entries.col]) / (1 - middle[entries.row])
-        log_wealth = _log_mean(by_cell @ np.log1p(np.outer(gains, STAKES)))
-        is_ruled_out = log_wealth >= _ROUNDING - np.asarray(log_level)
+        log_wealth = _log_mean(log_capital + by_cell @ np.log1p(np.outer(gains, STAKES)))
+        is_ruled_out = log_wealth >= ROUNDING - np.asarray(log_level)
         low, high = np.where(is_ruled_out, low, middle), np.where(is_ruled_out, middle, high)
     return high
 
@@ -59,7 +70,7 @@ def bet_on_rise(
 def has_risen(log_wealth: Floats, n_batches: int, delta: float) -> bool:
     """While the mean is within the limit, this is ever true with a chance of at most ``delta``."""
     total = np.logaddexp(_log_mean(log_wealth), math.log(_unspent(n_batches)))
-    return bool(total >= _ROUNDING - math.log(delta))
+    return bool(total >= ROUNDING - math.log(delta))
 
 
 def _unspent(n_batches: int) -> float:

@@ -9,7 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from ._metrics import Task, best_constant, state_metrics
+from ._findings import best_constant
+from ._means import Sample, Task
+from ._metrics import METRICS
 from ._records import Adjustment, ClassTally, Line, Record
 from ._tails import Floats
 from ._tally import Tally
@@ -43,17 +45,19 @@ class Costs(Adjustment, kind="costs"):
 
     def limit(self, log_level: float) -> tuple[float, float]:
         """The limit on the mean cost that ``bound_metrics`` gives, and the observed mean."""
-        task = Task(np.ones(len(self.matrix), bool), costs=self.matrix)
-        ((_, found),) = state_metrics(self._tally(), ["cost"], task, log_level)
+        found = METRICS["cost"].limit(Sample(self._tally(), 1, log_level, self._task()), upper=True)
         return float(found.limit[0]), float(found.estimate[0])
 
     def best_constant(self) -> tuple[int, float]:
-        return best_constant(self._tally(), self.matrix)
+        return best_constant(METRICS["cost"], self._tally(), self._task())
 
     def agrees_with(self, tallies: Sequence[ClassTally]) -> bool:
         tally, n_classes = self._tally(), len(self.matrix)
         rows, misses = (tally.sum_by(tally.true, n_classes, own) for own in (True, tally.missed))
         return [(own.rows, own.errors) for own in tallies] == list(zip(rows, misses, strict=True))
+
+    def _task(self) -> Task:
+        return Task(len(self.matrix), costs=self.matrix)
 
     def _tally(self) -> Tally:
         true, said, count = np.array([self.true, self.predicted, self.count], np.int64)

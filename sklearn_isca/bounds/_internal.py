@@ -6,8 +6,17 @@ from ._betting import STAKES, bet_on_rise, has_risen, mean_limits
 from ._certificate import certify_tally
 from ._costs import LARGEST_COST, Costs, costs_in
 from ._display import word_claim, word_classes, word_method, word_subject
+from ._findings import (
+    best_constant,
+    excess_over_constants,
+    refutes,
+    roc_curve,
+    state_bands,
+    state_metric,
+)
 from ._leaves import Leaves, quote_leaves
-from ._metrics import METRICS, Task, best_constant, state_metrics
+from ._means import Sample, Task
+from ._metrics import METRICS, Balanced, Mean, Metric, PredictiveValue
 from ._page import (
     Block,
     Bullets,

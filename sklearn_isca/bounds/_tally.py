@@ -46,10 +46,26 @@ class Tally:
         counted: Bools | None = None,
         doubtful: Bools | None = None,
         named: Sequence[int] | Ints = (),
+        **further: Any,
     ) -> Tally:
-        """Count the rows that are ``counted`` (by default all). ``named`` holds row numbers."""
+        """Count the rows that are ``counted`` (by default all). ``named`` holds row numbers.
+
+        ``further`` are the optional fields. With scores, each row stays an entry of its own.
+        """
         flags = np.zeros(len(true), np.int8) if doubtful is None else doubtful.astype(np.int8)
         flags[np.asarray(named, dtype=np.intp)] |= _NAMED
+        if further:
+            ones, marks = np.ones(len(true), np.int64), (flags & _DOUBTFUL > 0, flags & _NAMED > 0)
+            each = cls(
+                0 * ones if cells is None else cells * ones,
+                true,
+                predicted,
+                *marks,
+                ones,
+                **further,
+            )
+            each = each if counted is None else each.where(counted)
+            return each.merged() if each.score is None else each
         n_cells = 1 if cells is None else int(cells.max(initial=0)) + 1
         shape = n_cells, int(true.max(initial=0)) + 1, int(predicted.max(initial=0)) + 2, _N_FLAGS
         size = math.prod(shape)
@@ -105,6 +121,15 @@ class Tally:
 
     def where(self, selected: Bools | Ints) -> Tally:
         return Tally(**{name: values[selected] for name, values in self.columns.items()})
+
+    def of_rival(self) -> Tally:
+        """The same rows, as the rival answered them."""
+        assert self.rival is not None
+        sure = np.zeros_like(self.doubtful)
+        return replace(self, predicted=self.rival, score=self.rival_score, doubtful=sure)
+
+    def without_scores(self) -> Tally:
+        return self if self.score is None else replace(self, score=None, rival_score=None).merged()
 
     @property
     def wrong(self) -> Bools:

@@ -103,6 +103,7 @@ def test_the_training_rows_pay_the_certificates_complexity(model):
     with pytest.raises(ValueError, match="use bound_metrics"):
         audit(model, X, Y)
     assert audit(model, NEW_X, NEW_Y).refuted is False
+    assert bounds.n_samples == sum(tally.rows for tally in certificate.class_tallies)
 
 
 def test_a_theorem_without_a_weight_gives_the_error_alone_and_names_a_mode():
@@ -172,8 +173,9 @@ def test_one_class_of_many_is_set_against_the_rest():
     ):
         assert max(bounds["error"], bounds["cost"] / 7) < 0.05
         assert min(bounds[name] for name in ALL[2:]) > 0.9
-    with pytest.raises(ValueError, match="needs pos_label"):
-        bound_metrics(model, X, y, ["recall"])
+    every = bound_metrics(model, X, y, ["recall"])
+    assert list(every) == [("recall", 0), ("recall", 1), ("recall", 2)]
+    assert [1 - limit for limit in every.values()] == pytest.approx(model.class_bounds_)
 
 
 def test_groups_count_once():
@@ -275,7 +277,7 @@ def test_the_counts_of_partitions_add_up_whatever_each_lacks(tree):
         for rows in np.array_split(order, 9)
     ]
     summed = bounds_from_new_rows(
-        sum(parts[1:], parts[0]), Request(ALL, None, COSTS), tree, None, 0.05
+        sum(parts[1:], parts[0]), Request.read(tree, ALL, None, COSTS), tree, None, 0.05
     )
     whole = audit(tree, NEW_X, NEW_Y, ALL, cost_matrix=COSTS, by=NEW_SEX)
     assert (summed, summed.counts) == (whole, whole.counts)

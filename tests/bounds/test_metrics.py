@@ -9,15 +9,19 @@ from scipy import stats
 
 from sklearn_isca.bounds import upper_limit
 from sklearn_isca.bounds._betting import STAKES, bet_on_rise, has_risen, mean_limits
-from sklearn_isca.bounds._metrics import METRICS, Task, state_metrics
+from sklearn_isca.bounds._findings import state_metric
+from sklearn_isca.bounds._means import Sample, Task
+from sklearn_isca.bounds._metrics import METRICS
 from sklearn_isca.bounds._tally import Tally
 
 COSTS = np.array([[0, 1, 2], [5, 0, 1], [3, 3, 0.5]])
-TASK = Task(np.ones(3, bool), positive=1, costs=COSTS)
+TASK = Task(3, positive=1, costs=COSTS)
+OF_LABELS = [name for name, metric in METRICS.items() if metric.reads == "label"]
 
 
-def limits(tally, name, log_level=-3.0, task=TASK, n_subgroups=0):
-    return dict(state_metrics(tally, [name], task, log_level, n_subgroups))[name].limit
+def limits(tally, name, log_level=-3.0, task=TASK, upper=None):
+    upper = METRICS[name].side == "upper" if upper is None else upper
+    return METRICS[name].limit(Sample(tally, 1, log_level, task), upper).limit
 
 
 def sample(n_rows, seed=0):
@@ -43,12 +47,12 @@ def test_a_mean_limit_is_where_the_wealth_reaches_the_level():
 @pytest.mark.parametrize("chances", [(0.6, 0.3, 0.1), (0.97, 0.0, 0.03), (0.1, 0.4, 0.5)])
 def test_the_exact_failure_rate_of_a_cost_limit_is_within_its_level(chances, log_level):
     """Every possible sample of 40 rows is a cell."""
-    task = Task(np.ones(2, bool), costs=np.array([[0, 1], [5, 0.0]]))
+    task = Task(2, costs=np.array([[0, 1], [5, 0.0]]))
     samples = np.array([(40 - a - b, a, b) for a in range(41) for b in range(41 - a)])
     no = np.zeros(samples.size, bool)
     true, predicted = np.tile([[0, 0, 1], [0, 1, 0]], len(samples))
     tally = Tally(np.arange(samples.size) // 3, true, predicted, no, no, samples.ravel())
-    found = METRICS["cost"].of_loss(tally, len(samples), log_level, task).limit
+    found = METRICS["cost"].limit(Sample(tally, len(samples), log_level, task), True).limit
     weights = stats.multinomial.pmf(samples, 40, chances)
     assert weights[found < np.dot(chances, [0, 1, 5])].sum() <= np.exp(log_level)
     assert weights @ found < 4.6
@@ -62,38 +66,34 @@ def test_one_size_of_cost_gets_the_binomial_limit():
 
 
 @pytest.mark.parametrize("log_level", [-3, -30])
-@pytest.mark.parametrize("name", METRICS)
-def test_rows_in_doubt_cover_every_prediction_that_they_could_get(name, log_level):
+@pytest.mark.parametrize("upper", [False, True])
+@pytest.mark.parametrize("name", OF_LABELS)
+def test_rows_in_doubt_cover_every_prediction_that_they_could_get(name, upper, log_level):
     true, predicted = sample(600)
     rows = [np.flatnonzero((true == label) & (predicted == label))[0] for label in range(3)]
     doubtful = np.isin(np.arange(600), rows)
-    sign = 1 if METRICS[name].side == "upper" else -1
-    stated = sign * limits(Tally.from_rows(true, predicted, doubtful=doubtful), name, log_level)
+    sign = 1 if upper else -1
+    stated = sign * limits(
+        Tally.from_rows(true, predicted, doubtful=doubtful), name, log_level, upper=upper
+    )
     others = []
     for predicted[rows] in itertools.product(range(3), repeat=3):
-        others.append(sign * limits(Tally.from_rows(true, predicted), name, log_level))
+        others.append(sign * limits(Tally.from_rows(true, predicted), name, log_level, upper=upper))
     assert stated == pytest.approx(max(others))
-
-
-@pytest.mark.parametrize("name", METRICS)
-def test_named_rows_are_left_out(name):
-    true, predicted = sample(300)
-    named = Tally.from_rows(true, predicted, named=np.arange(20))
-    assert limits(named, name) == limits(Tally.from_rows(true[20:], predicted[20:]), name)
 
 
 def test_all_rows_take_half_of_the_level_and_the_subgroups_with_rows_share_the_rest():
     true, predicted = sample(300)
     cells, wrong = np.arange(300) % 3, true != predicted
     tally = Tally.from_rows(true, predicted, cells=cells)
-    found = dict(state_metrics(tally, ["error", "npv"], TASK, -3, n_subgroups=4))["error"].limit
+    found = state_metric(METRICS["error"], Sample(tally, 4, -3, TASK), 2).high
     by_cell = upper_limit(np.bincount(cells, wrong), 100, -3 - log(2 * 2 * 3))
     assert found == pytest.approx([upper_limit(wrong.sum(), 300, -3 - log(4)), *by_cell, 1])
 
 
 def test_only_the_models_structure_makes_a_rate_certain():
     tally = Tally.from_rows(np.arange(300) % 3, np.ones(300, int))
-    constant = TASK._replace(possible=np.array([False, True, False]))
+    constant = TASK._replace(possible=np.array([1]))
     assert limits(tally, "recall", task=constant) == 1 > limits(tally, "recall")
     assert limits(tally, "specificity", task=constant) == 0
     assert limits(tally, "specificity", task=constant._replace(positive=0)) == 1
@@ -105,7 +105,7 @@ def test_only_the_models_structure_makes_a_rate_certain():
 def test_balanced_accuracy_takes_the_better_method(sizes, log_level):
     true = np.repeat(np.arange(len(sizes)), sizes)
     tally = Tally.from_rows(true, np.where(np.arange(len(true)) % 10, true, -1))
-    found = limits(tally, "balanced_accuracy", log_level, Task(np.ones(len(sizes), bool)))
+    found = limits(tally, "balanced_accuracy", log_level, Task(len(sizes)))
     sizes = np.array(sizes)
     by_class = 1 - upper_limit(sizes // 10, sizes, log_level - log(len(sizes))).mean()
     assert found == pytest.approx(by_class) if len(sizes) == 2 else by_class + 0.2 < found < 0.9

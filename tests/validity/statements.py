@@ -25,7 +25,7 @@ from sklearn_isca._audit import monitor as monitoring
 from sklearn_isca._audit import stating as workflow
 from sklearn_isca._description import rule_limits
 from sklearn_isca._description.describing import list_rules
-from sklearn_isca.bounds import _betting, _metrics, upper_limit
+from sklearn_isca.bounds import _betting, _means, _metrics, upper_limit
 from sklearn_isca.bounds._statements import limits_by_cell
 
 DELTA = 0.05
@@ -97,8 +97,8 @@ NOISE_OF_EIGHT = Population(_POINTS, np.full((len(_POINTS), 8), 1 / 8))
 
 def shifted_level(shift):
     """The planted fault: the limits get the level ``shift(log_level)``."""
-    state = workflow.state_metrics
-    return patch.object(workflow, "state_metrics", lambda *a: state(*a[:3], shift(a[3]), *a[4:]))
+    state = workflow._state
+    return patch.object(workflow, "_state", lambda *a: state(*a[:4], shift(a[4]), *a[5:]))
 
 
 def audited(population, n_rows, seed, metrics, fault, subgroup_of=None):
@@ -116,16 +116,14 @@ def rates_on_new_rows(seed):
 
 def subgroups_on_new_rows(seed):
     """delta is not shared among the subgroups"""
-    error = _metrics.METRICS["error"]
-    unshared = error._replace(of_loss=lambda t, n, _, task: error.of_loss(t, n, -3.0, task))
     return audited(
-        SIGNAL, 800, seed, "error", patch.dict(_metrics.METRICS, error=unshared), eighths
+        SIGNAL, 800, seed, "error", shifted_level(lambda _: math.log(16 * DELTA)), eighths
     )
 
 
 def balanced_accuracy_on_new_rows(seed):
     """the classes are pooled"""
-    pooled = _metrics.METRICS["error"]._replace(side="lower")
+    pooled = _metrics.Mean(**vars(_metrics.METRICS["balanced_accuracy"]))
     fault = patch.dict(_metrics.METRICS, balanced_accuracy=pooled)
     return audited(SIGNAL, 1500, seed, "balanced_accuracy", fault)
 
@@ -143,7 +141,7 @@ def cost_on_new_rows(seed):
 
 def cost_on_new_rows_by_a_bet(seed):
     """a cost that did not occur is ignored"""
-    with patch.object(_metrics, "_MOST_NATS_IN_LAYERS", 0):
+    with patch.object(_means, "_MOST_NATS_IN_LAYERS", 0):
         return cost_on_new_rows(seed)
 
 
