@@ -3,7 +3,7 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from sklearn_isca._fits.rows import LabelledRows
+from sklearn_isca._sampling import sizes
 
 from .fitted import deep_tree, figures, tree, tree_without_clocks
 
@@ -38,4 +38,4 @@ def frame(data):
 @pytest.fixture
 def one_key(monkeypatch):
     """Every table draws the same positions, so that a test can change some rows and compare."""
-    monkeypatch.setattr(LabelledRows, "key", 0)
+    monkeypatch.setattr(sizes, "keyed_seeds", lambda seed, _: (sizes.draw_seeds(seed)[0], None))

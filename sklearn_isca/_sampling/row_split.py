@@ -69,7 +69,7 @@ class RowSplit:
 
     @property
     def is_keyed(self) -> bool:
-        return self.order_seed is not None
+        return self.format_version >= KEYED_FORMAT
 
     def shuffled(self) -> Ints:
         """An order of the counted rows, for whatever picks among them by their places."""

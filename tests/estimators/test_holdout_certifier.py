@@ -68,7 +68,8 @@ def test_the_bound_is_clopper_pearson_on_rows_that_were_not_seen():
     assert Certificate.from_dict(certificate.to_dict()).verify()
 
 
-def test_the_held_out_rows_depend_on_the_seed_and_the_number_of_rows_alone():
+@pytest.mark.usefixtures("one_key")
+def test_the_held_out_rows_depend_on_the_seed_the_key_and_the_number_of_rows_alone():
     def seen(y, seed):
         return set(
             HoldoutCertifier(Memory(), random_state=seed).fit(numbered(300), y).estimator_.seen_
@@ -92,6 +93,7 @@ def test_one_row_and_one_class():
     assert 0 < model.generalization_bound_ < 0.06
 
 
+@pytest.mark.usefixtures("one_key")
 def test_texts_and_sparse_rows_are_handed_on():
     texts, y = ["good film", "bad film"] * 60, ["yes", "no"] * 60
     model = HoldoutCertifier(make_pipeline(TfidfVectorizer(), LinearSVC())).fit(texts, y)

@@ -189,6 +189,7 @@ def test_a_search_over_targets_is_paid_for(kind):
 @BOTH
 @every_route
 @pytest.mark.parametrize("n_rows", [40, 2000])
+@pytest.mark.usefixtures("one_key")
 def test_saving_keeps_the_threshold(kind, route, n_rows):
     with pytest.warns(UserWarning, match="cannot be") if n_rows == 40 else nullcontext():
         model = kind(GreedyTreeISCA()).fit(*blobs(n_rows))

@@ -79,6 +79,7 @@ def test_nothing_to_learn_gives_a_constant_model(make_multiclass, X, y, least_bo
     assert model.certificate_.verify()
 
 
+@pytest.mark.usefixtures("one_key")
 def test_rows_sorted_by_label_do_as_well(make):
     (X, y), test = blobs(3000), blobs(3000, seed=1)
     order = np.argsort(y, kind="stable")

@@ -89,6 +89,7 @@ def test_logarithms_and_the_number_of_classes(kind):
 
 
 @pytest.mark.parametrize("kind", [GreedyTreeISCA, DyadicDecisionTreeClassifier])
+@pytest.mark.usefixtures("one_key")
 def test_a_class_that_only_the_held_out_rows_have_is_not_impossible(kind):
     X = np.random.default_rng(0).normal(size=(400, 2))
     y = np.where(np.arange(400) == 7, 2, X[:, 0] > 0)

@@ -96,6 +96,7 @@ def test_the_maps_put_the_first_cut_at_the_class_border_the_median_and_the_middl
 
 
 @pytest.mark.parametrize(("n_rows", "n_stripes"), [(3000, 20), (10_000, 40)])
+@pytest.mark.usefixtures("one_key")
 def test_the_default_map_stays_near_the_middle_among_many_class_borders(n_rows, n_stripes):
     X = np.random.default_rng(0).random((n_rows + 2000, 2))
     y = (X[:, 0] * n_stripes).astype(int) % 2

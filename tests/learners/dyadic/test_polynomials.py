@@ -95,6 +95,7 @@ def test_the_printed_formula_is_the_classifier():
     np.testing.assert_array_equal(by_hand, model.predict(new))
 
 
+@pytest.mark.usefixtures("one_key")
 def test_polynomial_leaves_serve_many_classes_categories_and_missing_values():
     X, y = disc(3000)
     rng = np.random.default_rng(2)

@@ -69,6 +69,7 @@ def test_the_weights_of_all_polynomials_sum_to_their_odds(n_numeric, degree):
 
 @pytest.mark.parametrize("mapping", ["supervised", "quantile", "linear"])
 @pytest.mark.parametrize("splitter", ["free", "cyclic"])
+@pytest.mark.usefixtures("one_key")
 def test_a_tree_costs_the_same_under_the_prior_of_other_counted_rows(mapping, splitter):
     X, y = noisy_ramp(3, 600, 3, n_classes=3)
     model = Watched(mapping=mapping, splitter=splitter, max_cuts=3).fit(X, y)
@@ -145,6 +146,7 @@ def test_a_tree_that_the_prior_cannot_produce_is_refused():
             model._reprice(replace(tree, splits=(split, *tree.splits[1:])), model.search.training)
 
 
+@pytest.mark.usefixtures("one_key")
 def test_categories_are_ordered_on_the_reference_rows_alone():
     rng = np.random.default_rng(0)
     codes = rng.integers(0, 8, 800)
@@ -168,6 +170,7 @@ FREE_VALUES = {
 
 
 @pytest.mark.parametrize("bound", ["auto", "adaptive"])
+@pytest.mark.usefixtures("one_key")
 def test_free_parameters_leave_the_certificate_of_a_tree_as_it_is(bound):
     X = np.random.default_rng(0).random((2000, 2))
     y = (X[:, 0] > 0.5) & (X[:, 1] > 0.25) | (X[:, 0] <= 0.5) & (X[:, 1] > 0.5)
@@ -179,6 +182,7 @@ def test_free_parameters_leave_the_certificate_of_a_tree_as_it_is(bound):
         assert other.generalization_bound_ == model.generalization_bound_, name
 
 
+@pytest.mark.usefixtures("one_key")
 def test_the_holdout_list_ignores_penalty_delta_and_the_held_out_rows():
     class Listing(DyadicDecisionTreeClassifier):
         def _shortlist(self, training):
@@ -212,6 +216,7 @@ def test_a_class_that_the_reference_rows_lack_names_a_row(bound):
 
 
 @pytest.mark.parametrize("bound", ["auto", "holdout"])
+@pytest.mark.usefixtures("one_key")
 def test_a_scaler_in_front_changes_nothing(bound):
     X, y = noisy_ramp(2, 500, 2)
     plain = DyadicDecisionTreeClassifier(bound=bound).fit(X, y)

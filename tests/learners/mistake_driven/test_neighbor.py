@@ -14,6 +14,7 @@ from .problems import mixed, noisy, separable, words
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
 @pytest.mark.parametrize("is_wide", [False, True])
+@pytest.mark.usefixtures("one_key")
 def test_plain_is_the_published_neighbour(metric, is_wide):
     X, y = words(200) if is_wide else noisy(200, 7)
     X = np.nan_to_num(X)

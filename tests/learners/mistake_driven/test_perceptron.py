@@ -15,6 +15,7 @@ from sklearn_isca._sampling.sizes import draw_rows, draw_seeds
 from .problems import mixed, noisy, separable, words
 
 
+@pytest.mark.usefixtures("one_key")
 def test_plain_is_the_published_perceptron():
     X, y = separable(300)
     model = BoundedPerceptron(algorithm="plain", penalty=0, bound="waiting_time").fit(X, y)
@@ -97,6 +98,7 @@ def test_convergence_is_reported(algorithm):
     assert 1 - model.score(*noisy(5000, seed=1)) < model.generalization_bound_ < 1
 
 
+@pytest.mark.usefixtures("one_key")
 def test_rows_times_bound_stays_flat_on_separable_rows():
     model = BoundedPerceptron(algorithm="plain", penalty=0, max_updates=100, reference_size=0)
     small, large = (
@@ -127,6 +129,7 @@ def test_a_class_that_is_not_known_scores_below_the_winner():
     assert 0 not in model.predict(X)
 
 
+@pytest.mark.usefixtures("one_key")
 def test_wide_sparse_rows():
     X, y = words(1000)
     model = pickle.loads(pickle.dumps(BoundedPerceptron().fit(sparse.csr_array(X), y)))

@@ -22,6 +22,7 @@ def test_scikit_learns_checks():
     assert "passed" in {result["status"] for result in results}
 
 
+@pytest.mark.usefixtures("one_key")
 def test_the_model_is_a_fit_on_its_support():
     X, y = noisy(2000, noise=0)
     model = SearchCorrectClassifier(SVC(C=100), reference_size=10).fit(X, y)

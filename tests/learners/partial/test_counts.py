@@ -86,6 +86,7 @@ def test_tree_tallies(trainings, n_classes, max_depth):
     check_tree(trainings[0], max_depth, exact=n_classes <= 3)
 
 
+@pytest.mark.usefixtures("one_key")
 def test_tree_tallies_with_a_class_that_the_book_lacks(trainings):
     X, y = mixed_table(200)
     GreedyTreeISCA(**EXACT).fit(X, y)

@@ -21,6 +21,7 @@ def test_the_paired_margin_is_tight_where_the_best_steps_stand_out(rows, most):
 
 
 @both
+@pytest.mark.usefixtures("one_key")
 def test_columns_without_signal_are_free(kind):
     X, y = noisy_or(10_000, 200)
     few, many = (kind(penalty=1, **PARTIAL).fit(X[:, :width], y) for width in (5, 200))
@@ -65,6 +66,7 @@ def test_penalty_and_size_only_pick_the_stop(kind):
 
 
 @both
+@pytest.mark.usefixtures("one_key")
 def test_reference_rows_do_not_steer_the_steps(kind, trainings):
     X, y = noisy_or(1000)
     first = kind(**PARTIAL).fit(X, y).certificate_

@@ -84,6 +84,7 @@ def test_cells_are_counted_for_values_that_no_row_has(trainings):
 
 @pytest.mark.parametrize("penalty", [0, 0.3, 1])
 @pytest.mark.parametrize("criterion", ["entropy", "error"])
+@pytest.mark.usefixtures("one_key")
 def test_the_price_follows_from_the_model_and_the_reference_rows(trainings, penalty, criterion):
     """The book is that of a fit with other counted rows, and another penalty."""
     X, y = mixed_table(400, 3)
@@ -195,6 +196,7 @@ def test_revising_drops_a_bit_that_later_ones_made_useless(monkeypatch):
     assert model.fit(X, y).get_depth() == 4
 
 
+@pytest.mark.usefixtures("one_key")
 def test_a_class_that_the_reference_rows_lack_is_named(trainings):
     X, y = noisy_or(1000, 5)
     ProjectionHistogramISCA().fit(X, y)
@@ -214,6 +216,7 @@ def test_many_bits_store_only_the_occupied_cells():
     assert model.apply(np.ones((1, 40))) == 40
 
 
+@pytest.mark.usefixtures("one_key")
 def test_the_holdout_list_ignores_the_penalty_and_the_held_out_rows(trainings, monkeypatch):
     lists, shortlist = [], ProjectionHistogramISCA._shortlist
 

@@ -95,6 +95,7 @@ def test_categories_split_as_sets():
         assert (tree.get_n_leaves(), tree.score(X, y)) == (2, 1)
 
 
+@pytest.mark.usefixtures("one_key")
 def test_what_the_reference_rows_lack_is_reached_by_naming_a_row():
     X = pd.DataFrame({"colour": ["red", "green", "blue"] * 100})
     y = X["colour"].str.upper()
@@ -104,6 +105,7 @@ def test_what_the_reference_rows_lack_is_reached_by_naming_a_row():
     assert named.times == 3  # two classes, and a category to tell theirs apart
 
 
+@pytest.mark.usefixtures("one_key")
 def test_cuts_at_any_data_point():
     X = np.random.default_rng(0).random((5000, 1))
     y = X[:, 0] > 0.123456
@@ -115,6 +117,7 @@ def test_cuts_at_any_data_point():
 
 
 @pytest.mark.parametrize("kind", ["bits", "numbers"])
+@pytest.mark.usefixtures("one_key")
 def test_an_xor_among_twenty_columns_takes_four_leaves(kind):
     X = np.random.default_rng(0).random((1000, 20))
     X = X.round() if kind == "bits" else X
@@ -163,6 +166,7 @@ def test_settings_that_break_the_partial_theorem(setting):
         tree.set_params(bound="partial").fit(X, y)
 
 
+@pytest.mark.usefixtures("one_key")
 def test_a_scaler_in_front_changes_neither_model_nor_bound(cancer):
     X, y = cancer
     scaled = StandardScaler().fit_transform(X)
@@ -200,6 +204,7 @@ def test_limits_refuse_or_stop_the_growth(cancer, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.usefixtures("one_key")
 def test_a_scaler_moves_no_split_of_a_hold_out_that_outgrows_its_book(seed, monkeypatch):
     monkeypatch.setattr(GreedyTreeISCA, "_most_book_rows", 150)
     rng = np.random.default_rng(seed)

@@ -171,6 +171,7 @@ def fits_on_the_same_reference_rows(n_fits, n_rows=240, n_reference=24, **settin
 
 
 @pytest.mark.parametrize("penalty", [0.0, 1.0])
+@pytest.mark.usefixtures("one_key")
 def test_the_price_of_a_fitted_tree_follows_from_the_reference_rows(penalty):
     prior = prior_of(*messy_rows(24, 0))
     for model in fits_on_the_same_reference_rows(12, penalty=penalty):
@@ -180,6 +181,7 @@ def test_the_price_of_a_fitted_tree_follows_from_the_reference_rows(penalty):
         assert model.certificate_.complexity == pytest.approx(nats + pointers)
 
 
+@pytest.mark.usefixtures("one_key")
 def test_counted_rows_move_no_weight_of_a_sum():
     reference, roots = draw_rows(600, 180, draw_seeds(0)[0]), set()
     kept_X, kept_y = slanted_rows(180, 0)
@@ -226,6 +228,7 @@ def test_the_rules_that_fits_return_weigh_at_most_one():
     assert 0.01 < sum(map(max, weights.values())) <= 1
 
 
+@pytest.mark.usefixtures("one_key")
 def test_the_trees_that_fits_return_weigh_at_most_one():
     weights = defaultdict(set)
     for model in fits_on_the_same_reference_rows(60, penalty=1, max_leaf_nodes=2):

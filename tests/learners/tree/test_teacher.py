@@ -93,10 +93,12 @@ def leaks(model, monkeypatch):
 @pytest.mark.parametrize(
     "settings", [{"teacher": "auto"}, {"teacher": RandomForestClassifier(5), "max_terms": 2}]
 )
+@pytest.mark.usefixtures("one_key")
 def test_the_held_out_rows_change_no_listed_model(settings, monkeypatch):
     assert not leaks(GreedyTreeISCA(bound="holdout", **settings), monkeypatch)
 
 
+@pytest.mark.usefixtures("one_key")
 def test_a_teacher_that_sees_the_held_out_rows_is_caught(monkeypatch):
     everything, alone = [], SplitTable.reference_alone
 
@@ -139,6 +141,7 @@ def test_limits_and_counts_speak_of_real_rows(bound, teacher):
         np.testing.assert_array_equal(model.decision_path(X).sum(axis=0).A1, sizes)
 
 
+@pytest.mark.usefixtures("one_key")
 def test_leaves_without_real_rows_can_be_read_and_exported():
     X, y = slanted(0, 100)
     model = GreedyTreeISCA(bound="holdout", teacher=GaussianNB(), penalty=0).fit(X, y)
