@@ -40,7 +40,7 @@ def list_rules(
     fit: TableFit, certificate: Certificate | None = None, width: int | None = None
 ) -> RuleList:
     """``width`` shortens names and categories, for pictures."""
-    decision, wording = fit.model.decision(), Wording(fit.model.encoder, fit.feature_names, width)
+    decision, wording = fit.model.decision(), Wording.of(fit, width)
     if isinstance(decision, Lookup):
         rules = table_rules(decision)
     else:

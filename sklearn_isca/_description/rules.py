@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._arrays import Array, Floats, Ints
 from .._fits.record import TableFit
+from .._input.encoder import Encoder
 from .._input.table import Table
 from .._models.conditions import Condition, Sum
 from .._models.decisions import Forks, Lookup
@@ -124,7 +126,7 @@ class RuleList:
         ]
 
     def explain(self, table: Table) -> Array:
-        """The paragraph of each row's rule."""
+        """Each row's rule, as it applies to that row: it mentions only its own missing values."""
         leaves, places = np.unique(self.fit.model.apply(table), return_inverse=True)
         if not all(leaf in self.numbers for leaf in leaves.tolist()):
             raise ValueError(
@@ -132,9 +134,27 @@ class RuleList:
                 "holds other numbers now. Convert it with column.astype(bool)."
             )
         numbers = [self.numbers[leaf] for leaf in leaves.tolist()]
-        rules = {number: self.rules[number - 1] for number in numbers}
-        paragraphs = dict(zip(rules, self._paragraphs(rules), strict=True))
-        return np.array([paragraphs[number] for number in numbers], dtype=object)[places]
+        words = cache(self.wording.condition)
+
+        @cache
+        def paragraph(number: int, missing: tuple[int | Sum, ...] = ()) -> str:
+            if (conditions := self.rules[number - 1].conditions) is None:
+                return self._paragraph(number, [_OTHERWISE])
+            met = [
+                Condition(c.feature, negated=False)
+                if c.feature in missing
+                else replace(c, missing=False)
+                for c in conditions
+            ]
+            lines = [words(c) for c in met if not c.has_all_values]
+            present = (f"{self.wording.name_of(c.feature)} has a value" for c in met)
+            return self._paragraph(number, lines or present)
+
+        texts = np.array(list(map(paragraph, numbers)), dtype=object)[places]
+        features = {c.feature for n in numbers for c in self.rules[n - 1].conditions or ()}
+        for row, missing in _missing_features(self.wording.encoder, table, list(features)):
+            texts[row] = paragraph(numbers[places[row]], missing)
+        return texts
 
     def outcome(self, rule: Rule) -> str:
         is_formula = isinstance(rule.outcome, str)
@@ -184,17 +204,30 @@ class RuleList:
         ]
         return ", ".join(listed + ["..."] * (len(weights) > len(listed)))
 
-    def _paragraphs(self, rules: dict[int, Rule]) -> list[str]:
-        """A condition on each line, and then the outcome."""
-        paragraphs, words = [], cache(self.wording.condition)
+    def _paragraphs(self, rules: dict[int, Rule]) -> Iterator[str]:
+        words = cache(self.wording.condition)
         for number, rule in rules.items():
             lines = [_OTHERWISE] if rule.conditions is None else map(words, rule.conditions)
-            premise = "\nand  ".join(lines)
-            conclusion = self.outcome(rule).replace("\n", "\n     ") + f"  [{self.remark(number)}]"
-            paragraphs.append(
-                f"if   {premise}\nthen {conclusion}" if premise else f"always {conclusion}"
-            )
-        return paragraphs
+            yield self._paragraph(number, lines)
+
+    def _paragraph(self, number: int, lines: Iterable[str]) -> str:
+        """A condition on each line, and then the outcome."""
+        premise, outcome = "\nand  ".join(lines), self.outcome(self.rules[number - 1])
+        conclusion = outcome.replace("\n", "\n     ") + f"  [{self.remark(number)}]"
+        return f"if   {premise}\nthen {conclusion}" if premise else f"always {conclusion}"
+
+
+def _missing_features(
+    encoder: Encoder, table: Table, features: list[int | Sum]
+) -> Iterator[tuple[int, tuple[int | Sum, ...]]]:
+    """The rows that lack a value of some of these features, each with those that it lacks."""
+    sums = [own if isinstance(own, Sum) else Sum((own,), (1.0,)) for own in features]
+    columns = np.unique([column for own in sums for column in own.columns])
+    for first, block in encoder.blocks(table, columns) if features else ():
+        values = [own.of(block[:, columns.searchsorted(own.columns)]) for own in sums]
+        missing = np.isnan(values).T
+        for row in np.flatnonzero(missing.any(axis=1)):
+            yield first + row, tuple(compress(features, missing[row]))
 
 
 def rows(count: int) -> str:

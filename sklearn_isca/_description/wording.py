@@ -9,14 +9,16 @@ from __future__ import annotations
 import datetime as dt
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from decimal import Context, Decimal
+from decimal import ROUND_CEILING, Context, Decimal
 from typing import Any
 
 import numpy as np
 
+from .._fits.record import TableFit
 from .._input.encoder import Encoder
+from .._input.float32 import last_double_up_to, last_float32_up_to
 from .._models.conditions import Condition, Sum
 from .._models.splits import Split
 
@@ -35,14 +37,25 @@ class Wording:
     """
 
     def __init__(
-        self, encoder: Encoder, names: Iterable[str] | None = None, width: int | None = None
+        self,
+        encoder: Encoder,
+        names: Iterable[str] | None = None,
+        width: int | None = None,
+        float32_columns: Collection[int] = (),
     ) -> None:
-        self.encoder, self._width = encoder, width
+        self.encoder, self._width, self._float32 = encoder, width, float32_columns
         self._names = None if names is None else list(names)
         self.clock_columns = {column for column, unit in encoder.units.items() if unit != "bool"}
 
+    @classmethod
+    def of(cls, fit: TableFit, width: int | None = None) -> Wording:
+        return cls(fit.model.encoder, fit.feature_names, width, fit.schema.float32_columns)
+
     def name(self, column: int) -> str:
         return f"x[{column}]" if self._names is None else self.literal(self._names[column])
+
+    def name_of(self, feature: int | Sum) -> str:
+        return " ".join(self.terms(feature)) if isinstance(feature, Sum) else self.name(feature)
 
     def terms(self, total: Sum, most: int | None = None) -> list[str]:
         """Joined by spaces and worked out from left to right, they give the very same float."""
@@ -65,9 +78,7 @@ class Wording:
 
     def condition(self, condition: Condition, most_categories: int | None = None) -> str:
         """``most_categories`` shortens long lists, for pictures."""
-        feature = condition.feature
-        name = " ".join(self.terms(feature)) if isinstance(feature, Sum) else self.name(feature)
-        return self.said_of(name, condition, most_categories)
+        return self.said_of(self.name_of(condition.feature), condition, most_categories)
 
     def said_of(self, name: str, condition: Condition, most_categories: int | None = None) -> str:
         """The condition, with ``name`` for its feature."""
@@ -93,16 +104,18 @@ class Wording:
         )
 
     def value(self, feature: int | Sum, value: float) -> str:
-        """A cut of a numeric feature, in its unit. It reads back as the same float."""
+        """A cut of a numeric feature, in its unit. It parts the values as the cut itself does."""
         if feature in self.clock_columns and abs(value) < _LONGEST_CLOCK:
             seconds = Decimal(repr(float(value)))
             if self._unit(feature) == "time of day" and 0 <= value < 86_400:
                 return _time(seconds).partition(" ")[2]
             return _time(seconds) if self._unit(feature) == "time" else _duration(seconds)
-        return literal(value)
+        return literal(_float32_cut(value) if feature in self._float32 else value)
 
     def category(self, column: int, code: int) -> str:
         level = self.encoder.categories[column][code]
+        if column in self._float32 and isinstance(level, float):
+            return literal(float(str(np.float32(level))))
         is_seconds = column in self.clock_columns and isinstance(level, float)
         return self.value(column, level) if is_seconds else self.literal(level)
 
@@ -124,6 +137,9 @@ class Wording:
             notes.append("[s] means in seconds: since 1970 for a date, since midnight for a time.")
         if not columns.isdisjoint(self.encoder.categories):
             notes.append('A new category meets only those that say "is not" or "not in".')
+        if rounded := sorted(columns.intersection(self._float32)):
+            names = f" of {', '.join(map(self.name, rounded))}" * (len(rounded) < len(columns))
+            notes.append(f"Values{names} are rounded to float32, as in fit: about seven digits.")
         if any(self.encoder.units.get(column) == "time" for column in columns):
             notes.append("Times that have a zone are compared in UTC.")
         return notes
@@ -173,6 +189,21 @@ def shortened(text: str, width: int) -> str:
     """Keeps both ends, since names often differ in the last few characters."""
     kept = (width - 3) // 2
     return text if len(text) <= width else f"{text[: width - 3 - kept]}...{text[-kept:]}"
+
+
+def _float32_cut(cut: float) -> float:
+    """A cut for float32 values, whether they are read in full or as the decimals they stand for.
+
+    float32 holds 5.3 as 5.3000002, which is past a cut at 5.3. So that cut becomes 5.2999999.
+    """
+    below = last_float32_up_to(cut)
+    low, high = max(float(below), float(str(below))), last_double_up_to(cut)
+    if low <= cut <= high:
+        return cut
+    roundings = (
+        Context(digits, ROUND_CEILING).create_decimal(repr(low)) for digits in range(1, 18)
+    )
+    return next(float(rounded) for rounded in roundings if float(rounded) <= high)
 
 
 def _natural_order(text: str) -> tuple[float, str]:

@@ -18,6 +18,7 @@ from .._sampling.row_split import RowDraw
 from ..bounds import NamedRows, Record, Shortlist
 from ..bounds._internal import limit_missed_share, limit_selected_error, rounded_down, select
 from .base.scoring_wrapper import ScoringWrapper, class_scores
+from .base.sql_export import explain, export_sql, if_wrapped_has
 
 _AUTO_SHARE = 0.5  # more than usual, since only the rows of one class or one side count
 
@@ -91,6 +92,9 @@ class CertifiedThresholdClassifier(ScoringWrapper):
         "target": FRACTION,
     }
 
+    export_sql = if_wrapped_has(export_sql)
+    explain = if_wrapped_has(explain)
+
     def __init__(
         self,
         estimator: Any,
@@ -146,12 +150,12 @@ class CertifiedThresholdClassifier(ScoringWrapper):
             self._warn_of_missed_target(found, split, self._target())
 
     def _target(self) -> Target:
-        label = self.classes_.tolist()[self._positive_]
+        label, metric = self.classes_.tolist()[self._positive_], self._fitted_setting("metric")
         return Target(
-            f"The target {self.metric} of {self.target:g}",
+            f"The target {metric} of {self._fitted_setting('target')}",
             f"{'every' if self.threshold_ < 0 else 'no'} row is flagged",
             self.target_met_,
-            [f"the {self.metric} for {label!r} is at least {rounded_down(self.metric_bound_)}"],
+            [f"the {metric} for {label!r} is at least {rounded_down(self.metric_bound_)}"],
         )
 
     def _find_positive_class(self) -> int:
@@ -196,7 +200,8 @@ class CertifiedThresholdClassifier(ScoringWrapper):
 
     def _record(self) -> WrappedFit:
         pos_label = self.classes_.tolist()[self._positive_]
-        return replace(super()._record(), pos_label=pos_label, target=self._target())
+        own = {"pos_label": pos_label, "threshold": self.threshold_, "target": self._target()}
+        return replace(super()._record(), **own)
 
     def predict(self, X: Any) -> Array:
         """Give ``pos_label`` to the rows whose score reaches ``threshold_``.

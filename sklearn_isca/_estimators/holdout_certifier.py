@@ -16,6 +16,7 @@ from .._learners.stopping import choose
 from .._parameters import BOOLEAN, WRAPPED_HOLDOUT_SIZE, Constraint
 from .._sampling.row_split import RowDraw
 from ..bounds import Appraiser, Shortlist
+from .base.sql_export import explain, export_sql, if_wrapped_has
 from .base.wrapper import WrapperClassifier
 
 _MOST_STAGES = 6  # on the list; each is half as long as the one before
@@ -82,6 +83,9 @@ class HoldoutCertifier(WrapperClassifier):
         "holdout_size": WRAPPED_HOLDOUT_SIZE,
         "choose_stage": BOOLEAN,
     }
+
+    export_sql = if_wrapped_has(export_sql)
+    explain = if_wrapped_has(explain)
 
     def __init__(
         self,

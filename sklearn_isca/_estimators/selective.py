@@ -17,7 +17,6 @@ from ..bounds._internal import (
     limit_selected_error,
     limit_selected_share,
     rounded_down,
-    rounded_up,
     select,
 )
 from .base.scoring_wrapper import ScoringWrapper, class_scores
@@ -122,11 +121,12 @@ class SelectiveClassifier(ScoringWrapper):
             self._warn_of_missed_target(found, split, self._target())
 
     def _target(self) -> Target:
+        max_error = self._fitted_setting("max_error")
         limits = [
-            f"the error rate of the accepted rows is at most {rounded_up(float(self.max_error))}",
+            f"the error rate of the accepted rows is at most {max_error}",
             f"the share of rows that are accepted is at least {rounded_down(self.coverage_bound_)}",
         ]
-        goal = f"An error rate of at most {self.max_error:g}"
+        goal = f"An error rate of at most {max_error}"
         return Target(goal, "no row is accepted", self.target_met_, limits)
 
     def _record(self) -> WrappedFit:

@@ -85,6 +85,7 @@ class FitRecord:
     # A new estimator with the same settings and seed, fitted to `X, y, groups`. With
     # `reprice=True`, this model stands in for the search wherever the theorem allows that.
     fit_again: Callable[..., Any]
+    pos_label: Any = field(default=None, kw_only=True)  # if the estimator has such a setting
     target: Target | None = field(default=None, kw_only=True)
     terms: MetricTerms = field(default=MetricTerms(), kw_only=True)
 
@@ -164,6 +165,7 @@ class TableFit(FitRecord):
     model: Any  # a `Model`
     class_places: Ints  # the place in `classes` of each class as the model numbers them
     read: Callable[[Any], Table]  # checks that `X` has the columns of the fit
+    lay_out: Callable[[Floats], Floats]  # from the model's probabilities to `predict_proba`'s
     cell_tally: Tally | None  # of the counted rows, by the numbers that `apply` gives
     cell_nats: Floats | None  # as in `Candidate`
     survives_rescaling: bool
@@ -189,7 +191,7 @@ class WrappedFit(FitRecord):
     """Of an estimator that certifies another one."""
 
     wrapped: Any  # as it was fitted
-    pos_label: Any = None  # of a threshold
+    threshold: float | None = None  # a score of `pos_label` from here on predicts that class
 
     @property
     def had_fit_parameters(self) -> bool:

@@ -6,6 +6,7 @@ category 1.7. So float32 is widened to the decimal that it stands for, and float
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -48,6 +49,22 @@ def match_precision(table: Table, was_float32: Bools) -> Table:
     if table.is_sparse:
         converted = type(matrix)((converted, matrix.indices, matrix.indptr), matrix.shape)
     return replace(table, matrix=converted)
+
+
+def last_double_up_to(cut: float) -> float:
+    """The largest float64 that is at most ``cut`` once it is rounded to float32."""
+    below = last_float32_up_to(cut)
+    with np.errstate(all="ignore"):
+        ends = np.array([below, np.nextafter(below, np.float32(np.inf))], dtype=np.float64)
+        middle = float(ends.clip(-(2.0**128), 2.0**128).mean())  # rounding overflows halfway
+        last = middle if np.float32(middle) == below else math.nextafter(middle, -math.inf)
+    return cut if cut == math.inf else last
+
+
+def last_float32_up_to(cut: float) -> np.float32:
+    with np.errstate(all="ignore"):
+        rounded = np.float32(cut)
+        return rounded if float(rounded) <= cut else np.nextafter(rounded, np.float32(-np.inf))
 
 
 def _convert_column(column: Column) -> Column:

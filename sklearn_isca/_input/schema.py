@@ -115,6 +115,12 @@ class Schema:
             raise ValueError("its list of column types has the wrong type or shape.")
 
     @cached_property
+    def float32_columns(self) -> frozenset[int]:
+        return frozenset(
+            () if self.is_float32 is None else np.flatnonzero(self.is_float32).tolist()
+        )
+
+    @cached_property
     def _is_all_float64(self) -> bool:
         return not self.kinds and (self.is_float32 is None or not self.is_float32.any())
 

@@ -6,8 +6,8 @@ model. A description is exact: worked out in float64, it gives what ``predict`` 
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from .._arrays import Bools, Floats, Ints
 from .conditions import Condition
@@ -65,6 +65,7 @@ class Highest(NamedTuple):
 
     totals: Sequence[Total]
     labels: Sequence[int]
+    lead: float = 0.0  # of two totals, the first wins if it is ahead by at least this much
 
 
 class Forks(NamedTuple):
@@ -85,4 +86,24 @@ class Lookup(NamedTuple):
     otherwise: Answer | None  # for replies that are not listed, if a row can give such
 
 
-Decision = Forks | Lookup | Sign | Highest
+class PointsTable(NamedTuple):
+    """A row's total is the sum of its whole points, and ``answers[total - lowest]`` its answer."""
+
+    total: Sequence[Points]
+    lowest: int  # no row has a lower total, nor one past the last answer
+    answers: Sequence[Answer]
+
+
+Decision = Forks | Lookup | PointsTable | Sign | Highest
+
+
+def relabelled(decision: Any, label_of: Callable[[Answer], int]) -> Any:
+    """The same shape, with another label for each of its answers."""
+    if isinstance(decision, Answer):
+        return decision._replace(label=label_of(decision))
+    if isinstance(decision, Forks):
+        ends = {node: relabelled(end, label_of) for node, end in decision.ends.items()}
+        return decision._replace(ends=ends)
+    if isinstance(decision, Lookup) and decision.otherwise:
+        decision = decision._replace(otherwise=relabelled(decision.otherwise, label_of))
+    return decision._replace(answers=[relabelled(own, label_of) for own in decision.answers])

@@ -34,6 +34,11 @@ class Model:
         return None
 
     @property
+    def finest(self) -> Model:
+        """The model whose answers hold the probabilities. It may tell more rows apart."""
+        return self
+
+    @property
     def valid_ranges(self) -> Mapping[int, tuple[float, float]]:
         """By column. To ``decision``, a value outside its range is missing."""
         return {}

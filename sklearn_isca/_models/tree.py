@@ -139,8 +139,11 @@ class Tree(Model):
         return Outcomes(self.label[leaves], doubtful, leaves)
 
     def predict_proba(self, table: Table) -> Floats:
-        finest = self.refined or self
-        return finest.probabilities[finest.apply(table)]
+        return self.finest.probabilities[self.finest.apply(table)]
+
+    @property
+    def finest(self) -> Tree:
+        return self.refined or self
 
     def decision(self) -> Forks:
         sides = {node: (s.side(True), s.side(False)) for node, s in self.inner_splits.items()}

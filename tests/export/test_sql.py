@@ -19,11 +19,12 @@ from sklearn_isca import (
     ProjectionHistogramISCA,
 )
 from sklearn_isca._export.sql.columns import MOST_TERMS
-from sklearn_isca._export.sql.dialects import get_dialect
+from sklearn_isca._export.sql.dialects import _DIALECTS, get_dialect
 from sklearn_isca._models.splits import Cut, IsMissing, WeightedSum
 from sklearn_isca._models.tree import Tree
-from tests.sql_engines import DIALECTS, edge_rows, postgres_folder, postgres_server, select
+from tests.sql_engines import DIALECTS, edge_rows, select
 
+from ..description.rule_reader import apply_rules
 from ..tables import disc, mixed, with_new_categories
 
 # The made-up rows are odd on purpose.
@@ -35,34 +36,6 @@ ESTIMATORS = [
     ProjectionHistogramISCA,
     BoundedPerceptron,
 ]
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    if not postgres_folder():
-        pytest.skip("PostgreSQL is not installed.")
-    with postgres_server() as connection:
-        yield connection
-
-
-class Engine:
-    def __init__(self, dialect, connection):
-        self.dialect, self._connection = dialect, connection
-
-    def select(self, expression, X):
-        return select(self.dialect, expression, X, self._connection)
-
-    def assert_agrees(self, model, X, n_classes=2):
-        """At least so many classes are predicted, so that a constant cannot pass."""
-        expected = model.predict(X).tolist()
-        assert len(set(expected)) >= n_classes
-        assert self.select(model.export_sql(dialect=self.dialect), X) == expected
-
-
-@pytest.fixture(params=DIALECTS)
-def engine(request):
-    is_server = request.param == "postgres"
-    return Engine(request.param, request.getfixturevalue("postgres") if is_server else None)
 
 
 def with_tree(X, splits, children, labels):
@@ -153,10 +126,75 @@ def test_numbers_are_read_bit_for_bit(engine):
     assert all(engine.select(f"a = CASE row_order {branches} END", X))
 
 
-def test_float32_and_large_integers_are_compared_as_float64(engine):
-    X = pd.DataFrame({"a": np.float32([1.7, 1.6] * 5), "b": [2**53 + 1, 2**53 + 2] * 5})
-    engine.assert_agrees(stump(X, Cut(0, 1.7, False)), X)
-    engine.assert_agrees(stump(X, Cut(1, 2.0**53, False)), X)
+def test_large_integers_are_compared_as_float64(engine):
+    X = pd.DataFrame({"b": [2**53 + 1, 2**53 + 2] * 5})
+    engine.assert_agrees(stump(X, Cut(0, 2.0**53, False)), X)
+
+
+def around_float32(values):
+    """The values, the float32 numbers next to them, and the doubles where rounding turns."""
+    with np.errstate(over="ignore"):
+        near = np.float32(values)
+        steps = np.float64([np.nextafter(near, np.float32(end)) for end in (-np.inf, np.inf)])
+    turns = ((steps + near) / 2).ravel()
+    beside = [np.nextafter(turns, end) for end in (-np.inf, np.inf)]
+    return np.concatenate([values, near, *steps, turns, *beside, [np.nan, 1e300, -1e300, 1e-300]])
+
+
+@pytest.mark.parametrize("cut", [5.3, 1.7, 2.5, -0.1, 0.0, 1e-42, 3.4028235e38, -np.inf])
+def test_a_fit_on_float32_reads_doubles_as_predict_does(engine, cut):
+    values = np.append(around_float32([max(cut, -3.4028235e38)]), [2.0**128 - 2.0**103] * 2)
+    X = pd.DataFrame({"a": np.append(values, -values)})
+    fitted_on = pd.DataFrame({"a": np.float32(range(10))})
+    engine.assert_agrees(stump(fitted_on, Cut(0, cut, False)), X)
+    if cut > -np.inf:
+        engine.assert_agrees(stump(fitted_on, WeightedSum((0,), (1.0,), cut, False)), X)
+
+
+def test_rounding_to_float32_is_bit_for_bit(engine):
+    rng = np.random.default_rng(0)
+    values = around_float32(rng.normal(size=200) * 10.0 ** rng.integers(-46, 39, 200))
+    X = pd.DataFrame({"a": values}).dropna()
+    with np.errstate(over="ignore"):
+        expected = X["a"].to_numpy(np.float32).tolist()
+    assert engine.select(get_dialect(engine.dialect).rounded_to_float32("a"), X) == expected
+
+
+@pytest.mark.parametrize("estimator", [GreedyTreeISCA, BoundedPerceptron])
+@pytest.mark.parametrize("precision", ["float32", "float64"])
+def test_cuts_and_categories_in_either_precision(engine, estimator, precision):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"dose": rng.choice([5.2, 5.4], 400), "code": rng.choice([1.1, 2.2], 400)})
+    y = (X["dose"] > 5.3) * 2 + (X["code"] == 1.1)
+    model = estimator(categorical_features=["code"]).fit(X.astype(precision), y)
+    if estimator is GreedyTreeISCA:
+        X.loc[::3, "dose"] = 5.3
+        for given in X, X.astype(precision).astype(float):
+            labels = apply_rules(model.export_text(), given.assign(code=X["code"]))[0]
+            assert labels.tolist() == model.predict(given).tolist()
+    engine.assert_agrees(model, X, n_classes=4)
+    if engine.dialect != "sqlite":  # it has no such column
+        engine.assert_agrees(model, X.astype("float32"), n_classes=4)
+
+
+def test_sqlite_reads_every_iso_offset_and_gives_null_for_what_is_no_time():
+    X = pd.DataFrame({"t": pd.date_range("2024-03-02", periods=10, freq="h", tz="UTC")})
+    noon = pd.Timestamp("2024-03-02 12:00", tz="UTC").timestamp()
+    expression = stump(X, Cut(0, noon, True)).export_sql(dialect="sqlite")
+    offsets = {"": 12, "Z": 12, "+00": 12, "+0000": 12, " +0200": 14, "-03": 9, "+01:00": 13}
+    for offset, hour in offsets.items():
+        texts = [f"2024-03-02T{hour:02}:00:00{part}{offset}" for part in ("", ".000", ".001")]
+        assert select("sqlite", expression, pd.DataFrame({"t": [*texts, None]})) == [0, 0, 1, 0]
+    for odd in ["soon", "", "now", "2025", "03/02/2025", "2025-03-02 12:00:00 CET"], [1.8e9]:
+        assert select("sqlite", expression, pd.DataFrame({"t": odd})) == [None] * len(odd)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_sqlite_reads_text_as_a_number_or_gives_null(estimator):
+    X = pd.DataFrame({"a": np.arange(200) % 2 * 10.0 - 5})
+    expression = estimator().fit(X, np.arange(200) % 2).export_sql(dialect="sqlite")
+    texts = pd.DataFrame({"a": ["-5", "5.0", " 5e0", "n/a", "", "5,5", "5 kg"]})
+    assert select("sqlite", expression, texts) == [0, 1, 1, None, None, None, None]
 
 
 def _times():
@@ -287,15 +325,31 @@ def test_the_longest_sum_runs_and_a_longer_one_is_refused(engine):
         engine.assert_agrees(model.fit(X.iloc[:, 1:], np.arange(12) % 2), X.iloc[:, 1:])
 
 
-def test_other_dialects():
-    model = GreedyTreeISCA().fit(*mixed(500, clocks=False))
-    with pytest.warns(UserWarning, match="not on 'bigquery'") as caught:
-        expression = model.export_sql(dialect="bigquery")
+@pytest.mark.parametrize("dialect", sorted(_DIALECTS.keys() - set(DIALECTS)))
+def test_other_dialects_in_sqlglots_own_form(dialect):
+    """sqlglot reads each back, and DuckDB runs that."""
+    X, y = mixed(1000, clocks=False)
+    y = y == y[0]
+    if dialect in ("mysql", "tsql"):
+        untested = pytest.warns(UserWarning, match="is tested on")
+        with untested, pytest.raises(ValueError, match="differ in case"):
+            GreedyTreeISCA(penalty=0).fit(X, y).export_sql(dialect=dialect)
+        X = X.select_dtypes(["number", "bool"]).astype("Float64")
+    model = GreedyTreeISCA(penalty=0.1).fit(X, y)
+    with pytest.warns(UserWarning, match=f"not on '{dialect}'") as caught:
+        expression = model.export_sql(dialect=dialect)
     assert caught[0].filename == __file__
-    read = sqlglot.parse_one(expression, dialect="bigquery").find_all(sqlglot.exp.Column)
-    assert "dose (mg)" in {column.name for column in read}
-    with pytest.raises(ValueError, match=r"dialect must be .* Got 'duck'"):
-        model.export_sql(dialect="duck")
+    read = sqlglot.parse_one(expression, dialect=dialect)
+    assert read.sql(dialect) == expression
+    assert ("TRUE" in expression) == (dialect not in ("mysql", "tsql"))
+    assert select("duckdb", read.sql("duckdb"), X) == model.predict(X).tolist()
+
+
+def test_any_other_dialect_is_refused():
+    model = GreedyTreeISCA().fit(*disc(100))
+    for dialect in "duck", "oracle", "dax", "solr", None:
+        with pytest.raises(ValueError, match=f"dialect must be .* Got {dialect!r}"):
+            model.export_sql(dialect=dialect)
     with pytest.raises(NotFittedError):
         GreedyTreeISCA().export_sql()
 

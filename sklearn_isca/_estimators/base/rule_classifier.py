@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ..._arrays import Array, Floats, Ints
+from ..._arrays import Floats, Ints
 from ..._description.describing import list_rules
 from ..._render.model_picture import draw_model
-from .sql_export import export_sql
+from .sql_export import explain, export_sql
 from .table_classifier import TableClassifier
 
 
 class RuleClassifier(TableClassifier):
     export_sql = export_sql
+    explain = explain
 
     def predict_proba(self, X: Any) -> Floats:
         """Estimate the class probabilities from the training rows in each row's leaf or cell.
@@ -120,18 +121,3 @@ class RuleClassifier(TableClassifier):
                 gives no such limits, or if the model was fitted by a release without them.
         """
         return list_rules(self._record()).records()
-
-    def explain(self, X: Any) -> Array:
-        """Give the rule that decides each row.
-
-        Parameters
-        ----------
-        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
-            Rows with the columns that ``fit`` saw.
-
-        Returns
-        -------
-        ndarray of str objects, of shape (n_samples,)
-            The rule's conditions, class, training rows, error limit and number.
-        """
-        return list_rules(self._record()).explain(self._read(X))

@@ -220,6 +220,7 @@ class TableClassifier(CertifiedClassifier):
             model=self._model_,
             class_places=self._class_places_,
             read=self._read,
+            lay_out=self._lay_out,
             cell_tally=None if self._cell_tally_ is None else Tally(**self._cell_tally_),
             cell_nats=self._cell_nats_,
             survives_rescaling=getattr(self, "_survives_rescaling_", False),
@@ -252,10 +253,13 @@ class TableClassifier(CertifiedClassifier):
         return outcomes._replace(predicted=self._class_places_[outcomes.predicted])
 
     def _probabilities(self, X: Any) -> Floats:
-        """A hold-out's search may not have seen every class. Format 1 was not smoothed."""
         table = self._read(X)
+        return self._lay_out(self._model_.predict_proba(table))
+
+    def _lay_out(self, proba: Floats) -> Floats:
+        """A hold-out's search may not have seen every class. Format 1 was not smoothed."""
         unseen = LEAST_PROBABILITY * (self.certificate_.format_version > 1)
-        proba = self._in_class_order(self._model_.predict_proba(table), unseen)
+        proba = self._in_class_order(proba, unseen)
         is_whole = self._model_.n_classes == len(self.classes_)
         return proba if is_whole else np.asarray(proba / proba.sum(axis=1, keepdims=True))
 

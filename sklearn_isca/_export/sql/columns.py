@@ -5,10 +5,14 @@ from __future__ import annotations
 import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
+import numpy as np
+
+from ..._fits.record import TableFit
 from ..._input.columns import category_key, unit_of
-from ..._input.encoder import Encoder
+from ..._input.float32 import last_double_up_to, last_float32_up_to
 from ..._models.conditions import Condition, Sum
 from .dialects import Dialect
 
@@ -19,18 +23,22 @@ _PLAIN_UNITS = ("number", "bool")
 
 
 class Columns:
-    """A value outside its column's range in ``valid_ranges`` counts as missing."""
+    """It notes which columns are read as numbers or times, for ``unreadable``."""
 
-    def __init__(
-        self,
-        dialect: Dialect,
-        encoder: Encoder,
-        names: Sequence[str],
-        valid_ranges: Mapping[int, tuple[float, float]],
-    ) -> None:
-        self.dialect, self.encoder = dialect, encoder
-        self._names, self._valid_ranges = names, valid_ranges
-        self._n_spellings = Counter(name.encode().lower() for name in names)
+    def __init__(self, dialect: Dialect, fit: TableFit) -> None:
+        self.dialect, self.encoder = dialect, fit.model.encoder
+        names: Any = fit.schema.names or fit.feature_names
+        if names is None:
+            names = [f"x{column}" for column in range(self.encoder.n_columns)]
+        self._names, self._valid_ranges = list(map(str, names)), fit.model.valid_ranges
+        self._n_spellings = Counter(name.encode().lower() for name in self._names)
+        self._float32 = fit.schema.float32_columns
+        self._read: dict[int, str] = {}  # with their units
+
+    def unreadable(self) -> list[str]:
+        """Tests for the values that ``predict`` would refuse, and that the engine would not."""
+        tests = (self.dialect.is_unreadable(self.name(c), unit) for c, unit in self._read.items())
+        return list(filter(None, tests))
 
     def name(self, column: int) -> str:
         name = self._names[column]
@@ -43,13 +51,16 @@ class Columns:
             )
         return self.dialect.identifier(name)
 
-    def number(self, feature: int | Sum) -> str:
-        """The float64 value of a column or a sum, which is NULL where ``predict`` has NaN."""
+    def number(self, feature: int | Sum, *, converted: bool = True) -> str:
+        """The float64 value of a column or a sum, which is NULL where ``predict`` has NaN.
+
+        It is ``converted`` to the precision that its columns had in ``fit``, or left as it is.
+        """
         if isinstance(feature, Sum):
             terms = zip(feature.weights, map(self._float, feature.columns), strict=True)
             total = add_up([f"{self.dialect.number(weight)} * {value}" for weight, value in terms])
             return self.dialect.nan_as_null(f"({total})")
-        value = self.dialect.nan_as_null(self._float(feature))
+        value = self.dialect.nan_as_null(self._float(feature, converted))
         if feature in self._valid_ranges:
             low, high = map(self.dialect.number, self._valid_ranges[feature])
             return f"CASE WHEN {value} BETWEEN {low} AND {high} THEN {value} END"
@@ -67,7 +78,7 @@ class Columns:
         every_level, sql = self.encoder.categories[column], self.dialect
         levels = [every_level[code] for code in codes]
         if all(isinstance(level, str) for level in every_level):
-            return sql.cast(self.name(column), "TEXT"), list(map(sql.literal, levels))
+            return sql.text(self.name(column)), list(map(sql.literal, levels))
         if self._unit(column) is None:
             kinds = sorted({type(level).__name__ for level in every_level})
             raise ValueError(
@@ -76,7 +87,9 @@ class Columns:
             )
         if any(isinstance(level, int) and abs(level) >= 2**53 for level in every_level):
             return self.name(column), list(map(sql.literal, levels))
-        return self.number(column), [sql.number(float(category_key(level))) for level in levels]
+        keys = [float(category_key(level)) for level in levels]
+        is_whole = column not in self._float32 and all(map(float.is_integer, keys))
+        return self.number(column, converted=not is_whole), list(map(sql.number, keys))
 
     def test(self, condition: Condition) -> str:
         """True for the rows that meet the condition, and false or NULL for the others."""
@@ -98,9 +111,14 @@ class Columns:
         if condition.up_to < math.inf:
             ends["<="] = condition.up_to
         if isinstance(feature, Sum) or (unit := self._unit(feature)) in _PLAIN_UNITS:
+            converted = any(map(_tells_precisions_apart, ends.values()))
+            if feature in self._float32:  # to move the cut is the same as to round the value
+                ends = {sign: last_double_up_to(end) for sign, end in ends.items()}
+                converted = False
             tests = [f"{sign} {self.dialect.number(end)}" for sign, end in ends.items()]
-            return self.number(feature), tests
+            return self.number(feature, converted=converted), tests
         tests = [f"{sign} {_last_microsecond(end)}" for sign, end in ends.items()]
+        self._read[feature] = str(unit)
         return self.dialect.microseconds(self.name(feature), str(unit)), tests
 
     def _unit(self, column: int) -> str | None:
@@ -111,10 +129,15 @@ class Columns:
         units = {"bool" if isinstance(level, bool) else unit_of(level) for level in levels}
         return units.pop() if len(units) == 1 else None
 
-    def _float(self, column: int) -> str:
+    def _float(self, column: int, converted: bool = True) -> str:
         sql, name, unit = self.dialect, self.name(column), self._unit(column)
-        if unit in _PLAIN_UNITS:  # PostgreSQL casts a boolean to nothing but an integer
-            return sql.cast(sql.cast(name, "INT") if unit == "bool" else name, "DOUBLE")
+        self._read[column] = str(unit)
+        if unit == "bool":  # PostgreSQL casts a boolean to nothing but an integer
+            return sql.cast(sql.cast(name, "INT"), "DOUBLE")
+        if unit == "number" and converted:
+            return sql.rounded_to_float32(name) if column in self._float32 else sql.widened(name)
+        if unit == "number":
+            return sql.cast(name, "DOUBLE")
         # Whole seconds plus a fraction, which rounds as the encoder does.
         total = sql.microseconds(name, str(unit))
         part = f"(({total} % {_MILLION} + {_MILLION}) % {_MILLION})"
@@ -130,6 +153,14 @@ def add_up(terms: Sequence[str], separator: str = " + ") -> str:
             f"{MOST_TERMS}. Fit it on fewer columns."
         )
     return separator.join(terms)
+
+
+def _tells_precisions_apart(cut: float) -> bool:
+    """Whether some float32 lies on one side, and the decimal that it stands for on the other."""
+    below = last_float32_up_to(cut)
+    with np.errstate(all="ignore"):
+        above = np.nextafter(below, np.float32(np.inf))
+    return not float(str(below)) <= cut < float(str(above))
 
 
 def _last_microsecond(seconds: float) -> int:

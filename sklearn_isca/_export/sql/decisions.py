@@ -5,9 +5,14 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
-from ..._fits.record import TableFit
+import numpy as np
+
+from ..._description.describing import list_rules
+from ..._description.shipped import probability_of, shipped_fit
+from ..._fits.record import FitRecord
 from ..._models.decision_table import pattern_keys
 from ..._models.decisions import (
     Answer,
@@ -17,6 +22,7 @@ from ..._models.decisions import (
     Highest,
     Lookup,
     Points,
+    PointsTable,
     Product,
     Sign,
     Total,
@@ -26,21 +32,58 @@ from .dialects import get_dialect
 
 _MOST_NESTING = 6  # of CASE within CASE. Before version 3.46, SQLite's parser has a short stack.
 _MOST_SCORES = 100  # SQLite's functions take 127 arguments
+_MOST_COMPARISONS = 2  # of a total of points, since each repeats the sum
+_OUTPUTS = {
+    Forks: ("prediction", "probability", "rule"),
+    Lookup: ("prediction", "probability", "rule"),
+    PointsTable: ("prediction", "probability", "points"),
+    Sign: ("prediction", "probability"),
+    Highest: ("prediction",),
+}
+
+Value = Callable[[Answer], str]  # what the expression gives for each answer
 
 
-def write_sql(fit: TableFit, dialect: str) -> str:
-    model = fit.model
-    names: Any = fit.schema.names or fit.feature_names
-    if names is None:
-        names = [f"x{column}" for column in range(model.encoder.n_columns)]
-    columns = Columns(
-        get_dialect(dialect), model.encoder, list(map(str, names)), model.valid_ranges
-    )
-    labels = list(map(columns.dialect.literal, fit.model_classes.tolist()))
-    decision = model.decision()
+def write_sql(record: FitRecord, dialect: str, output: str, pos_label: Any) -> str:
+    sql, fit = get_dialect(dialect), shipped_fit(record)
+    columns, labels = Columns(sql, fit), fit.model_classes.tolist()
+    decision = (fit.model.finest if output == "probability" else fit.model).decision()
+    if output not in (offered := _OUTPUTS[type(decision)]):
+        raise ValueError(
+            f"output must be {' or '.join(map(repr, offered))} for this {record.name}. "
+            f"Got {output!r:.80}."
+        )
+    if pos_label is not None and output != "probability":
+        raise ValueError("pos_label serves output='probability' alone.")
     if isinstance(decision, Highest):
-        return _highest(decision, columns, labels)
-    return "\n".join(_case(decision, columns, lambda answer: labels[answer.label]).lines())
+        case = _Case(_highest(decision, columns, list(map(sql.literal, labels))))
+    elif output == "points":
+        case = _Case(_total(decision.total, columns, whole=True))
+    elif output == "probability":
+        probability = probability_of(_positive_class(record, fit, pos_label), fit)
+        text = "\n".join(_case(decision, columns, lambda a: sql.number(probability(a))).lines())
+        case = _Case(sql.cast(text, "DOUBLE"))
+    elif output == "rule":
+        numbers = list_rules(fit).numbers  # a leaf that no value reaches has none
+        case = _case(decision, columns, lambda answer: str(numbers.get(answer.cell, "NULL")))
+    else:
+        literals = list(map(sql.literal, labels))
+        case = _case(decision, columns, lambda answer: literals[answer.label])
+    for test in columns.unreadable():
+        case.put_first(test, _Case("NULL"))
+    return sql.finish("\n".join(case.lines()))
+
+
+def _positive_class(record: FitRecord, fit: FitRecord, pos_label: Any) -> Any:
+    classes = record.classes.tolist()
+    second = classes[1] if len(classes) == 2 else None
+    choices = pos_label, record.pos_label, fit.pos_label, second
+    label = next((choice for choice in choices if choice is not None), None)
+    if label is None or np.ndim(label) or label not in classes:
+        raise ValueError(
+            f"output='probability' needs a pos_label among {classes!r:.200}. Got {label!r:.80}."
+        )
+    return label
 
 
 @dataclass
@@ -75,9 +118,6 @@ class _Case:
         yield f"{indent}END"
 
 
-Value = Callable[[Answer], str]  # what the expression gives for each answer
-
-
 def _case(decision: Decision | Answer, columns: Columns, value: Value) -> _Case:
     match decision:
         case Answer():
@@ -86,6 +126,8 @@ def _case(decision: Decision | Answer, columns: Columns, value: Value) -> _Case:
             return _forks(decision, columns, value)
         case Lookup():
             return _lookup(decision, columns, value)
+        case PointsTable():
+            return _points_table(decision, columns, value)
         case Sign(total, answers):
             negative, positive = (_Case(value(answer)) for answer in answers)
             negative.put_first(f"{_total(total, columns, ' + ')} > 0", positive)
@@ -121,8 +163,18 @@ def _lookup(lookup: Lookup, columns: Columns, value: Value) -> _Case:
     return case
 
 
+def _points_table(table: PointsTable, columns: Columns, value: Value) -> _Case:
+    total = _total(table.total, columns, whole=True)
+    results = list(enumerate(map(value, table.answers), table.lowest))
+    *ends, (_, last) = (list(run)[-1] for _, run in groupby(results, lambda pair: pair[1]))
+    if len(ends) <= _MOST_COMPARISONS:
+        return _Case(last, deque((f"{total} <= {end}", _Case(result)) for end, result in ends))
+    branches = [f"  WHEN {points} THEN {result}" for points, result in results if result != last]
+    return _Case("\n".join([f"CASE {total}", *branches, f"  ELSE {last}", "END"]))
+
+
 def _highest(highest: Highest, columns: Columns, labels: list[str]) -> str:
-    results = [labels[label] for label in highest.labels]
+    sql, results = columns.dialect, [labels[label] for label in highest.labels]
     if len(results) == 1:
         return results[0]
     if len(results) > _MOST_SCORES:
@@ -132,22 +184,24 @@ def _highest(highest: Highest, columns: Columns, labels: list[str]) -> str:
         )
     scores = [_total(total, columns) for total in highest.totals]
     if len(scores) == 2:
-        opening, tests = "CASE", [f"{scores[0]}\n  >= {scores[1]}"]
+        opening, tests = "CASE", [f"{scores[0]}\n  - {scores[1]} >= {sql.number(highest.lead)}"]
     else:
-        opening, tests = f"CASE {columns.dialect.greatest}({', '.join(scores)})", scores[:-1]
+        opening, tests = f"CASE {sql.greatest}({', '.join(scores)})", scores[:-1]
     branches = [
         f"  WHEN {test} THEN {result}" for test, result in zip(tests, results, strict=False)
     ]
     return "\n".join([opening, *branches, f"  ELSE {results[-1]}", "END"])
 
 
-def _total(total: Total, columns: Columns, separator: str = "\n    + ") -> str:
+def _total(
+    total: Total, columns: Columns, separator: str = "\n    + ", *, whole: bool = False
+) -> str:
     """Terms that are always 0 are left out."""
-    terms = [text for term in total if (text := _term(term, columns))]
+    terms = [text for term in total if (text := _term(term, columns, whole))]
     return f"({add_up(terms, separator) or 0})"
 
 
-def _term(term: Product | Points | ByCategory, columns: Columns) -> str:
+def _term(term: Product | Points | ByCategory, columns: Columns, whole: bool) -> str:
     sql = columns.dialect
     match term:
         case Product(weight, factors) if weight and factors:
@@ -155,7 +209,9 @@ def _term(term: Product | Points | ByCategory, columns: Columns) -> str:
         case Product(weight) if weight:
             return sql.cast(sql.number(weight), "DOUBLE")
         case Points(weight, conditions) if weight:
-            test = " AND ".join(map(columns.test, conditions))
+            test = " AND ".join(map(columns.test, conditions)) or "1 = 1"
+            if whole:
+                return f"CASE WHEN {test} THEN {weight} ELSE 0 END"
             return sql.cast(f"CASE WHEN {test} THEN {sql.number(weight)} ELSE 0 END", "DOUBLE")
         case ByCategory(column, weights) if any(weights.values()):
             own = {code: weight for code, weight in weights.items() if weight}
