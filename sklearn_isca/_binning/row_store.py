@@ -74,6 +74,10 @@ class RowStore:
         sample: Table = self.table.take(rows)
         return sample
 
+    def view(self, rows: Ints) -> Table:
+        """Likewise, but rows that are in memory already need not be copied."""
+        return self.sample(rows)
+
     def bin(self, grid: Grid) -> BinnedRows:
         raise NotImplementedError
 
@@ -124,6 +128,9 @@ class MemoryStore(RowStore):
         is_ready = len(rows) == self.n_rows and self.table.matrix is not None
         return self.table if is_ready else self.table.take(rows)
 
+    def view(self, rows: Ints) -> Table:
+        return self.table.view(rows)
+
     def bin(self, grid: Grid) -> BinnedInMemory:
         table, threads = self.table, self.threads
         refuse_large_histograms(grid.bins, table, self.n_classes)
@@ -144,7 +151,7 @@ class MemoryStore(RowStore):
 
     def select(self, rows: RowSet) -> MemoryStore:
         own = rows.between(0, self.n_rows)
-        return replace(self, table=self.table.take(own), labels=self.labels[own])
+        return replace(self, table=self.table.view(own), labels=self.labels[own])
 
 
 class BinnedInMemory:

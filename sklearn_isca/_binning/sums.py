@@ -21,14 +21,14 @@ class ColumnReader:
     """Reads a few columns of a table at scattered rows, again and again."""
 
     def __init__(self, encoder: Encoder, table: Table) -> None:
-        self._matrix = table.matrix if encoder.passes_through(table) else None
+        self._matrix = None if table.is_sparse or encoder.categories else table.matrix
         self._column = lru_cache(_MOST_COLUMNS_KEPT)(
             lambda column: encoder.encode(table, np.array([column]))[:, 0]
         )
 
     def column(self, column: int, rows: Ints) -> Floats:
         if self._matrix is not None:
-            return np.asarray(self._matrix[rows, column])
+            return np.asarray(self._matrix[rows, column], dtype=np.float64)
         return np.asarray(self._column(column).take(rows))
 
     def columns(self, columns: Ints, rows: Ints) -> Floats:

@@ -8,11 +8,12 @@ import sys
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
 from .._arrays import Array, Floats, Ints
+from .row_view import RowView
 
 # All but the first two are held as seconds. Times count from 1970 in UTC.
 Unit = Literal["number", "bool", "time", "time of day", "duration"]
@@ -41,9 +42,14 @@ class NumberColumn:
         integers = None if self.integers is None else self.integers[rows]
         return NumberColumn(self.values[rows], self.unit, integers)
 
+    def view(self, rows: Ints) -> NumberColumn:
+        integers = None if self.integers is None else cast(Array, RowView(self.integers, rows))
+        return NumberColumn(cast(Array, RowView(self.values, rows)), self.unit, integers)
+
     def coded(self) -> CodedColumn:
-        present = self.values == self.values
-        exact = self.values if self.integers is None else self.integers
+        values = np.asarray(self.values)
+        present = values == values
+        exact = values if self.integers is None else self.integers
         levels, inverse = np.unique(exact[present], return_inverse=True)
         codes = np.full(len(self.values), -1, dtype=np.int32)
         codes[present] = inverse

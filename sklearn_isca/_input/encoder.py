@@ -12,6 +12,7 @@ import numpy as np
 from .._arrays import Array, Floats, Ints
 from .columns import NumberColumn, Unit, category_key
 from .kinds import plain_spelling
+from .row_view import RowView
 from .table import Table
 
 NEW_CATEGORY = 2**31 - 1  # the code of every category that is not listed
@@ -68,6 +69,8 @@ class Encoder:
             rows = slice(first, min(first + step, stop))
             if matrix is None:
                 block = np.empty((rows.stop - first, width))
+            elif isinstance(matrix, RowView) and columns is not None:
+                block = matrix.block(rows, columns).astype(np.float64, order="C", copy=False)
             else:
                 part = matrix[rows].toarray() if table.is_sparse else matrix[rows]
                 part = part if matrix_columns is None else part[:, matrix_columns]

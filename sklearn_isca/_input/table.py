@@ -14,13 +14,19 @@ from sklearn.utils import check_array
 from .._arrays import Ints
 from .._limits import MAX_COLUMNS, MAX_ROWS, refuse_past
 from .collections import is_collection
-from .columns import Column
+from .columns import Column, NumberColumn
 from .readers import read_array, read_pandas, read_series
+from .row_view import RowView
+
+_MOST_VALUES_COPIED = 2**22  # by `view`, since a copy is quicker to read again and again
 
 
 @dataclass(frozen=True)
 class Table:
-    """Either ``matrix``, a dense or CSR array of real numbers, or a list of ``columns``."""
+    """Either ``matrix``, a dense or CSR array of real numbers, or a list of ``columns``.
+
+    In a ``view``, a ``RowView`` stands for each dense array.
+    """
 
     n_rows: int
     n_columns: int
@@ -30,7 +36,7 @@ class Table:
 
     @property
     def is_sparse(self) -> bool:
-        return self.matrix is not None and not isinstance(self.matrix, np.ndarray)
+        return self.matrix is not None and not isinstance(self.matrix, (np.ndarray, RowView))
 
     def column(self, index: int) -> Column:
         if self.matrix is None:
@@ -43,6 +49,17 @@ class Table:
     def take(self, rows: Ints) -> Table:
         matrix = None if self.matrix is None else self.matrix[rows]
         columns = tuple(column.take(rows) for column in self.columns)
+        return Table(len(rows), self.n_columns, matrix, columns, self.names)
+
+    def view(self, rows: Ints) -> Table:
+        """Like ``take``, for a share of the rows that may be too large to copy."""
+        if self.is_sparse or len(rows) * self.n_columns <= _MOST_VALUES_COPIED:
+            return self.take(rows)
+        matrix = None if self.matrix is None else RowView(self.matrix, rows)
+        columns = tuple(
+            own.view(rows) if isinstance(own, NumberColumn) else own.take(rows)
+            for own in self.columns
+        )
         return Table(len(rows), self.n_columns, matrix, columns, self.names)
 
     def describe(self, index: int) -> str:

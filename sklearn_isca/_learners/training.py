@@ -99,7 +99,7 @@ class TrainingData:
 
         def count(first: int, table: Table, labels: Ints) -> Ints:
             rows = np.flatnonzero(uncounted.outside(first, first + len(labels)))
-            table, labels = table.take(rows), labels[rows]
+            table, labels = table.view(rows), labels[rows]
             missed = (labels[model.predict(table) != labels] for model in models)
             return np.array([np.bincount(own, minlength=n_classes) for own in missed])
 

@@ -45,7 +45,7 @@ class SplitTable:
             self._store = self._store.relabelled(np.argsort(self.class_places).astype(np.int16))
 
     def code_book(self, categorical: Bools | None, max_bins: Any, threads: Threads) -> CodeBook:
-        table, labels = self._store.table.take(self.book_rows), self._store.labels[self.book_rows]
+        table, labels = self._store.view(self.book_rows), self._store.labels[self.book_rows]
         return build_code_book(
             table,
             labels,
@@ -53,6 +53,7 @@ class SplitTable:
             max_bins=max_bins,
             threads=threads,
             groups=self._groups_of(self.book_rows),
+            before_format_3=self.split.format_version < 3,
         )
 
     def training(
@@ -63,7 +64,7 @@ class SplitTable:
         table, labels, rows, set_aside = store.table, store.labels, None, split.set_aside
         if split.groups is not None:
             rows, places = split.usable_rows()
-            table, labels, set_aside = table.take(rows), labels[rows], ListedRows(places)
+            table, labels, set_aside = store.view(rows), labels[rows], ListedRows(places)
             book_rows = places[split.reference.searchsorted(book_rows)]
         return TrainingData(
             book=book,

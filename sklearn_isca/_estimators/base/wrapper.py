@@ -22,6 +22,7 @@ from ..._fits.rows import LabelledRows
 from ..._input.containers import count_rows, has_columns, indexable, take_rows
 from ..._input.labels import read_labels
 from ..._input.table import with_names
+from ..._learners.foreign import stoppable
 from ..._models.model import Outcomes
 from ..._parameters import Constraint
 from ..._sampling.row_split import RowDraw, RowSplit
@@ -188,7 +189,8 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         if (y == y[0]).all() and not is_frozen(last_step(self.estimator)):
             return _OneClass().fit(np.zeros((len(y), 1)), y)
         estimator = seeded_clone(self.estimator, seed)
-        estimator.fit(take_rows(X, rows), y, **take_fit_parameters(params, rows, len(labels)))
+        with stoppable():
+            estimator.fit(take_rows(X, rows), y, **take_fit_parameters(params, rows, len(labels)))
         return estimator
 
     def _predict_places(self, fitted: Any, X: Any) -> Ints:

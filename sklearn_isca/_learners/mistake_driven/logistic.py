@@ -17,7 +17,8 @@ _INTERCEPT_RIDGE = 0.2
 _MOST_ITERATIONS = 100
 _TOLERANCE = 1e-5  # relative gain of an iteration
 _LARGEST = 1e3  # a scaled reference value is far smaller, unless it was infinite
-_MOST_ROWS = 30_000
+_LEAST_ROWS, _MOST_ROWS = 1_000, 30_000
+_MOST_VALUES = 5_000_000  # of a dense table; learning the scales takes several copies of them
 _MOST_COST = 5_000_000  # rows times classes in one regression
 
 
@@ -27,6 +28,8 @@ def subsample(book: CodeBook, seed: int, cost_of_a_row: int = 1) -> tuple[CodeBo
     They are shuffled, so that ties do not follow the order of a sorted table.
     """
     most = min(_MOST_ROWS, _MOST_COST // max(cost_of_a_row, 1))
+    if not (book.table.is_sparse or book.before_format_3):
+        most = min(most, max(_MOST_VALUES // book.table.n_columns, _LEAST_ROWS))
     places = np.random.default_rng([seed, 1]).permutation(book.n_rows)[:most]
     return replace(book, table=book.table.take(places), labels=book.labels[places]), places
 

@@ -10,7 +10,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier, _multilayer_perceptron
 
-from sklearn_isca import GreedyTreeISCA
+from sklearn_isca import GreedyTreeISCA, HoldoutCertifier
 from sklearn_isca._binning import histograms
 from sklearn_isca._binning.code_book import build_code_book
 from sklearn_isca._estimators import greedy_tree
@@ -49,7 +49,13 @@ def recorded(function, results):
 
 
 @pytest.mark.parametrize(
-    "model", [GreedyTreeISCA(teacher="auto"), GreedyTreeISCA(teacher=MLPClassifier())], ids=repr
+    "model",
+    [
+        GreedyTreeISCA(teacher="auto"),
+        GreedyTreeISCA(teacher=MLPClassifier()),
+        HoldoutCertifier(MLPClassifier()),
+    ],
+    ids=repr,
 )
 def test_ctrl_c_inside_a_network_stops_the_fit(model, monkeypatch):
     def press(*_, **__):
