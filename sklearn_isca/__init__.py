@@ -8,6 +8,7 @@ from ._estimators.certified_threshold import CertifiedThresholdClassifier
 from ._estimators.dyadic_tree import DyadicDecisionTreeClassifier
 from ._estimators.greedy_tree import GreedyTreeISCA
 from ._estimators.holdout_certifier import HoldoutCertifier
+from ._estimators.logged import LoggedClassifier
 from ._estimators.nearest_neighbor import BoundedNearestNeighbor
 from ._estimators.perceptron import BoundedPerceptron
 from ._estimators.projection_histogram import ProjectionHistogramISCA
@@ -38,6 +39,7 @@ __all__ = [
     "HoldoutCertifier",
     "InputWarning",
     "LedgerDisplay",
+    "LoggedClassifier",
     "MetricBounds",
     "PartitionDisplay",
     "ProjectionHistogramISCA",

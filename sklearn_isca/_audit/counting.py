@@ -16,12 +16,12 @@ from .._fits.route import refuse_training_rows
 from .._fits.rows import LabelledRows
 from .._input.collections import gather, is_collection
 from .._input.containers import copy_rows, indexable
-from .._input.labels import read_labels, read_predictions
+from .._input.labels import places_of, read_labels, read_predictions
 from .._limits import refuse_past
 from .._sampling.groups import draw_representatives, read_groups
 from .._spread.partitions import Partitions
 from ..bounds._internal import Tally
-from .labelled_tally import MOST_ENTRIES, LabelledTally, places_of
+from .labelled_tally import MOST_ENTRIES, LabelledTally
 from .models import check_rival, classes_of, own_columns, scores_of
 from .request import Request
 from .subgroups import Subgroup, parts_of_by, read_subgroups

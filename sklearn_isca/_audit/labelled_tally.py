@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Floats, Ints
+from .._arrays import Floats
+from .._input.labels import places_of
 from .._limits import refuse_past
 from ..bounds._internal import Tally
 from .subgroups import Subgroup, check_subgroup_count, in_order
@@ -78,9 +79,3 @@ class LabelledTally:
             predicted=places[tally.predicted],
             rival=None if tally.rival is None else places[tally.rival],
         )
-
-
-def places_of(values: Sequence[Any], among: Sequence[Any]) -> Ints:
-    """-1 for a value that is not there. A last entry leads from the place -1 to itself."""
-    place_of = {value: place for place, value in enumerate(among)}
-    return np.array([*(place_of.get(value, -1) for value in values), -1], dtype=np.int64)

@@ -13,7 +13,7 @@ from .._arrays import Floats
 from .._compose.certifying import Reached, reach_classifier
 from .._fits.record import FitRecord, WrappedFit
 from .._fits.route import route_to
-from .._input.containers import copy_rows, is_arrow
+from .._input.containers import column_names, copy_rows, is_arrow
 from .._input.input_warning import warn_of_input
 from ..bounds._internal import assumes
 
@@ -100,8 +100,7 @@ def _modes(fit: FitRecord, *modes: str) -> str:
 def own_columns(model: Any, X: Any) -> Any:
     """Those that the model was fitted on, if ``X`` has them among others."""
     names = list(getattr(model, "feature_names_in_", ()))
-    present = list(getattr(X, "column_names", getattr(X, "columns", ())))
-    if not names or not set(names) < set(present):
+    if not names or not set(names) < set(column_names(X)):
         return X
     return X.select(names) if is_arrow(X) else X[names]
 

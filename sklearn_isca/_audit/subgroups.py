@@ -11,7 +11,7 @@ import numpy as np
 from .._arrays import Ints
 from .._input.collections import is_collection
 from .._input.columns import CodedColumn, Column
-from .._input.containers import count_rows
+from .._input.containers import column_names, count_rows
 from .._input.readers import read_array
 from .._input.table import read_table
 from .._limits import refuse_past
@@ -29,7 +29,7 @@ _FROM_NUMBER = {
 
 def parts_of_by(by: Any, X: Any) -> list[Any]:
     """Each is the name of a column of ``X``, or holds values for all rows."""
-    names = list(getattr(X, "column_names", getattr(X, "columns", ())))
+    names = column_names(X)
     if isinstance(by, str) and by not in names:
         raise ValueError(f"by names the column {by!r}, and X has no such column.")
     if isinstance(by, (list, tuple)) and by:

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._estimators.holdout_certifier import FirstStages
 from .._fits.record import FitRecord, TableFit, WrappedFit
-from .._fits.route import frozen_parts
+from .._fits.route import frozen_parts, is_log
 from .known_steps import Effect, judge
 from .places import CERTIFY_WHOLE, Place
 
@@ -63,7 +63,7 @@ class Upstream:
 
         Returns the same for its output.
         """
-        if step is None or isinstance(step, str):
+        if step is None or isinstance(step, str) or is_log(step):  # the certificate lists a log
             return scaler
         if type(step) is FrozenEstimator:
             return self.follow(step.estimator, place._replace(frozen=True), scaler)

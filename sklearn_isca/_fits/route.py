@@ -85,18 +85,27 @@ def is_frozen(estimator: Any) -> bool:
     """Whether a fit would change nothing in it."""
     if isinstance(estimator, Pipeline):
         return all(step in (None, "passthrough") or is_frozen(step) for _, step in estimator.steps)
-    return isinstance(estimator, FrozenEstimator)
+    return _is_frozen_part(estimator)
 
 
-def frozen_parts(estimator: Any, path: str) -> Iterator[tuple[str, FrozenEstimator]]:
+def is_log(estimator: Any) -> bool:
+    """Whether it is a ``LoggedClassifier``."""
+    return hasattr(type(estimator), "_reads_a_log")
+
+
+def _is_frozen_part(value: Any) -> bool:
+    return isinstance(value, FrozenEstimator) or is_log(value)
+
+
+def frozen_parts(estimator: Any, path: str) -> Iterator[tuple[str, Any]]:
     """Each with the name of the parameter that holds it, where ``path`` names ``estimator``."""
-    if isinstance(estimator, FrozenEstimator):
+    if _is_frozen_part(estimator):
         yield path, estimator
         return
     parameters = estimator.get_params(deep=True)
     seen = {id(value) for value in parameters.values()}
     for name, value in parameters.items():
-        if isinstance(value, FrozenEstimator):
+        if _is_frozen_part(value):
             yield f"{path}__{name}", value
         elif not isinstance(value, BaseEstimator):  # a search's grid may hold whole steps
             yield from (
@@ -104,8 +113,8 @@ def frozen_parts(estimator: Any, path: str) -> Iterator[tuple[str, FrozenEstimat
             )
 
 
-def _within(value: Any) -> Iterator[FrozenEstimator]:
-    if isinstance(value, FrozenEstimator):
+def _within(value: Any) -> Iterator[Any]:
+    if _is_frozen_part(value):
         yield value
     elif isinstance(value, BaseEstimator):
         yield from _within(value.get_params(deep=False))

@@ -49,6 +49,11 @@ def has_columns(X: Any) -> bool:
     return len(getattr(X, "shape", ())) == 2
 
 
+def column_names(X: Any) -> list[Any]:
+    """Empty unless ``X`` is a data frame."""
+    return list(getattr(X, "column_names", getattr(X, "columns", ())))
+
+
 def is_arrow(X: Any) -> bool:
     return type(X).__module__.startswith("pyarrow")
 

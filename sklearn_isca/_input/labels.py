@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,12 @@ def read_predictions(answers: Any) -> tuple[Array, Ints]:
             raise ValueError(f"model.predict must give one class a row. {error}") from None
     column = read_array(values, "of predictions").coded()
     return np.array(column.levels, dtype=object), column.codes
+
+
+def places_of(values: Sequence[Any], among: Sequence[Any]) -> Ints:
+    """-1 for a value that is not there. A last entry leads from the place -1 to itself."""
+    place_of = {value: place for place, value in enumerate(among)}
+    return np.array([*(place_of.get(value, -1) for value in values), -1], dtype=np.int64)
 
 
 def _as_vector(y: Any) -> Array:

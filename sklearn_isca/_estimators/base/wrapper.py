@@ -20,7 +20,7 @@ from ..._fits.record import WrappedFit, is_ours
 from ..._fits.route import frozen_parts, is_frozen, last_step, refuse_training_rows
 from ..._fits.rows import LabelledRows
 from ..._input.containers import count_rows, has_columns, indexable, take_rows
-from ..._input.labels import read_labels
+from ..._input.labels import places_of, read_labels, read_predictions
 from ..._input.table import with_names
 from ..._learners.foreign import stoppable
 from ..._models.model import Outcomes
@@ -183,8 +183,9 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         Always a new clone, so that ``warm_start`` carries nothing over from other rows.
         """
         if is_frozen(self.estimator):
-            check_is_fitted(last_step(self.estimator).estimator)
-            return clone(self.estimator)
+            frozen = clone(self.estimator)
+            last_step(frozen).fit(X, self.classes_)  # it must be fitted; a log notes the classes
+            return frozen
         y = self.classes_[labels[rows]]
         if (y == y[0]).all() and not is_frozen(last_step(self.estimator)):
             return _OneClass().fit(np.zeros((len(y), 1)), y)
@@ -195,9 +196,8 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
 
     def _predict_places(self, fitted: Any, X: Any) -> Ints:
         """Each prediction's place in ``classes_``, or -1 for a label that ``y`` lacks."""
-        predicted = np.asarray(fitted.predict(X)).ravel()
-        places = np.minimum(self.classes_.searchsorted(predicted), len(self.classes_) - 1)
-        return np.where(self.classes_[places] == predicted, places, -1)
+        answers, places = read_predictions(np.asarray(fitted.predict(X)).ravel())
+        return places_of(answers.tolist(), self.classes_.tolist())[places]
 
     def _predict_copies(self, fitted: Any, X: Any) -> Ints:
         """Predict all rows, but never hand on ``X``: a step with ``copy=False`` overwrites it."""
