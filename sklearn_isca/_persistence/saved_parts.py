@@ -76,6 +76,7 @@ def check_fitted_attributes(attributes: dict[str, Any]) -> None:
     require(has_model, "it has no model")
     certificate: Any = attributes.get("certificate_")
     require(isinstance(certificate, Certificate), "it has no certificate")
+    require(isinstance(attributes.get("_settings_"), dict), "it has no settings")
     require(
         attributes.get("generalization_bound_") == certificate.bound
         and np.array_equal(attributes["class_bounds_"], certificate.class_bounds),

@@ -60,7 +60,13 @@ def loaded_attributes(kind: type, state: Any) -> dict[str, Any]:
         ) from error
     except RecursionError:
         raise ValueError(f"This saved {kind.__name__} is nested too deeply.") from None
-    return _defaults(kind) | attributes
+    if "_settings_" in attributes:  # of an older file, it also holds any attribute of the user's
+        settings = default_settings(kind) | attributes["_settings_"]
+        names = inspect.signature(kind).parameters
+        attributes["_settings_"] = {
+            name: settings[name] for name in sorted(settings.keys() & names)
+        }
+    return default_settings(kind) | attributes
 
 
 def checksum(document: str, arrays: bytes) -> str:
@@ -99,7 +105,7 @@ def _read(state: Any, estimator: str) -> dict[str, Any]:
     return attributes
 
 
-def _defaults(kind: type) -> dict[str, Any]:
+def default_settings(kind: type) -> dict[str, Any]:
     """A parameter that is newer than the file takes its default."""
     parameters = inspect.signature(kind).parameters.items()
     return {name: p.default for name, p in parameters if p.default is not p.empty}

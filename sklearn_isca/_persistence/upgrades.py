@@ -6,13 +6,18 @@ other change to a fitted attribute or a stored class needs a step towards the fo
 
 from __future__ import annotations
 
+import ast
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
+from sklearn.base import clone
+
 from .._input.schema import Schema
 from .._models.splits import CategorySet, Cut, IsMissing, Split
+from .._sampling.fingerprints import stable_repr
 
 Fields = dict[str, Any]
 Step = Callable[[Fields], None]
@@ -54,6 +59,19 @@ def _add_schema(fields: Fields) -> None:
         fields["_schema_"] = Schema.of_saved(n_columns, names, encoder)
 
 
+def _add_settings(fields: Fields) -> None:
+    """A parameter may have been set again before the model was saved, so the certificate leads."""
+    if "certificate_" not in fields:
+        return
+    settings = {name: value for name, value in fields.items() if "_" not in (name[0], name[-1])}
+    subject = fields["certificate_"].subject
+    for name, _, text in (own.partition("=") for own in (subject.settings if subject else ())):
+        if stable_repr(settings.get(name)) != text:
+            with suppress(ValueError, SyntaxError):  # it is no plain value
+                settings[name] = ast.literal_eval(text)
+    fields["_settings_"] = clone(settings, safe=False)
+
+
 _ESTIMATORS_OF_FORMAT_1 = (
     "BoundedNearestNeighbor",
     "BoundedPerceptron",
@@ -62,6 +80,11 @@ _ESTIMATORS_OF_FORMAT_1 = (
     "HoldoutCertifier",
     "ProjectionHistogramISCA",
     "SearchCorrectClassifier",
+)
+_ESTIMATORS_OF_FORMAT_2 = (
+    *_ESTIMATORS_OF_FORMAT_1,
+    "CertifiedThresholdClassifier",
+    "SelectiveClassifier",
 )
 
 # Entry i leads from format i + 1 to format i + 2. A key is the stored name of a part, or the
@@ -74,7 +97,7 @@ UPGRADES: tuple[dict[str, Step], ...] = (
         "features": _rename_gaps,
         **dict.fromkeys(_ESTIMATORS_OF_FORMAT_1, _add_schema),
     },
-    {},
+    {**dict.fromkeys(_ESTIMATORS_OF_FORMAT_2, _add_settings)},
 )
 FORMAT_VERSION = 1 + len(UPGRADES)
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextvars import ContextVar
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from ..._arrays import Array, Ints
@@ -16,14 +18,20 @@ from ..._input.collections import gather, is_collection
 from ..._input.schema import Schema
 from ..._parameters import FRACTION, SEED, Constraint
 from ..._persistence.saving import loaded_attributes, saved_state
-from ..._sampling.row_split import RowDraw, RowSplit
+from ..._sampling.row_split import KEYED_FORMAT, RowDraw, RowSplit
 from ..._sampling.sizes import draw_seed
 from ...bounds import STANDARD_ASSUMPTIONS, Certificate, Record
 from ...bounds._internal import Tally, assume, certify_tally
 
+# While a stored fit is repeated, the estimators within it follow the rules of its format too.
+_FORMAT: ContextVar[int] = ContextVar("format", default=KEYED_FORMAT)
+
 
 class CertifiedClassifier(ClassifierMixin, BaseEstimator):
-    """Subclasses list their parameters' rules, and set ``classes_`` and ``certificate_``."""
+    """Subclasses list their parameters' rules, and set ``classes_`` and ``certificate_``.
+
+    A parameter may be set again after the fit, so all but ``fit`` read it from ``_settings_``.
+    """
 
     # Under metadata routing, groups come here unasked: to miss them would void the bound.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
@@ -34,8 +42,10 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
     random_state: Any
     classes_: Array
     certificate_: Certificate
+    _settings_: dict[str, Any]
     _schema_: Schema
     _named_rows_: Ints | None = None
+    _answer_counts_: Ints | None = None  # as in `FitRecord`
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn a classifier, and certify it.
@@ -68,11 +78,12 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         for name, rule in self._rules.items():
             rule.check(name, getattr(self, name))
         X, y, groups = self._gather_unless_spread(X, y, groups)
-        draw = earlier.draw(groups) if earlier else RowDraw(draw_seed(self.random_state), groups)
-        before = dict(vars(self))
+        draw = earlier.draw(groups) if earlier else self._new_draw(groups)
+        before, outer_format = dict(vars(self)), _FORMAT.set(draw.format_version)
         try:
             for name in [name for name in before if name.endswith("_") and name[:2] != "__"]:
                 delattr(self, name)
+            self._settings_ = clone(self.get_params(deep=False), safe=False)
             self._fit(X, y, draw, **options)
             self.generalization_bound_ = self.certificate_.bound
             by_class = self.certificate_.class_bounds
@@ -86,7 +97,17 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
             if cause is not None and cause is not error:
                 raise cause from None
             raise
+        finally:
+            _FORMAT.reset(outer_format)
         return self
+
+    def _new_draw(self, groups: Any) -> RowDraw:
+        tests_order = _FORMAT.get() < KEYED_FORMAT and self.random_state is not None
+        return RowDraw(draw_seed(self.random_state), groups, _FORMAT.get(), tests_order)
+
+    def _unfitted(self) -> Self:
+        """A new estimator with the settings of the fit."""
+        return type(self)(**clone(self._settings_, safe=False))
 
     def _fit(self, X: Any, y: Any, draw: RowDraw) -> None:
         """Set the fitted attributes. Their names end in ``_``, private ones too."""
@@ -117,7 +138,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         """Call the engine. ``assumptions`` are those beyond the standard ones."""
         of_draw = ["keyed_draw"] * split.is_keyed
         of_draw += ["one_fit"] * (not isinstance(self.random_state, Integral))
-        return certify_tally(
+        certificate = certify_tally(
             [*ledger, *split.records],
             tally,
             list(self.classes_),
@@ -126,6 +147,9 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
             assumptions=[*STANDARD_ASSUMPTIONS, *assumptions, *map(assume, of_draw)],
             **options,
         )
+        said = np.where(tally.doubtful, -1, np.where(tally.predicted < 0, -2, tally.predicted))
+        self._answer_counts_ = tally.sum_by(said, len(self.classes_) + 2, ~tally.named)
+        return replace(certificate, format_version=split.format_version)
 
     def _record(self) -> FitRecord:
         raise NotImplementedError
@@ -149,5 +173,5 @@ def shared_fields(fitted: CertifiedClassifier) -> dict[str, Any]:
         "n_features": getattr(fitted, "n_features_in_", None),
         "schema": fitted._schema_,
         "named_rows": np.arange(0) if fitted._named_rows_ is None else fitted._named_rows_,
-        "random_state": fitted.random_state,
+        "random_state": fitted._settings_["random_state"],
     }

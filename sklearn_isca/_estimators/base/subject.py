@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import json
 import sys
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
+
+from sklearn import config_context
 
 from ..._fits.rows import LabelledRows
 from ..._persistence.saved_form import Packer
@@ -15,7 +18,7 @@ from ..._sampling.row_split import RowSplit
 from ...bounds._internal import Subject
 
 _LONGEST_TEXT = 1000
-_WITHOUT_EFFECT = ("n_jobs", "refine_proba", "verbose")
+WITHOUT_EFFECT = ("n_jobs", "refine_proba", "verbose")
 
 
 def describe_fit(
@@ -31,18 +34,19 @@ def describe_fit(
 
 
 def describe_estimator(estimator: Any) -> Subject:
-    settings = [
-        f"{name}={stable_repr(value)}"
-        for name, value in estimator.get_params(deep=False).items()
-        if name not in _WITHOUT_EFFECT
-    ]
     return Subject(
         estimator=type(estimator).__name__,
-        settings=_shortened(settings),
+        settings=describe_settings(estimator._settings_),
         release=sys.modules[__name__.partition(".")[0]].__version__,
         n_columns=getattr(estimator, "n_features_in_", None),
         columns=_shortened(getattr(estimator, "feature_names_in_", ())),
     )
+
+
+def describe_settings(settings: Mapping[str, Any]) -> tuple[str, ...]:
+    names = sorted(settings.keys() - WITHOUT_EFFECT)
+    with config_context(print_changed_only=True):
+        return _shortened(f"{name}={stable_repr(settings[name])}" for name in names)
 
 
 def fingerprint_model(model: Any) -> str:
