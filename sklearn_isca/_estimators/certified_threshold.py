@@ -150,9 +150,9 @@ class CertifiedThresholdClassifier(ScoringWrapper):
             self._warn_of_missed_target(found, split, self._target())
 
     def _target(self) -> Target:
-        label, metric = self.classes_.tolist()[self._positive_], self._fitted_setting("metric")
+        label, metric = self.classes_.tolist()[self._positive_], self._settings_["metric"]
         return Target(
-            f"The target {metric} of {self._fitted_setting('target')}",
+            f"The target {metric} of {float(self._settings_['target'])}",
             f"{'every' if self.threshold_ < 0 else 'no'} row is flagged",
             self.target_met_,
             [f"the {metric} for {label!r} is at least {rounded_down(self.metric_bound_)}"],
@@ -185,7 +185,7 @@ class CertifiedThresholdClassifier(ScoringWrapper):
         label = self.classes_.tolist()[self._positive_]
         if label in seen:
             return scores[:, seen.index(label)]
-        if is_frozen(last_step(self.estimator)):
+        if is_frozen(last_step(fitted)):
             raise ValueError(
                 f"The frozen estimator has the classes {seen!r:.200}, and gives no score for "
                 f"{label!r:.80}. Write y with the labels that it was fitted on."

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
+import numpy as np
+
 from .. import _parameters as rules
 from .._kernels.impurity import CRITERIA
 from .._learners.smoothing import smoothed
@@ -246,6 +248,9 @@ class GreedyTreeISCA(TreeClassifier):
 
     def _reprice(self, model: Model, training: TrainingData) -> Candidate:
         assert isinstance(model, Tree)
+        monotony = self._monotony(training)
+        if monotony and not np.array_equal(monotony.mend_labels(model).label, model.label):
+            raise ValueError("The tree does not obey monotonic_cst.")
         prior = TreePrior(training.book, max_terms=self.max_terms or math.inf)
         return price_tree(model, training, prior)
 

@@ -121,7 +121,7 @@ class SelectiveClassifier(ScoringWrapper):
             self._warn_of_missed_target(found, split, self._target())
 
     def _target(self) -> Target:
-        max_error = self._fitted_setting("max_error")
+        max_error = float(self._settings_["max_error"])
         limits = [
             f"the error rate of the accepted rows is at most {max_error}",
             f"the share of rows that are accepted is at least {rounded_down(self.coverage_bound_)}",

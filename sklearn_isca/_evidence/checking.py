@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import pickle
-from collections.abc import Iterable, Iterator
+import copy
+import re
+from collections.abc import Iterable
 from dataclasses import is_dataclass, replace
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -13,39 +14,25 @@ from sklearn.utils.validation import check_consistent_length
 
 from .._compose.certifying import reach_classifier
 from .._compose.searches import is_certified
-from .._estimators.base.subject import describe_estimator, fingerprint_model
-from .._fits.record import FitRecord, TableFit, WrappedFit, record_of
+from .._estimators.base.subject import (
+    WITHOUT_EFFECT,
+    describe_estimator,
+    describe_settings,
+    fingerprint_model,
+)
+from .._fits.record import FitRecord, TableFit
 from .._fits.route import route_to
-from .._fits.rows import LabelledRows
 from .._input.collections import gather, is_collection
 from .._input.labels import read_labels
-from ..bounds._internal import Subject, Tally, doubtful_rows, key_of
-from .differences import first_difference
+from .._persistence.saving import default_settings
+from ..bounds._internal import Subject
+from .differences import failure, first_difference
+from .recounting import recount, recount_format_1
+from .repeating import repeat_fit
 
-# Fitted attributes that are checked in another way, or that vary with the container of the rows.
-_NOT_COMPARED = {
-    "certificate_",
-    "estimator_",
-    "feature_names_in_",
-    "_float32_survey_",
-    "_model_",
-    "_prototype_values_",
-    "_schema_",
-    "_survives_rescaling_",
-}
-# `verify` works out the other fields from these.
-_CERTIFICATE_FIELDS = (
-    "n_samples",
-    "n_errors",
-    "class_tallies",
-    "ledger",
-    "delta",
-    "inequality",
-)
-_OTHER_ROWS = (
-    "these are not the rows that the model was fitted on. Pass the X and y of the fit, "
-    "in the same order. For new rows, use audit"
-)
+_FORMATS_OF_RELEASES = {"0.1.0": (1, 2)}  # every later one writes a later format
+_SIZES = {"max_depth": "depth", "max_bits": "depth", "max_leaf_nodes": "n_leaves"}
+_IDLE_SETTING = re.compile(rf"\b({'|'.join(WITHOUT_EFFECT)})=[^,()]+|, ")
 
 
 class Findings(NamedTuple):
@@ -63,7 +50,8 @@ def check_certificate(
     The reference rows are drawn again, and the model's errors are counted again. Where the bound
     covers any search, the stored model is priced from the reference rows, and no search is run.
     Under any other theorem the fit is repeated, and must give the same model. Either way the
-    result must be the stored certificate. Its assumptions remain assumptions.
+    certificate, the rules' counts, the probabilities and a threshold's limits must all come out
+    as they are stored. The assumptions remain assumptions.
 
     Parameters
     ----------
@@ -82,7 +70,7 @@ def check_certificate(
     Returns
     -------
     bool
-        ``True``.
+        ``True``, and only after a full check.
 
     Raises
     ------
@@ -119,47 +107,87 @@ def examine(
     classes, labels = read_labels(y, np.shape(y)[0])
     if classes.tolist() == fit.classes.tolist() and classes.dtype != fit.classes.dtype:
         y = fit.classes[labels]  # such as 1 for 1.0, after a trip through a file
-    certificate = fit.certificate
-    certificate.verify()
-    if classifier.generalization_bound_ != certificate.bound:
-        raise _failure("the model's generalization_bound_ is not the certificate's bound")
+
+    _check_arithmetic(classifier, fit)
     if fit.has_groups != (groups is not None):
-        raise _failure(f"the model was fitted {'with' if groups is None else 'without'} groups")
-    if certificate.subject is None:
-        return Findings([], [_recount_format_1(fit, X, y)])
-    present = describe_estimator(classifier)
-    _check_subject(fit, certificate.subject, present)
-    if isinstance(fit, WrappedFit) and fit.had_fit_parameters:
-        rows, predicted = fit.counted_rows(X, y, groups), fit.classify(X).predicted
-        counted, named = rows.between(0, len(labels))
-        fit.check_counts(Tally.from_rows(labels, predicted, counted=counted, named=named))
-        obstacle = (
-            "The fit was given parameters for the wrapped estimator, which are not stored, so it "
-            "cannot be repeated to show that the model learnt from no counted row."
+        raise failure(f"the model was fitted {'with' if groups is None else 'without'} groups")
+    checked = ["The limit follows from the certificate's counts and its stated complexity."]
+    if fit.certificate.subject is None:
+        counts, obstacles = recount_format_1(fit, X, y)
+        return Findings(checked + counts, obstacles)
+
+    _check_subject(classifier, fit, fit.certificate.subject)
+    obstacle, has_probabilities = repeat_fit(classifier, fit, X, y, groups)
+    has_probabilities = has_probabilities or recount(fit, X, y, groups)
+    checked += [
+        "The certificate is about this model, these rows, and the settings that the model holds.",
+        "Every count of rows and errors was made again, and agrees.",
+    ]
+    unchecked = []
+    if obstacle:
+        unchecked.append(
+            "It was not checked that the model was found in the way that its limit requires, and "
+            f"nor was its complexity{' or the limits on its target' * bool(fit.target)}. {obstacle}"
         )
-        return Findings(["The rows and the counts agree."], [obstacle])
-    unchecked = _compare_with_new_fit(classifier, fit, X, y, groups, present.release)
-    return Findings(["The rows, the counts and the complexity agree."], unchecked)
+    elif isinstance(fit, TableFit) and fit.covers_any_search:
+        checked.append(
+            "The complexity was worked out again from the model. The limit holds however the model "
+            "was found, so its search was not repeated."
+        )
+    else:
+        checked.append("The fit was repeated, and gave the same model, complexity and limits.")
+    if hasattr(classifier, "predict_proba") and has_probabilities:
+        checked.append("The probabilities were worked out again, and agree.")
+    elif hasattr(classifier, "predict_proba"):
+        unchecked.append(
+            "The probabilities were not checked, since the fit that gave them cannot be repeated."
+        )
+    return Findings(checked, unchecked)
 
 
-def _failure(cause: str) -> ValueError:
-    return ValueError(f"The certificate fails its check: {cause.rstrip('.')}.")
+def _check_arithmetic(classifier: Any, fit: FitRecord) -> None:
+    certificate = fit.certificate
+    try:
+        certificate.verify()
+        stored = copy.copy(certificate)  # by way of its format's stored form
+    except ValueError as error:
+        raise failure(str(error)) from None
+    version, subject = certificate.format_version, certificate.subject
+    if subject is None and version > 1:
+        raise failure("it does not say which model and rows it is about")
+    formats = _FORMATS_OF_RELEASES.get(subject.release, range(3, version + 1)) if subject else [1]
+    if (stored, stored.subject) != (certificate, subject) or version not in formats:
+        raise failure(f"it states format_version={version}, and was not written in that format")
+    for name, stated in ("generalization_bound_", "bound"), ("class_bounds_", "class_bounds"):
+        if not np.array_equal(getattr(classifier, name), getattr(certificate, stated)):
+            raise failure(f"the model's {name} is not the certificate's {stated}")
 
 
-def _check_subject(fit: FitRecord, subject: Subject, present: Subject) -> None:
+def _check_subject(classifier: Any, fit: FitRecord, subject: Subject) -> None:
     """That the certificate describes this estimator, its settings, its columns and its model."""
-    for setting in subject.settings:  # a later release may have more
-        if setting not in present.settings:
-            raise _failure(f"it states {setting}, and the estimator is now set otherwise")
+    present = describe_estimator(classifier)
+    stated, held = (
+        {_IDLE_SETTING.sub("", text): text for text in own.settings} for own in (subject, present)
+    )
+    for key in stated.keys() - held.keys():
+        raise failure(f"it states {stated[key]}, and the model was fitted with another setting")
+    # A later release may have more parameters, and gives a stored model their defaults.
+    is_older = subject.settings and subject.release != present.release
+    newer = describe_settings(default_settings(type(classifier))) if is_older else ()
+    if unstated := [held[key] for key in held if key not in stated and held[key] not in newer]:
+        raise failure(f"it leaves out the setting {unstated[0]}")
     for name in "estimator", "n_columns", "columns":
-        if (stated := getattr(subject, name)) != (found := getattr(present, name)):
-            raise _failure(f"it states {name}={stated!r:.200}, and the model has {found!r:.200}")
-    if isinstance(fit.random_state, Integral) and subject.seed != fit.random_state:
-        raise _failure(f"it states the seed {subject.seed}, which is not the model's random_state")
-    if isinstance(fit, TableFit) and (
-        fingerprint_model(fit.model) != subject.model_fingerprint or _has_stale_cache(fit.model)
-    ):
-        raise _failure("the model does not match its fingerprint, so it changed after the fit")
+        if (said := getattr(subject, name)) != (found := getattr(present, name)):
+            raise failure(f"it states {name}={said!r:.200}, and the model has {found!r:.200}")
+    if isinstance(seed := fit.settings["random_state"], Integral) and subject.seed != seed:
+        raise failure(f"it states the seed {subject.seed}, which is not the model's random_state")
+    if not isinstance(fit, TableFit):
+        return
+    if fingerprint_model(fit.model) != subject.model_fingerprint or _has_stale_cache(fit.model):
+        raise failure("the model does not match its fingerprint, so it changed after the fit")
+    for name, size in _SIZES.items():
+        if (most := fit.settings.get(name)) is not None and getattr(fit.model, size) > most:
+            raise failure(f"it states {name}={most}, and the model is larger")
 
 
 def _has_stale_cache(model: Any) -> bool:
@@ -171,126 +199,3 @@ def _has_stale_cache(model: Any) -> bool:
     if any(first_difference(own[name], getattr(fresh, name), name) for name in cached):
         return True
     return any(map(_has_stale_cache, own.values()))
-
-
-def _compare_with_new_fit(
-    classifier: Any, fit: FitRecord, X: Any, y: Any, groups: Any, release: str
-) -> list[str]:
-    """The new fit takes the stored model in place of a search, where the theorem allows that."""
-    subject, remark = classifier.certificate_.subject, ""
-    if subject.release != release:
-        remark = f". It was made by sklearn-isca {subject.release}, so check it with that release"
-    try:
-        again = fit.fit_again(X, y, groups, reprice=True)
-    except ValueError as error:
-        if not fit.was_fitted_on(X, y):
-            raise _failure(_OTHER_ROWS) from None
-        cause = f"these rows{' and groups' * (groups is not None)} cannot have given this model"
-        raise _failure(f"{cause}. {str(error).rstrip('.')}{remark}") from error
-    if again.certificate_.subject.rows_fingerprint != subject.rows_fingerprint:
-        has_rows = fit.was_fitted_on(X, y)
-        raise _failure("the groups are not those of the fit" if has_rows else _OTHER_ROWS)
-    new = record_of(again)
-    assert new is not None
-    if difference := next(filter(None, _differences(classifier, again, fit, new, X)), None):
-        raise _failure(difference + remark)
-    if isinstance(fit, WrappedFit) and not _pickle_alike(fit.wrapped, again.estimator_):
-        return [
-            "A new fit of the wrapped estimator agrees with the stored one on every training row. "
-            "But their saved states differ or cannot be compared, so they may disagree on others."
-        ]
-    return []
-
-
-def _differences(
-    stored: Any, again: Any, old: FitRecord, new: FitRecord, X: Any
-) -> Iterator[str | None]:
-    """Causes come before the figures that follow from them."""
-    stated, found = stored.certificate_, again.certificate_
-    is_same = stated.subject.model_fingerprint == found.subject.model_fingerprint
-    if isinstance(old, TableFit) and isinstance(new, TableFit):
-        if not is_same:
-            ours, theirs = (fit.model.without_probabilities() for fit in (old, new))
-            yield first_difference(ours, theirs, "the stored model")
-        if old.survives_rescaling and not new.survives_rescaling:
-            yield "the model claims that a scaler in front cannot change it, and one can"
-    elif is_same:
-        is_same = _pickle_alike(stored.estimator_, again.estimator_)
-    else:
-        yield (
-            "a new fit of the wrapped estimator does not give the predictions that were certified. "
-            "Either it was changed, or its fit has a random step that no random_state fixes"
-        )
-    for name in _CERTIFICATE_FIELDS:
-        yield first_difference(getattr(stated, name), getattr(found, name), name)
-    keys = ([key_of(text) or text for text in own.assumptions] for own in (stated, found))
-    yield first_difference(next(keys), next(keys), "assumptions")
-    if stated.subject.columns and found.subject.columns:
-        yield first_difference(stated.subject.columns, found.subject.columns, "subject.columns")
-    yield first_difference(stated.subject.n_rows, found.subject.n_rows, "subject.n_rows")
-    for name in sorted(vars(again).keys() - _NOT_COMPARED):
-        if name.endswith("_"):
-            yield first_difference(getattr(stored, name, None), getattr(again, name), name)
-
-    # The new fit's counts are those of the stored model if both are alike to the last bit.
-    if not is_same or first_difference(old.schema, new.schema, "schema"):
-        differs = old.classify(X).predicted != new.classify(X).predicted
-        if hasattr(stored, "accepts"):
-            differs |= stored.accepts(X) != again.accepts(X)
-        if differs.any():
-            yield f"the stored model and a new fit disagree on {differs.sum():,} training rows"
-
-
-def _pickle_alike(one: Any, other: Any) -> bool:
-    """Equal models may still differ here, since a foreign state can hold timings and the like."""
-    try:  # loading changes which equal strings are one object, so both are loaded once
-        return len({pickle.dumps(pickle.loads(pickle.dumps(each))) for each in (one, other)}) == 1
-    except (pickle.PicklingError, AttributeError, TypeError):
-        return False
-
-
-def _recount_format_1(fit: FitRecord, X: Any, y: Any) -> str:
-    """Check the counts, and say what is left unchecked."""
-    certificate = fit.certificate
-    if certificate.format_version > 1:
-        raise _failure("it does not say which model and rows it is about")
-    predicted, doubtful, _ = fit.classify(X)
-    classes, labels = read_labels(y, len(predicted))
-    n_spare = len(labels) - certificate.n_samples
-    if n_spare < 0 or classes.tolist() != fit.classes.tolist():
-        raise _failure(_OTHER_ROWS)
-    counted = np.ones(len(labels), dtype=bool)
-    if is_seeded := isinstance(fit.random_state, Integral):
-        rows = LabelledRows(X, classes, labels)
-        counted, n_spare = fit.draw().split(rows, lambda _: n_spare).counted, 0
-    tally = Tally.from_rows(labels, predicted, counted=counted, doubtful=doubtful)
-
-    # Each recounted figure, the stated one, and how many rows that one may leave out.
-    n_untallied = tally.total() - sum(stated.rows for stated in certificate.class_tallies)
-    n_missed = certificate.n_errors + doubtful_rows(certificate.ledger)
-    figures = {
-        "errors": (tally.total(tally.wrong), certificate.n_errors, n_spare),
-        "errors and doubtful rows": (tally.total(tally.missed), n_missed, n_spare),
-    }
-    for place, stated in enumerate(certificate.class_tallies):
-        of_class = tally.true == place
-        rows, misses = tally.total(of_class), tally.total(of_class & tally.missed)
-        figures[f"rows of class {stated.label!r}"] = rows, stated.rows, n_untallied
-        figures[f"errors in class {stated.label!r}"] = misses, stated.errors, n_untallied
-    for name, (found, count, leeway) in figures.items():
-        if not count <= found <= count + leeway:
-            raise _failure(
-                f"it states {count:,} {name}, and there are {found:,}. Either the model or the "
-                f"certificate was changed, or {_OTHER_ROWS}"
-            )
-    checked = "Its arithmetic is right, and so are its counts on these rows."
-    if not is_seeded:
-        checked = (
-            "Its arithmetic is right. Without an integer random_state the counted rows cannot be "
-            "drawn again, so its counts were only found to be possible for these rows."
-        )
-    return (
-        f"{checked} The model was saved in format 1, which has no fingerprints, by a release that "
-        "priced and searched in other ways. So the model's complexity and the route that led to "
-        "it cannot be checked. Fit it again for a full check."
-    )

@@ -79,7 +79,10 @@ class FitRecord:
     n_features: int | None
     schema: Schema
     named_rows: Ints
-    random_state: Any  # format 1 recorded no seed of its own
+    settings: Mapping[str, Any]  # the parameters as they were at the fit
+    # How many counted rows were given each class, then no class, and how many are in doubt.
+    # Named rows are left out. Formats 1 and 2 lack it.
+    answer_counts: Ints | None
     # Each prediction's place in `classes`, or -1. It leaves `X` as it is.
     classify: Callable[[Any], Outcomes]
     # A new estimator with the same settings and seed, fitted to `X, y, groups`. With
@@ -95,8 +98,8 @@ class FitRecord:
 
     def draw(self, groups: Any = None) -> RowDraw:
         """What gives the split of the fit again."""
-        certificate = self.certificate
-        seed = self.random_state if certificate.subject is None else certificate.subject.seed
+        certificate, subject = self.certificate, self.certificate.subject
+        seed = self.settings["random_state"] if subject is None else subject.seed
         if not isinstance(seed, Integral):
             raise ValueError(
                 "This model was saved by an earlier release without an integer random_state, so "
@@ -169,6 +172,7 @@ class TableFit(FitRecord):
     cell_tally: Tally | None  # of the counted rows, by the numbers that `apply` gives
     cell_nats: Floats | None  # as in `Candidate`
     survives_rescaling: bool
+    covers_any_search: bool  # whether the bound holds however the model was found
     frozen_parts: Sequence[str]  # of a hold-out's teacher
 
     @property

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -90,6 +90,13 @@ class DecisionTable(Model):
 
     def predict_proba(self, table: Table) -> Floats:
         return np.asarray(self._probabilities[self.apply(table)])
+
+    def recounted(self, table: Table, labels: Ints, class_weights: Floats) -> Self:
+        counts = np.zeros((len(self.label), self.n_classes), self.counts.dtype)
+        np.add.at(counts, (self.apply(table), labels), 1)
+        if counts[-1].any():
+            raise ValueError("The table lacks a cell that holds training rows.")
+        return replace(self, counts=counts[:-1], class_weights=class_weights)
 
     def decision(self) -> Lookup:
         sides = zip(self.splits, self.yes_is_left.tolist(), strict=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
-from .._arrays import Bools, Ints
+from .._arrays import Bools, Floats, Ints
 from .._input.table import Table
 from .._threads import ONE_THREAD, Threads
 from .decisions import Decision
@@ -42,6 +42,10 @@ class Model:
     def valid_ranges(self) -> Mapping[int, tuple[float, float]]:
         """By column. To ``decision``, a value outside its range is missing."""
         return {}
+
+    def recounted(self, table: Table, labels: Ints, class_weights: Floats) -> Self:
+        """The same classifier, with the counts of these rows and without its probabilities."""
+        raise NotImplementedError
 
     def without_probabilities(self) -> Self:
         """Without what only ``predict_proba`` reads, which no certificate is about."""

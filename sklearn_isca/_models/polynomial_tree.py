@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
+from typing import Self
 
 import numpy as np
 
@@ -103,6 +104,13 @@ class PolynomialTree(Tree):
         for leaf, rows, sides in self._visit(table, leaves):
             shares[rows] = self._shares_by_side(leaf)[sides]
         return shares
+
+    def recounted(self, table: Table, labels: Ints, class_weights: Floats) -> Self:
+        counts = {leaf: np.zeros((2, self.n_classes), np.int64) for leaf in self.polynomials}
+        for leaf, rows, sides in self._visit(table, self.apply(table)):
+            np.add.at(counts[leaf], (sides, labels[rows]), 1)
+        own = {leaf: replace(self.polynomials[leaf], counts=counts[leaf]) for leaf in counts}
+        return replace(super().recounted(table, labels, class_weights), polynomials=own)
 
     def _shares_by_side(self, leaf: int) -> Floats:
         polynomial = self.polynomials[leaf]

@@ -153,6 +153,10 @@ class Tree(Model):
     def _end(self, leaf: int) -> Answer | Sign:
         return Answer(int(self.label[leaf]), leaf, self.counts[leaf], self.probabilities[leaf])
 
+    def recounted(self, table: Table, labels: Ints, class_weights: Floats) -> Self:
+        counts = self.count_by_node(self.apply(table), labels)
+        return replace(self.without_probabilities(), counts=counts, class_weights=class_weights)
+
     def without_probabilities(self) -> Self:
         return replace(self, proba=None, refined=None)
 

@@ -13,19 +13,21 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.decomposition import PCA
-from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import sklearn_isca as isca
 from sklearn_isca import check_certificate
 from sklearn_isca._estimators.base import CertifiedClassifier
 from sklearn_isca._estimators.base.split_table import SplitTable
-from sklearn_isca._estimators.base.subject import fingerprint_model
+from sklearn_isca._estimators.base.subject import describe_settings, fingerprint_model
 from sklearn_isca._models.splits import Cut, WeightedSum
 from sklearn_isca.bounds import Weight
 
@@ -221,7 +223,6 @@ def test_careless_edits_are_named():
     model = fitted("greedy")
     model.generalization_bound_ /= 2
     refused(model, "generalization_bound_")
-    refused(fitted("greedy").set_params(max_bins=8), "states max_bins=255")
     refused(forge_certificate(fitted("greedy"), subject=None), "which model and rows")
 
 
@@ -259,6 +260,69 @@ def test_other_edited_claims():
         model = fitted(name)
         setattr(model, attribute, 1.01 * getattr(model, attribute))
         refused(model, attribute)
+
+
+@pytest.mark.parametrize("name", WITH_CUTS)
+def test_edited_counts_and_probabilities_of_leaves(name):
+    model = fitted(name)
+    for field, change in ("counts", 1), ("class_weights", [0, 1]), ("proba", [1e-3, -1e-3]):
+        if (values := getattr(model._model_, field, None)) is not None:
+            refused(forge_model(fitted(name), **{field: abs(values + change)}), f"model.{field}")
+    model._cell_tally_["count"][0] += 1
+    refused(model, r"_cell_tally_\['count'\]")
+
+
+def test_edited_counts_and_probabilities_below_a_leaf():
+    model = fitted("polynomial")
+    ((leaf, own),) = model._model_.polynomials.items()
+    refused(forge_model(model, polynomials={leaf: replace(own, counts=own.counts + 1)}), "counts")
+    model = fitted("taught")
+    finer = model._model_.refined
+    refused(forge_model(model, refined=replace(finer, proba=finer.proba**1.1)), "refined.proba")
+
+
+def forge_subject(model, **fields):
+    return forge_certificate(model, subject=replace(model.certificate_.subject, **fields))
+
+
+def forge_settings(model, **settings):
+    model._settings_.update(settings)
+    return forge_subject(model, settings=describe_settings(model._settings_))
+
+
+@pytest.mark.parametrize("name", ["greedy", "perceptron", "selective"])
+def test_edited_settings_and_formats(name):
+    stated = fitted(name).certificate_.subject.settings
+    refused(forge_subject(fitted(name), settings=()), "leaves out the setting")
+    refused(forge_subject(fitted(name), settings=stated[1:]), "leaves out the setting")
+    refused(forge_subject(fitted(name), settings=(*stated, "fair=True")), "states fair=True")
+    refused(forge_subject(fitted(name), release="0.1.0"), "not written in that format")
+    for version in 0, 1, 2, 99:
+        refused(forge_certificate(fitted(name), format_version=version), "check: .*format_version")
+    relabelled = forge_subject(fitted(name), release="0.1.0")
+    refused(forge_certificate(relabelled, format_version=2))
+    refused(forge_certificate(fitted(name), format_version=1, subject=None), "fails|only in part")
+
+
+def test_settings_that_the_model_does_not_obey():
+    refused(forge_settings(fitted("greedy"), max_depth=1), "the model is larger")
+    refused(forge_settings(fitted("table"), max_bits=1), "the model is larger")
+    refused(forge_settings(fitted("greedy"), monotonic_cst=[1, 0, 0, 0]), "monotonic_cst")
+    refused(forge_settings(fitted("greedy"), class_weight={"low": 2}), "class_weights")
+    refused(forge_settings(fitted("selective"), max_error=0.001))
+    refused(forge_settings(fitted("threshold"), metric="precision"))
+
+
+def test_groups_where_the_search_made_do_with_the_counted_rows():
+    groups, y = np.arange(900) // 30, Y.copy()
+    X_rare = X.copy()
+    for seed in range(20):  # until the rare rows are neither reference rows nor counted
+        y[:8], X_rare[:8] = "new", 20
+        model = Greedy(penalty=0, random_state=seed).fit(X_rare, y, groups)
+        if model._model_.counts[0].sum() < 900:
+            assert check_certificate(model, X_rare, y, groups)
+            return
+    pytest.fail("No fit fell back on the counted rows.")
 
 
 @pytest.mark.parametrize("name", ["hold-out", "refitted"])
@@ -309,8 +373,37 @@ def test_frozen_and_unpicklable_wrapped_models():
     frozen.estimator.intercept_ += 1
     refused(model, "predictions that were certified")
     pipeline = make_pipeline(FunctionTransformer(lambda X: X**2), DecisionTreeClassifier())
-    with pytest.raises(ValueError, match="saved states differ"):
-        check_certificate(isca.HoldoutCertifier(pipeline).fit(X, Y), X, Y)
+    assert check_certificate(isca.HoldoutCertifier(pipeline).fit(X, Y), X, Y)
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        GridSearchCV(LogisticRegression(), {"C": [0.1, 1]}, cv=2),  # it keeps timings
+        KNeighborsClassifier(algorithm="kd_tree"),  # it counts its queries
+        HistGradientBoostingClassifier(max_iter=3),
+        make_pipeline(StandardScaler(), SVC()),
+        Greedy(),
+    ],
+    ids=lambda wrapped: type(wrapped).__name__,
+)
+@pytest.mark.parametrize("n_rows", [10, 300])
+def test_a_wrapper_passes_after_use_and_saving(wrapped, n_rows):
+    rows = X[:n_rows], np.where(np.arange(n_rows) % 2, "high", "low") if n_rows == 10 else Y[:300]
+    model = isca.HoldoutCertifier(wrapped, holdout_size=0.2).fit(*rows)
+    model.predict(X)
+    assert check_certificate(pickle.loads(pickle.dumps(model)), *rows)
+
+
+def test_a_fit_that_cannot_be_repeated_is_not_called_forged():
+    def noisy(X):
+        return X + (np.random.default_rng().normal(size=X.shape) if len(X) == 600 else 0)
+
+    pipeline = make_pipeline(FunctionTransformer(noisy), LogisticRegression())
+    model = isca.HoldoutCertifier(pipeline, holdout_size=300).fit(X, Y)
+    refused(model, "only in part.*Two new fits differ.*probabilities were not checked")
+    model.estimator_[-1].intercept_ += 3
+    refused(model, r"fails its check: it states \d+ errors")
 
 
 def test_fit_parameters_leave_only_the_counts_to_check():
@@ -318,7 +411,7 @@ def test_fit_parameters_leave_only_the_counts_to_check():
     with pytest.raises(ValueError, match="cannot be repeated"):
         check_certificate(model, X, Y)
     model.estimator_.intercept_ += 3
-    refused(model, "other counts of errors")
+    refused(model, r"it states \d+ errors")
 
 
 @pytest.mark.parametrize("is_seeded", [True, False])
@@ -330,9 +423,9 @@ def test_format_1_has_its_counts_checked(is_seeded):
         table = tables.get(name, "mixed")
         columns, y = make_saved.draw(1500 if table == "wide" else 500, seed=0)[table]
         frame = pd.DataFrame(columns)
-        model.set_params(random_state=0 if is_seeded else None)
-        words = "so are its counts" if is_seeded else "cannot be drawn again"
-        with pytest.raises(ValueError, match=f"{words}.*complexity.*cannot be checked"):
+        model._settings_["random_state"] = 0 if is_seeded else None
+        words = "The complexity" if is_seeded else ".*cannot be drawn again"
+        with pytest.raises(ValueError, match=f"only in part. {words}.*saved in format 1"):
             check_certificate(model, frame, y)
         refused(model, X=frame[:100], y=y[:100])
         if is_seeded and name != "one class":
@@ -349,7 +442,7 @@ def test_labels_may_come_back_in_another_number_type():
     assert check_certificate(isca.GreedyTreeISCA().fit(X, y), X, y * 1.0)
 
 
-def test_a_wrapped_model_that_differs_only_off_the_training_rows_gets_a_warning():
+def test_a_wrapped_model_that_differs_only_off_the_training_rows_is_not_passed():
     X = np.random.default_rng(0).normal(size=(200, 2)) * [1, 0]
     y = X[:, 0] > 0
     model = isca.HoldoutCertifier(LogisticRegression()).fit(X, y)

@@ -107,7 +107,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
 
     def _unfitted(self) -> Self:
         """A new estimator with the settings of the fit."""
-        return type(self)(**clone(self._settings_, safe=False))
+        return type(self)(**self._settings_)
 
     def _fit(self, X: Any, y: Any, draw: RowDraw) -> None:
         """Set the fitted attributes. Their names end in ``_``, private ones too."""
@@ -173,5 +173,6 @@ def shared_fields(fitted: CertifiedClassifier) -> dict[str, Any]:
         "n_features": getattr(fitted, "n_features_in_", None),
         "schema": fitted._schema_,
         "named_rows": np.arange(0) if fitted._named_rows_ is None else fitted._named_rows_,
-        "random_state": fitted._settings_["random_state"],
+        "settings": fitted._settings_,
+        "answer_counts": fitted._answer_counts_,
     }

@@ -41,12 +41,6 @@ class ScoringWrapper(WrapperClassifier):
         )
         return account.log_delta
 
-    def _fitted_setting(self, name: str) -> str:
-        """As text, and as it was in the fit. ``set_params`` may have changed it since."""
-        assert self.certificate_.subject is not None
-        settings = dict(text.split("=", 1) for text in self.certificate_.subject.settings)
-        return settings[name].strip("'")
-
     def _warn_of_missed_target(self, threshold: Threshold, split: RowSplit, target: Target) -> None:
         if math.isinf(threshold.shortfall):
             remedy = (

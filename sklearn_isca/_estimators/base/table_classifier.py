@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -92,7 +91,7 @@ class TableClassifier(CertifiedClassifier):
         """Price a finished model by the prior alone, where the theorem ignores the search.
 
         It raises ``ValueError`` if the model holds a value that is neither in the code book nor
-        in a row of ``training``.
+        in a row of ``training``, or if it breaks a constraint that the settings state.
         """
         raise NotImplementedError
 
@@ -184,7 +183,10 @@ class TableClassifier(CertifiedClassifier):
         self, table: SplitTable, training: TrainingData, stored: Model | None
     ) -> Candidate:
         if stored is not None:
-            return self._reprice(with_encoder(stored, training.book.encoder), training)
+            seen = table.whole_groups(training) or training
+            model = with_encoder(stored, training.book.encoder)
+            model = model.recounted(seen.table, seen.labels, seen.population_weights)
+            return self._reprice(model, training)
         if self._plan().covers_any_search and (whole := table.whole_groups(training)):
             model = self._search(whole).model
             with suppress(ValueError):  # it predicts a class that no row which may be named has
@@ -213,8 +215,9 @@ class TableClassifier(CertifiedClassifier):
             self._cell_tally_, self._cell_nats_ = tally.columns, found.cell_nats
 
     def _record(self) -> TableFit:
+        shared, fitted = shared_fields(self), self._unfitted()
         return TableFit(
-            **shared_fields(self),
+            **shared,
             classify=self._classify,
             fit_again=self._fit_again,
             model=self._model_,
@@ -224,13 +227,14 @@ class TableClassifier(CertifiedClassifier):
             cell_tally=None if self._cell_tally_ is None else Tally(**self._cell_tally_),
             cell_nats=self._cell_nats_,
             survives_rescaling=getattr(self, "_survives_rescaling_", False),
+            covers_any_search=fitted.bound != "holdout" and fitted._plan().covers_any_search,
             frozen_parts=getattr(self, "_frozen_parts_", ()),
         )
 
     def _fit_again(self, X: Any, y: Any, groups: Any = None, *, reprice: bool = False) -> Self:
-        stored = self._model_ if reprice and self._plan().covers_any_search else None
-        again: Self = clone(self)
-        return again._fit_or_restore(X, y, groups, self._record(), stored=stored)
+        fit = self._record()
+        stored = fit.model if reprice and fit.covers_any_search else None
+        return self._unfitted()._fit_or_restore(X, y, groups, fit, stored=stored)
 
     def predict(self, X: Any) -> Array:
         """Predict a class for each row. This is the classifier that the bound is about.

@@ -57,7 +57,8 @@ def _offers(method: str) -> Callable[[Any], bool]:
     def check(wrapper: Any) -> bool:
         fitted = getattr(wrapper, "estimator_", None)
         is_real = fitted is not None and not isinstance(fitted, _OneClass)
-        return hasattr(fitted if is_real else wrapper.estimator, method)
+        settings = getattr(wrapper, "_settings_", vars(wrapper))
+        return hasattr(fitted if is_real else settings["estimator"], method)
 
     return check
 
@@ -121,7 +122,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
                 "This model's fit was given parameters for the wrapped estimator. They are not "
                 "stored, so the fit cannot be repeated."
             )
-        again: Self = clone(self)
+        again = self._unfitted()
         params = route_fit_parameters(again, groups, {})
         return again._fit_or_restore(X, y, groups, fit, params=params)
 
