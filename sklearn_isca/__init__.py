@@ -12,6 +12,7 @@ from ._estimators.logged import LoggedClassifier
 from ._estimators.nearest_neighbor import BoundedNearestNeighbor
 from ._estimators.perceptron import BoundedPerceptron
 from ._estimators.projection_histogram import ProjectionHistogramISCA
+from ._estimators.scorecard import ScorecardISCA
 from ._estimators.search_correct import SearchCorrectClassifier
 from ._estimators.selective import SelectiveClassifier
 from ._evidence.checking import check_certificate
@@ -43,6 +44,7 @@ __all__ = [
     "MetricBounds",
     "PartitionDisplay",
     "ProjectionHistogramISCA",
+    "ScorecardISCA",
     "SearchCorrectClassifier",
     "SelectiveClassifier",
     "audit",

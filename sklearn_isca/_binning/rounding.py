@@ -43,6 +43,30 @@ def round_cuts(below: Floats, above: Floats, is_clock: Bools | None = None) -> C
     return Cuts(np.where(fits, value, below), band_low, np.where(fits, top, below))
 
 
+def roundest_between(below: Floats, above: Floats, is_clock: Bools, is_float32: Bools) -> Floats:
+    """A number with ``below <= value < above`` and few digits. It has no rounding band.
+
+    float32 holds 5.3 as a little more, which would not be "at most 5.3". So 5.3 is passed over.
+    """
+
+    def prefer(multiple: Floats, applies: Bools | bool = True) -> None:
+        fits = (below <= multiple) & (multiple < above) & applies
+        np.copyto(value, multiple, where=fits & ~(is_float32 & (np.float32(multiple) > multiple)))
+
+    value = below.copy()
+    with np.errstate(all="ignore"):
+        finest = np.floor(np.log10(above - below)) - 1
+        for power in finest, finest + 1, finest + 2:
+            scale, is_exact = 10.0 ** np.abs(power), np.abs(power) <= _EXACT_POWERS
+            units = np.where(power < 0, below * scale, below / scale)
+            for step in 1, 5:
+                for count in np.ceil(units / step) * step + np.array([[step], [0], [-step]]):
+                    prefer(np.where(power < 0, count / scale, count * scale), is_exact)
+        for step in _CLOCK_STEPS if is_clock.any() else ():
+            prefer(np.ceil(below / step) * step, is_clock)
+    return value + 0.0  # no negative zero
+
+
 def _shortest_decimal(low: Floats, high: Floats, fallback: Floats) -> Floats:
     """A step that is shorter than the interval has a multiple in it; ten steps have at most one."""
     fine = np.floor(np.log10(high - low))

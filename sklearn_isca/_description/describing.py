@@ -7,11 +7,12 @@ from typing import Any, Protocol
 from .._arrays import Array
 from .._fits.record import TableFit
 from .._input.table import Table
-from .._models.decisions import Forks, Lookup
+from .._models.decisions import Forks, Lookup, PointsTable
 from ..bounds import Certificate
 from ..bounds._internal import Block
 from .outline import Outline
 from .rules import RuleList
+from .scorecard import Scorecard
 from .table_rules import table_rules
 from .tree_rules import tree_rules
 from .wording import Wording
@@ -32,8 +33,17 @@ class Description(Protocol):
 
 def describe(fit: TableFit, certificate: Certificate | None = None) -> Description | None:
     """``None`` if the model does not read as rules."""
-    is_listed = isinstance(fit.model.decision(), (Forks, Lookup))
-    return list_rules(fit, certificate) if is_listed else None
+    decision = fit.model.decision()
+    if isinstance(decision, PointsTable):
+        return describe_card(fit, certificate)
+    return list_rules(fit, certificate) if isinstance(decision, (Forks, Lookup)) else None
+
+
+def describe_card(
+    fit: TableFit, certificate: Certificate | None = None, width: int | None = None
+) -> Scorecard:
+    wording = Wording.of(fit, width)
+    return Scorecard(fit, certificate or fit.certificate, wording, fit.model.decision())
 
 
 def list_rules(

@@ -137,6 +137,11 @@ class Wording:
             notes.append("[s] means in seconds: since 1970 for a date, since midnight for a time.")
         if not columns.isdisjoint(self.encoder.categories):
             notes.append('A new category meets only those that say "is not" or "not in".')
+        return notes + self.notes_on_values(columns)
+
+    def notes_on_values(self, columns: set[int]) -> list[str]:
+        """How the values of these columns are read."""
+        notes = []
         if rounded := sorted(columns.intersection(self._float32)):
             names = f" of {', '.join(map(self.name, rounded))}" * (len(rounded) < len(columns))
             notes.append(f"Values{names} are rounded to float32, as in fit: about seven digits.")
@@ -147,10 +152,14 @@ class Wording:
     def _unit(self, feature: int | Sum) -> str | None:
         return None if isinstance(feature, Sum) else self.encoder.units.get(feature)
 
-    def _membership(self, condition: Condition, most: int | None) -> str:
+    def categories(self, condition: Condition) -> list[str]:
+        """Those that the condition lists, in a reader's order."""
         assert not isinstance(condition.feature, Sum)
         levels = (self.category(condition.feature, code) for code in condition.codes)
-        listed = sorted(levels, key=_natural_order)
+        return sorted(levels, key=_natural_order)
+
+    def _membership(self, condition: Condition, most: int | None) -> str:
+        listed = self.categories(condition)
         if len(listed) == 1:
             return f"is not {listed[0]}" if condition.negated else f"is {listed[0]}"
         if most is not None and len(listed) > most + 1:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._arrays import Floats
+from .._arrays import Bools, Floats
 
 
 class Sum(NamedTuple):
@@ -61,6 +61,13 @@ class Condition:
             codes,
             self.negated and other.negated,
         )
+
+    def holds(self, values: Floats) -> Bools:
+        """For each of the feature's values, as ``Encoder`` gives them."""
+        inside = (values <= self.up_to) & (np.isin(values, list(self.codes)) != self.negated)
+        if self.above is not None:
+            inside &= values > self.above
+        return np.asarray(inside | (self.missing & np.isnan(values)))
 
     def joined(self, other: Condition) -> Condition | None:
         """The union with a disjoint condition, if one condition can say it."""

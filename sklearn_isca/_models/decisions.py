@@ -92,6 +92,7 @@ class PointsTable(NamedTuple):
     total: Sequence[Points]
     lowest: int  # no row has a lower total, nor one past the last answer
     answers: Sequence[Answer]
+    rows: Sequence[int] = ()  # the training rows that get each term's points
 
 
 Decision = Forks | Lookup | PointsTable | Sign | Highest

@@ -28,6 +28,7 @@ PARTS = {
     "polynomial": "_models.polynomial_tree:Polynomial",
     "polynomial_tree": "_models.polynomial_tree:PolynomialTree",
     "histogram": "_models.decision_table:DecisionTable",
+    "card": "_models.card:Card",
     "features": "_models.features:Features",
     "hyperplanes": "_models.hyperplanes:Hyperplanes",
     "space": "_models.space:Space",
