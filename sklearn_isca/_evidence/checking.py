@@ -156,7 +156,7 @@ def _check_arithmetic(classifier: Any, fit: FitRecord) -> None:
     if subject is None and version > 1:
         raise failure("it does not say which model and rows it is about")
     formats = _FORMATS_OF_RELEASES.get(subject.release, range(3, version + 1)) if subject else [1]
-    if (stored, stored.subject) != (certificate, subject) or version not in formats:
+    if (stored.ledger, stored.subject) != (certificate.ledger, subject) or version not in formats:
         raise failure(f"it states format_version={version}, and was not written in that format")
     for name, stated in ("generalization_bound_", "bound"), ("class_bounds_", "class_bounds"):
         if not np.array_equal(getattr(classifier, name), getattr(certificate, stated)):
