@@ -44,7 +44,7 @@ def plot_intervals(
     starts = [b if math.isnan(a) else a for a, b in zip(estimates, limits, strict=True)]
     if intervals[0].other_limit is not None:
         starts = [(each.other_limit or 0) / u for each, u in zip(intervals, units, strict=True)]
-        ax.scatter(starts, heights, 121, INK, "|", linewidths=2, zorder=2, clip_on=False)
+        ax.scatter(starts, heights, s=121, c=INK, marker="|", linewidths=2, zorder=2, clip_on=False)
     ax.hlines(heights, starts, limits, color=colours[0], linewidth=3)
     ax.plot(estimates, heights, "o", color=colours[5], label="estimate", clip_on=False)
     ax.plot(limits, heights, "|", color=INK, ms=11, mew=2, label="limit", clip_on=False)

@@ -14,11 +14,13 @@ from sklearn_isca import (
     GreedyTreeISCA,
     HoldoutCertifier,
     InputWarning,
+    LoggedClassifier,
     audit,
     bound_metrics,
     check_certificate,
     write_report,
 )
+from sklearn_isca._audit import counting, labelled_tally
 from sklearn_isca._sampling.fingerprints import digest_rows
 
 from .test_one_fit import cut, numbers
@@ -89,3 +91,37 @@ def test_a_monitor_loads_a_collection_and_says_so():
     with pytest.warns(InputWarning, match="batches in memory"):
         monitor = ErrorMonitor(model).update(dd.from_pandas(X[200:], 2), dd.from_pandas(y[200:], 2))
     assert monitor.bound_ == ErrorMonitor(model).update(X[200:], y[200:]).bound_
+
+
+@pytest.mark.usefixtures("one_thread")
+def test_scores_and_a_rival_give_the_same_on_a_collection(messy):
+    X, y = messy
+    tree = GreedyTreeISCA(bound="holdout").fit(X[["a", "b"]][:2000], y[:2000])
+    asked = {"by": "code", "two_sided": True, "bands": True, "metrics": ["auc", "brier", "error"]}
+    asked["versus"] = LoggedClassifier("said", "risk")
+    X = X.assign(said=np.where(X["b"] > 0, "yes", "pass"), risk=(X["b"] > 0) / 2)
+    for count, rows in (bound_metrics, slice(2000)), (audit, slice(2000, 2980)):
+        found, expected = (
+            count(tree, own, y[rows], **asked) for own in (cut(X[rows], 2, 700), X[rows])
+        )
+        assert str(found) == str(expected)
+
+
+@pytest.mark.usefixtures("one_thread")
+def test_too_many_scores_are_rounded_and_the_limits_allow_for_it(monkeypatch):
+    (X, y), edges = numbers(3000), [0.3, 0.35]
+    model, asked = GaussianNB().fit(*numbers(300, seed=1)), ["auc", "brier"]
+    exact = audit(model, X, y, asked, bands=edges, two_sided=True)
+    monkeypatch.setattr(labelled_tally, "_MOST_UNROUNDED", 1000)
+    monkeypatch.setattr(labelled_tally, "_SCORE_BITS", 5)
+    found = [
+        audit(model, da.from_array(X, (size, -1)), y, asked, bands=edges, two_sided=True)
+        for size in (700, 3000)
+    ]
+    assert str(found[0]) == str(found[1])
+    for name, (low, high) in found[0].intervals.items():
+        assert low < exact.intervals[name][0] < exact.intervals[name][1] < high < low + 0.15
+    assert [band["high"] for band in found[0].bands] == [band["high"] for band in exact.bands]
+    monkeypatch.setattr(counting, "MOST_ENTRIES", 2000)
+    with pytest.raises(ValueError, match="versus is to compare scores"):
+        audit(model, da.from_array(X), y, "auc", versus=model)
