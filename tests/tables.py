@@ -51,3 +51,13 @@ def disc(n_rows, seed=0):
     """Two numeric columns with a round border between the classes."""
     X = np.random.default_rng(seed).uniform(-1, 1, (n_rows, 2))
     return X, ((X**2).sum(axis=1) < 0.6).astype(int)
+
+
+def loans(n_rows, seed=0):
+    """Signs that add up to the log odds of "bad". Two of them matter more together."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.normal(size=(n_rows, 2)).round(1), columns=["debt", "age"])
+    X["job"], X["years"] = rng.choice(["clerk", "nurse", "none"], n_rows), rng.poisson(3, n_rows)
+    risk = 1.5 * X["debt"] - 0.7 * X["age"] + (X["job"] == "none") * (1 + 2 * (X["years"] < 3)) - 1
+    y = np.where(risk + rng.logistic(size=n_rows) > 0, "bad", "good")
+    return X.mask(rng.random(X.shape) < [0.05, 0.05, 0.05, 0]), y

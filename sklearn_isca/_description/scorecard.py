@@ -6,7 +6,7 @@ import math
 import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -120,7 +120,8 @@ class Scorecard:
         """The sections whose points lie furthest from their average, towards the prediction."""
         if not self.sections:
             return np.full(table.n_rows, "", dtype=object)
-        texts, leads, places = [], [], self._places(table)
+        texts: list[str] = []
+        leads, places = [], self._places(table)
         for section, own in zip(self.sections, places, strict=True):
             lines = [*section.lines, Line("", 0, ())]  # the last is for a rule that is not met
             leads.append((np.array([line.points for line in lines]) - section.average)[own])
@@ -165,7 +166,8 @@ class Scorecard:
         def points_at(value: float) -> int:
             return int(sum(p for p, (own,) in rules if own.holds(np.array([value]))[0]))
 
-        wording, conditions, parts = self.wording, [rule.conditions[0] for rule in rules], []
+        wording, conditions = self.wording, [rule.conditions[0] for rule in rules]
+        parts: list[tuple[str, Condition, float]] = []  # each with one of its values
         if column in wording.encoder.categories:
             codes, usual = defaultdict(set), points_at(NEW_CATEGORY)
             for code in sorted(frozenset().union(*(own.codes for own in conditions))):
@@ -183,8 +185,7 @@ class Scorecard:
                 assert up_to is not None
                 span = Condition(column, False, above, up_to)
                 parts.append((self._range(column, span), span, up_to))
-        missing = replace(Condition(column), above=math.inf)
-        parts.append(("missing", missing, math.nan))
+        parts.append(("missing", Condition(column, above=math.inf), math.nan))
         return [Line(words, points_at(value), (own,)) for words, own, value in parts]
 
     def _range(self, column: int, span: Condition) -> str:

@@ -16,10 +16,11 @@ _INCHES_A_LINE, _FONT_SIZE, _LONGEST_WORDS = 0.17, 8, 48
 
 def draw_card(card: Scorecard, colours: Floats, ax: Any) -> Any:
     """A bar for each line, in the colour of the class that it speaks for, and a band a column."""
-    names, words, points, starts = [], [], [], []
+    names, words, starts = [], [], []
+    points: list[float] = []
     for name, lines, _ in card.sections:
         starts.append(len(points))
-        for place, line in enumerate(lines):
+        for place, line in enumerate(own for own in lines if own.points or own.words != "missing"):
             for part, text in enumerate(line.words.split("\n")):
                 names.append("" if place or part else name or "Also, if")
                 words.append(shortened(text, _LONGEST_WORDS))
@@ -42,9 +43,11 @@ def draw_card(card: Scorecard, colours: Floats, ax: Any) -> Any:
     ax.tick_params(axis="y", pad=widths[1] + 4)
     left = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points"}
     font = {"va": "center", "fontsize": _FONT_SIZE, "fontweight": "bold", **PLAIN}
-    for line, name in enumerate(names):
-        ax.annotate(name, (0, line), (-1.15 * widths[0] - widths[1] - 12, 0), **left, **font)
+    for place, name in enumerate(names):
+        ax.annotate(name, (0, place), (-1.15 * widths[0] - widths[1] - 12, 0), **left, **font)
     base = "" if card.base_points is None else f", added to {card.base_points} base points"
-    label = f"Points towards {caption(card.fit.pos_label)}{base}\n{card.risks.verdict()}"
-    ax.set_xlabel(label, fontsize=_FONT_SIZE, **PLAIN)
+    label = (
+        f"Points towards {caption(card.fit.pos_label)}{base}. Missing values get 0 unless listed."
+    )
+    ax.set_xlabel(f"{label}\n{card.risks.verdict()}", loc="right", fontsize=_FONT_SIZE, **PLAIN)
     return ax

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..._arrays import Floats, Ints
+from ..._arrays import Array, Floats, Ints
 from ..._binning.bins import Bins
 from ..._binning.code_book import CodeBook
 from ..._binning.cuts import SortedColumns, sorted_columns
@@ -21,11 +21,14 @@ def list_short_cuts(book: CodeBook) -> Bins:
     is_categorical[list(encoder.categories)] = True
     is_clock[[column for column, unit in encoder.units.items() if unit != "bool"]] = True
     numeric, is_float32 = np.flatnonzero(~is_categorical), float32_columns(book.table)
-    found = [(np.full(len(own), c), np.arange(len(own))) for c, own in encoder.categories.items()]
+    found: list[tuple[Ints, Array]] = [
+        (np.full(len(own), c), np.arange(len(own))) for c, own in encoder.categories.items()
+    ]
     if n_rows == 0:  # one cut suits columns of 0 and 1
         found.append((numeric, np.full(len(numeric), 0.5)))
-        numeric = numeric[:0]
-    for columns, ordered in sorted_columns(encoder, book.table, book.labels, numeric):
+    for columns, ordered in (
+        sorted_columns(encoder, book.table, book.labels, numeric) if n_rows else ()
+    ):
         places, below, above = _windows(ordered, n_rows, (book.max_bins or n_rows) - 1)
         owners = columns[places]
         found.append((owners, roundest_between(below, above, is_clock[owners], is_float32[owners])))

@@ -98,7 +98,7 @@ class Proposer:
         if rows.bins.is_categorical[place]:
             left[order[first : first + end + 1] - first] = True
             left &= is_held
-            end = np.count_nonzero(left) - 1
+            end = int(left.sum()) - 1
             if left[-2] or (not is_held[-2] and sizes[left].sum() > half):
                 left = is_held & ~left  # unlisted categories lie on the right
             listed = tuple(np.flatnonzero(left[:-2]).tolist())

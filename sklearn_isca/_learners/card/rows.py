@@ -47,7 +47,7 @@ class CardRows:
         kept = Bins.lay_out(bins.n_cuts[columns], edges, bins.is_categorical[columns])
         # A row weighs 1, but for the rows of a counted group, which share that weight.
         size = training.class_weights @ training.store.class_counts() / training.store.n_rows
-        sizes = np.full(len(labels), round(size, 6))
+        sizes = np.full(len(labels), np.round(size, 6))
         return cls(columns, kept, _values(binned, columns), (labels == positive) * 1.0, sizes)
 
     def taught(
