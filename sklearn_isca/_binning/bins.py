@@ -79,8 +79,7 @@ class Bins:
 
     def apply(self, encoder: Encoder, table: Table, threads: Threads = ONE_THREAD) -> Ints:
         """Each value's bin within its column, in the narrowest unsigned type."""
-        size = table.n_rows * table.n_columns
-        refuse_past(size, MAX_BINNED_VALUES, "values in X, zeros included", "Use fewer columns.")
+        refuse_many_values(table)
         dtype = np.min_scalar_type(int(self.n_cuts.max()) + 1)
         binned = np.empty((table.n_rows, table.n_columns), dtype=dtype)
         bin_into = self.binner(table.n_rows)
@@ -91,6 +90,11 @@ class Bins:
 
         threads.map(fill, threads.spans(table.n_rows))
         return binned
+
+
+def refuse_many_values(table: Table) -> None:
+    size = table.n_rows * table.n_columns
+    refuse_past(size, MAX_BINNED_VALUES, "values in X, zeros included", "Use fewer columns.")
 
 
 @lru_cache(maxsize=512)

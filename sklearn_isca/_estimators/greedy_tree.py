@@ -153,6 +153,7 @@ class GreedyTreeISCA(TreeClassifier):
     }
 
     _most_book_rows = 100_000
+    _bins_every_value = True
 
     def __init__(
         self,

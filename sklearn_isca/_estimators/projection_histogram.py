@@ -123,6 +123,8 @@ class ProjectionHistogramISCA(RuleClassifier):
 
     _model_: DecisionTable
 
+    _bins_every_value = True
+
     def __init__(
         self,
         *,

@@ -7,6 +7,7 @@ categories.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -20,6 +21,7 @@ from .columns import CodedColumn, Column, NumberColumn, category_key
 from .encoder import Encoder
 from .float32 import float32_columns, match_precision
 from .input_warning import warn_of_input
+from .missing import missing_shares, warn_of_lost_columns
 from .table import Table, read_any_table
 
 _ODD_SHARE = 0.1  # of a column's rows; fewer of a new kind pass as new categories
@@ -47,6 +49,7 @@ class Schema:
     ``n_categories`` counts the distinct values of those that had few. ``has_variants`` lists
     those where two categories differed only in spelling. No kinds, or ``None``, mean unknown.
     ``encoder`` lists categories for a wrapper, which cannot ask its model for them.
+    ``missing_shares`` lists the columns in which most values were missing.
     """
 
     n_columns: int = 0
@@ -56,6 +59,7 @@ class Schema:
     has_variants: tuple[int, ...] = ()
     is_float32: Bools | None = None
     encoder: Encoder = field(default_factory=lambda: Encoder(0, {}, {}))
+    missing_shares: dict[int, float] | None = None
 
     @classmethod
     def of(cls, table: Table) -> Schema:
@@ -81,6 +85,7 @@ class Schema:
             n_categories=n_categories,
             has_variants=tuple(has_variants),
             is_float32=float32_columns(table),
+            missing_shares=missing_shares(table),
         )
 
     @classmethod
@@ -124,8 +129,9 @@ class Schema:
     def _is_all_float64(self) -> bool:
         return not self.kinds and (self.is_float32 is None or not self.is_float32.any())
 
-    def conform(self, table: Table, encoder: Encoder) -> Table:
+    def conform(self, table: Table, encoder: Encoder, is_needed: Callable[[int], bool]) -> Table:
         """Compare with ``fit``, and return the table that the model should read."""
+        self._check_missing(table, is_needed)
         is_array = table.names is None and table.matrix is not None and not encoder.categories
         if table.n_columns != self.n_columns or (
             is_array and self._is_all_float64 and table.matrix.dtype.char == "d"
@@ -136,6 +142,10 @@ class Schema:
             table = match_precision(table, self.is_float32)
         self._compare(table, encoder)
         return table
+
+    def _check_missing(self, table: Table, is_needed: Callable[[int], bool]) -> None:
+        if self.missing_shares is not None and table.n_columns == self.n_columns:
+            warn_of_lost_columns(table, self.missing_shares, is_needed)
 
     def _check_names(self, names: tuple[Any, ...] | None) -> None:
         """Name the columns that changed places, which scikit-learn's own check does not."""
@@ -158,13 +168,16 @@ class Schema:
     def check_wrapped(self, X: Any) -> None:
         """Compare with ``fit`` for a wrapper, which hands ``X`` on as it is."""
         is_numeric = isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
-        is_plain = not self.kinds and not self.encoder.categories
-        if not self.n_columns or (is_plain and (is_numeric or sparse.issparse(X))):
+        is_plain = (
+            not self.kinds and not self.encoder.categories and (is_numeric or sparse.issparse(X))
+        )
+        table = read_any_table(_sample(X)) if self.n_columns else None
+        if table is None or table.n_columns != self.n_columns:
             return
-        table = read_any_table(_sample(X))
-        if table is not None and table.n_columns == self.n_columns:
+        if not is_plain:
             self._check_names(table.names)
             self._compare(table, self.encoder)
+        self._check_missing(table, lambda _: True)
 
     def _compare(self, table: Table, encoder: Encoder) -> None:
         """Warn of each column whose values are written in another way than in ``fit``."""

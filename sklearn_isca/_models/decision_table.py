@@ -98,6 +98,9 @@ class DecisionTable(Model):
             raise ValueError("The table lacks a cell that holds training rows.")
         return replace(self, counts=counts[:-1], class_weights=class_weights)
 
+    def reads(self, column: int) -> bool:
+        return any(column in split.used_columns for split in self.splits)
+
     def decision(self) -> Lookup:
         sides = zip(self.splits, self.yes_is_left.tolist(), strict=True)
         questions = [(split.side(left), split.side(not left)) for split, left in sides]

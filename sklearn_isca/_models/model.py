@@ -47,6 +47,10 @@ class Model:
         """The same classifier, with the counts of these rows and without its probabilities."""
         raise NotImplementedError
 
+    def reads(self, column: int) -> bool:
+        """Whether its answers may depend on this column."""
+        return True
+
     def without_probabilities(self) -> Self:
         """Without what only ``predict_proba`` reads, which no certificate is about."""
         return self

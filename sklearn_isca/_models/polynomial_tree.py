@@ -139,3 +139,7 @@ class PolynomialTree(Tree):
             if len(rows):
                 values = self.encoder.encode(table.take(rows), polynomial.columns)
                 yield leaf, rows, polynomial.sides(values)
+
+    def reads(self, column: int) -> bool:
+        leaves = self.polynomials.values()
+        return super().reads(column) or any(column in leaf.columns for leaf in leaves)

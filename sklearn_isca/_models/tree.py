@@ -145,6 +145,9 @@ class Tree(Model):
     def finest(self) -> Tree:
         return self.refined or self
 
+    def reads(self, column: int) -> bool:
+        return any(column in split.used_columns for split in self.inner_splits.values())
+
     def decision(self) -> Forks:
         sides = {node: (s.side(True), s.side(False)) for node, s in self.inner_splits.items()}
         ends = {leaf: self._end(leaf) for leaf in np.flatnonzero(self.is_leaf).tolist()}

@@ -133,3 +133,17 @@ def test_clean_categories_are_quiet(make_any, name):
 def test_the_bundled_tables_are_quiet(name):
     X, y = getattr(datasets, f"load_{name}")(return_X_y=True, as_frame=True)
     GreedyTreeISCA(max_depth=1).fit(X, y).predict(X)
+
+
+def test_a_single_class_is_reported(make_default):
+    with pytest.raises(InputWarning, match=r"only the class 'yes'.*filtered"):
+        make_default().fit(blobs()[0], ["yes"] * 400)
+
+
+def test_a_whole_number_target_is_taken_for_a_quantity(make_default):
+    with pytest.raises(InputWarning, match=r"214 different values in 442 rows.*quantity"):
+        make_default().fit(*datasets.load_diabetes(return_X_y=True))
+
+
+def test_many_classes_of_enough_rows_are_quiet():
+    GreedyTreeISCA(max_depth=1).fit(blobs()[0], np.arange(400) % 40)

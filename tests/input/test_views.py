@@ -5,8 +5,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from sklearn_isca import GreedyTreeISCA
+from sklearn_isca import GreedyTreeISCA, ProjectionHistogramISCA
 from sklearn_isca._input import table
+from sklearn_isca._sampling.row_split import RowDraw
 from tests.tables import disc, mixed
 
 DISC = disc(300)
@@ -48,3 +49,12 @@ def test_a_hold_out_makes_no_copy(monkeypatch):
     finally:
         tracemalloc.stop()
     assert peak < 0.7 * X.nbytes
+
+
+@pytest.mark.parametrize("kind", [GreedyTreeISCA, ProjectionHistogramISCA])
+@pytest.mark.parametrize("bound", ["auto", "holdout"])
+def test_too_many_values_are_refused_before_any_is_read(kind, bound, monkeypatch):
+    monkeypatch.setattr(RowDraw, "split", lambda *_: pytest.fail("the rows were read"))
+    X = np.broadcast_to(0.0, (50_000, 100_000))
+    with pytest.raises(ValueError, match="5,000,000,000 values in X"):
+        kind(bound=bound).fit(X, np.arange(len(X)) % 2)

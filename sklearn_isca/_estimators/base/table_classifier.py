@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..._arrays import Array, Floats
+from ..._binning.bins import refuse_many_values
 from ..._fits.record import TableFit
 from ..._fits.rows import LabelledRows
 from ..._input.collections import is_collection
@@ -33,7 +34,7 @@ from .certified import CertifiedClassifier, shared_fields
 from .progress import progress_of
 from .split_table import SplitTable
 from .subject import describe_fit, fingerprint_model
-from .training_checks import check_training
+from .training_checks import check_labels, check_training
 
 
 class Plan(NamedTuple):
@@ -65,6 +66,8 @@ class TableClassifier(CertifiedClassifier):
 
     # Under a hold-out, a search that reads its rows through the store needs no larger a book.
     _most_book_rows: ClassVar[int | None] = None
+    # Whether the search keeps a bin for each value of the table, which limits the table's size.
+    _bins_every_value: ClassVar[bool] = False
 
     penalty: float
     bound: str
@@ -135,9 +138,7 @@ class TableClassifier(CertifiedClassifier):
         # Warn of input that was probably not meant. This shapes no model.
         shown = rows.store.overview(table.book_rows)
         declared = categorical_mask(getattr(self, "categorical_features", None), shown.table)
-        self._schema_ = check_training(
-            shown.table, self.classes_, shown.labels, declared, draw.groups
-        )
+        self._schema_ = check_training(shown.table, shown.labels, declared, draw.groups)
 
         # Build the code book from the reference rows, find a model, and certify it.
         with Threads(getattr(self, "n_jobs", None)) as threads:
@@ -162,6 +163,11 @@ class TableClassifier(CertifiedClassifier):
         named = with_names(X.head(1) if isinstance(X, Partitions) else X)
         validate_data(self, named, skip_check_array=True)
         self.classes_, self.n_features_in_ = rows.classes, rows.X.n_columns
+        if self._bins_every_value and isinstance(rows.X, Table):
+            declared = categorical_mask(getattr(self, "categorical_features", None), rows.X)
+            if not rows.X.is_sparse or (declared is not None and declared.any()):
+                refuse_many_values(rows.X)
+        check_labels(rows.classes, rows.n_rows)
         return rows
 
     def _n_reference(self, n_rows: int) -> int:
@@ -277,7 +283,7 @@ class TableClassifier(CertifiedClassifier):
         """Check that the estimator is fitted, and that ``X`` has its columns."""
         if "certificate_" not in vars(self):
             check_is_fitted(self)
-        table = self._schema_.conform(read_table(X), self._model_.encoder)
+        table = self._schema_.conform(read_table(X), self._model_.encoder, self._model_.reads)
         names = getattr(self, "feature_names_in_", None)
         if names is None and table.names is None and table.n_columns == self.n_features_in_:
             return table

@@ -22,12 +22,11 @@ from ..._sampling.copies import warn_of_copies
 from ..._sampling.groups import read_groups
 
 _NEARLY_ALL = 0.9
+_FEW_CLASSES, _LEAST_ROWS_FOR_A_CLASS = 20, 8  # past both, y is likely a quantity
 _AS_CATEGORIES = 'If they are categories, say so with column.astype("category").'
 
 
-def check_training(
-    table: Table, classes: Array, labels: Ints, categorical: Bools | None, groups: Any
-) -> Schema:
+def check_training(table: Table, labels: Ints, categorical: Bools | None, groups: Any) -> Schema:
     """Check the rows of an estimator that reads them through a code book."""
     for index, column in enumerate(table.columns):
         if isinstance(column, CodedColumn):
@@ -37,7 +36,6 @@ def check_training(
             fault = None if is_declared else _unparsed_text(column)
             if fault := fault or _two_spellings(column) or _identifier(column, is_declared):
                 warn_of_input(f"Column {table.describe(index)} {fault}")
-    _check_labels(classes)
     if groups is None:
         warn_of_copies(table, labels)
     return Schema.of(table)
@@ -47,7 +45,7 @@ def check_wrapped_training(
     X: Any, classes: Array, labels: Ints, groups: Any, *, lists_categories: bool
 ) -> Schema:
     """Check the rows of a wrapper. The wrapped estimator may read anything, so this only warns."""
-    _check_labels(classes)
+    check_labels(classes, len(labels))
     table = read_any_table(X)
     if table is None:
         return Schema()
@@ -68,7 +66,19 @@ def check_wrapped_training(
     )
 
 
-def _check_labels(classes: Array) -> None:
+def check_labels(classes: Array, n_rows: int) -> None:
+    if len(classes) == 1:
+        warn_of_input(
+            f"y holds only the class {classes.tolist()[0]!r:.60}, so the model always predicts it, "
+            "and the bound says no more than that other classes are rare. Was the table filtered "
+            "by its label, or is y the wrong column?"
+        )
+    if len(classes) > max(_FEW_CLASSES, n_rows / _LEAST_ROWS_FOR_A_CLASS):
+        warn_of_input(
+            f"y holds {len(classes):,} different values in {n_rows:,} rows, and each counts as a "
+            "class. Is it a quantity or an identifier? Divide a quantity into a few ranges with "
+            "pd.cut(y, ...), or use a regressor."
+        )
     if classes.dtype.kind in "OUS" and (pair := _alike(classes.tolist())):
         warn_of_input(
             f"y holds both {pair[0]!r:.60} and {pair[1]!r:.60}, which count as two classes. If "

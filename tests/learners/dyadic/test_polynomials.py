@@ -97,9 +97,9 @@ def test_the_printed_formula_is_the_classifier():
 
 @pytest.mark.usefixtures("one_key")
 def test_polynomial_leaves_serve_many_classes_categories_and_missing_values():
-    X, y = disc(3000)
+    X, y = disc(10_000)
     rng = np.random.default_rng(2)
-    frame = pd.DataFrame(X, columns=["a", "b"]).assign(kind=rng.choice(["p", "q"], 3000))
+    frame = pd.DataFrame(X, columns=["a", "b"]).assign(kind=rng.choice(["p", "q"], 10_000))
     y = np.array(["w", "x", "y", "z"])[y + 2 * (frame["kind"] == "q")]
     frame.loc[::100, "a"] = np.nan
     model = DyadicDecisionTreeClassifier(leaf_degree=2, max_cuts=4).fit(frame, y)

@@ -102,7 +102,7 @@ def test_what_the_reference_rows_lack_is_reached_by_naming_a_row():
     tree = GreedyTreeISCA(reference_size=1).fit(X, y)
     assert tree.score(X, y) == 1
     (named,) = (record for record in tree.certificate_.ledger if isinstance(record, NamedRows))
-    assert named.times == 3  # two classes, and a category to tell theirs apart
+    assert named.times == 4  # two classes and two categories; one row lists none
 
 
 @pytest.mark.usefixtures("one_key")
