@@ -1,59 +1,91 @@
-"""Watch a deployed classifier's error rate as labelled rows arrive."""
+"""Watch a deployed classifier as its rows, and later their labels, arrive."""
 
 from __future__ import annotations
 
-import hashlib
 import math
+import secrets
 from collections import Counter
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from .._arrays import Bools, Floats, Ints
+from .._arrays import Bools, Ints
+from .._compose.certifying import Reached
 from .._fits.route import refuse_training_rows
+from .._fits.rows import LabelledRows
 from .._input.collections import gather, is_collection
-from .._input.containers import indexable, take_rows
+from .._input.containers import count_rows, indexable
 from .._input.input_warning import warn_of_input
 from .._parameters import FRACTION
-from .._sampling.fingerprints import digest_values
-from .._sampling.groups import read_groups
-from ..bounds._internal import STAKES, bet_on_rise, has_risen, mean_limits, rounded_up
-from .counting import Answers
-from .models import classes_of, reach_if_certified, warn_of_forgotten_groups, warn_of_new_classes
-from .subgroups import distinct_values, read_columns
+from .._persistence.saving import loaded_attributes, saved_state
+from .._render.history_picture import plot_history
+from .._sampling.groups import draw_representatives
+from ..bounds._internal import METRICS, mean_limits, rounded_up, unspent
+from . import alarms
+from .alarms import CERTIFIED, DRIFT, Bet
+from .batches import Batch, digest_batch, identify_batch, is_telling, name_groups, salted
+from .counting import Answers, read_answers
+from .models import (
+    classes_of,
+    own_columns,
+    reach_if_certified,
+    scores_of,
+    warn_of_forgotten_groups,
+    warn_of_new_classes,
+)
 
-_TELLING_NATS = 30  # labels in so varied an order do not recur by chance
-_DIGESTED_ROWS = 16
+_FEWEST_FIRST_ROWS = 100  # that set the limits on the shares, where the fit does not
 
 
 class ErrorMonitor:
-    """Keep a running limit on a classifier's error rate, and notice when it rises.
+    """Keep a running limit on a classifier's error rate, and sound when it gets worse.
 
-    Pass each batch of newly labelled rows to :meth:`update`. You may read the results after
-    every batch and stop whenever you like, which repeated calls of :func:`audit` do not allow.
-    A monitor can be pickled between batches. It keeps counts, digests and group names, and no rows.
+    Pass each batch of new rows to :meth:`update`, with their labels or before those are known.
+    You may read the results after every batch and stop whenever you like, which repeated calls of
+    :func:`audit` do not allow. A monitor can be saved between batches. It keeps counts and
+    digests, and neither rows nor the names of groups. See :ref:`monitor`.
 
     Parameters
     ----------
     model : classifier
         Anything with ``predict``. Do not fit it again while it is monitored.
+    limits : dict, optional
+        Limits to watch beside those of the model's certificate, such as ``{"recall": 0.8}``.
+        ``"error"``, ``"cost"`` and ``"brier"`` take an upper limit. ``"recall"``,
+        ``"specificity"``, ``"precision"``, ``"npv"`` and ``"selection_rate"`` take a lower one.
+    pos_label : label, optional
+        As in :func:`audit`. Without it, each of more than two classes is held to the limits.
+    cost_matrix : array-like of shape (n_classes, n_classes), optional
+        As in :func:`audit`.
     delta : float, default=0.05
-        The chance that ``bound_`` is ever too low. It is also the chance that ``refuted_`` ever
-        turns true while the true error rate is within the certificate's bound.
+        The chance that ``bound_`` is ever too low. It is also the chance that any alarm ever
+        sounds without cause.
 
     Attributes
     ----------
     bound_ : float
         A limit on the true error rate, from the new rows alone, if they all come from one
-        population. When ``refuted_`` turns true, the rows so far may be out of date, so it goes
-        back to 1 and falls again as further rows arrive.
+        population. When ``refuted_`` or ``drifted_`` first turns true, the rows so far may be out
+        of date, so it goes back to 1 and falls again as further rows arrive.
+    alarms_ : dict
+        For each alarm that has sounded, the number of its batch, from 1. The keys are those of
+        ``limits``, ``"certified error"``, ``"certified cost"``, ``"drift"``, and for a class such
+        as 1, ``"certified recall of 1"``. An alarm stays.
     refuted_ : bool or None
-        Whether the rows from some batch on have had too many errors for the model's
-        certificate. Once true, it stays true. ``None`` if the model has no certificate.
+        Whether an alarm has sounded against a limit of the model's certificate. ``None`` if the
+        model has no certificate.
+    drifted_ : bool
+        Whether the batches without labels show that the shares of the predicted classes have
+        moved.
+    history_ : list of dict
+        For each batch: ``"batch"``, ``"rows"``, the ``"alarms"`` that it set off, and its own value
+        of each watched metric or share. With its labels come its ``"error"``, and the ``"bound"``
+        as it then stood.
     error_ : float
         The error rate on all rows so far, with each group as one row. NaN before the first.
     n_samples_ : int
-        How many rows, or groups, have been counted.
+        How many labelled rows, or groups, have been counted.
 
     Examples
     --------
@@ -62,36 +94,62 @@ class ErrorMonitor:
     >>> rng = np.random.default_rng(0)
     >>> X, X_new = rng.normal(size=(2, 1000, 2))
     >>> monitor = ErrorMonitor(GreedyTreeISCA().fit(X, X[:, 0] > 0))
-    >>> monitor.update(X_new[:500], X_new[:500, 0] > 0).refuted_
-    False
-    >>> monitor.update(X_new[500:], X_new[500:, 1] > 0).refuted_
+    >>> monitor.update(X_new[:500], X_new[:500, 0] > 0).alarms_
+    {}
+    >>> monitor.update(X_new[500:] + 1).alarms_
+    {'drift': 2}
+    >>> monitor.update(X_new[500:] + 1, X_new[500:, 1] > 0).refuted_
     True
     """
 
-    def __init__(self, model: Any, *, delta: float = 0.05) -> None:
+    def __init__(
+        self,
+        model: Any,
+        *,
+        limits: Any = None,
+        pos_label: Any = None,
+        cost_matrix: Any = None,
+        delta: float = 0.05,
+    ) -> None:
         FRACTION.check("delta", delta)
         reached = reach_if_certified(model)
+        stated = alarms.on_stated_limits(model, limits, pos_label, cost_matrix)
         self.model, self.delta = model, float(delta)
-        self.refuted_ = None if reached is None else False
+        self.alarms_: dict[str, int] = {}
+        self.history_: list[dict[str, Any]] = []
         self._certificate = None if reached is None else reached.certificate
-        self._losses: Counter[float] = Counter()  # a row has 0 or 1, and a group its mean
-        self._losses_since_alarm: Counter[float] = Counter()
+        self._losses: dict[float, int] = {}  # a row has 0 or 1, and a group its mean
+        self._losses_since_alarm: dict[float, int] = {}
+        self._salt = secrets.token_hex(16)
         self._seen_groups: set[str] = set()
-        self._seen_batches: set[bytes] = set()
-        self._n_batches = 0
-        self._log_wealth = np.full(len(STAKES), -np.inf)
+        self._seen_batches: set[str] = set()
+        self._awaiting_labels: dict[str, int] = {}  # places in the history, by digest
+        self._n_batches, self._gets_unlabelled = 0, False
+        self._place_bets(reached, stated, self.delta)
 
-    def update(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Count a batch of rows that neither the model nor this monitor has seen.
+    def _place_bets(self, reached: Reached | None, stated: list[Bet], delta: float) -> None:
+        """The certificate, the stated limits and drift get equal shares of ``delta``."""
+        self._drift_delta = share = delta / (1 + bool(stated) + bool(reached))
+        on_shares = reached and alarms.on_shares_of_fit(reached, share)
+        self._first_answers: dict[Any, int] = {}
+        self._n_first_rows = 0 if on_shares is None else None  # None once the shares have limits
+        self._bets = [*alarms.sharing(stated, share), *(on_shares or ())]
+        if reached is not None:
+            classes = reached.fit.classes.tolist()
+            self._bets[:0] = alarms.on_certificate(reached.certificate, classes, share)
 
-        If it raises an error, the monitor stays as it was.
+    def update(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Count a batch of rows that the model has not seen.
+
+        A batch may come once without its labels, and once with them. If this raises an error, the
+        monitor stays as it was.
 
         Parameters
         ----------
         X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
             Random draws, in any order. Which rows get a label must not depend on the errors.
-        y : array-like of shape (n_samples,)
-            Their labels.
+        y : array-like of shape (n_samples,), optional
+            Their labels. Without them, the shares of the predicted classes are watched.
         groups : array-like of shape (n_samples,), optional
             Rows with the same value may depend on each other, and together count as one row.
             Each group must arrive whole, in one batch. Its rows in later batches are left out
@@ -104,61 +162,67 @@ class ErrorMonitor:
         """
         if any(map(is_collection, (X, y, groups))):
             X, y, groups = gather("A monitor takes batches in memory", X, y, groups)
-        if np.shape(y) == (0,) and (X.shape[0] if hasattr(X, "shape") else len(X)) == 0:
+        if count_rows(indexable(X)) == 0 and (y is None or np.shape(y) == (0,)):
             return self
         reached = reach_if_certified(self.model)
         if (None if reached is None else reached.certificate) != self._certificate:
             raise ValueError(
                 "The model was fitted again after this monitor was made. Start a new monitor."
             )
-        refuse_training_rows(self.model, X, y)
-        answers = Answers.of(self.model, X, y)
-        warn_of_new_classes(answers.true_classes.tolist(), classes_of(self.model))
-        if groups is not None:
-            names, cells = _name_groups(groups, len(answers.true))
-            tally, is_new = answers.tally(cells=cells).tally, self._are_new(names)
-            errors, sizes = (tally.sum_by(tally.cell, len(names), w) for w in (tally.wrong, True))
-            self._count(errors[is_new] / sizes[is_new], 1)
-            self._seen_groups.update(names)
-            return self
-        if self._seen_groups or (reached and reached.fit.has_groups):
+        X, is_labelled = own_columns(self.model, X), y is not None
+        answers = self._answers(X, y)
+        if groups is None and (self._seen_groups or (reached and reached.fit.has_groups)):
             warn_of_forgotten_groups()
-        digest = _digest_batch(X, answers)
-        if digest in self._seen_batches:
+        names, cells, counted = self._new_groups(groups, len(answers.true), is_labelled)
+        codes = [answers.true] * is_labelled + [answers.predicted]
+        digests = [digest_batch(X, *codes)] if groups is None and is_telling(X, codes[0]) else []
+        if self._seen_batches.intersection(digests):
             warn_of_input(
                 "This batch repeats an earlier one, so it is no new evidence and is left out."
             )
             return self
-        tally = answers.tally().tally
-        self._count(tally.wrong, tally.count)
-        self._seen_batches.update([] if digest is None else [digest])
+        if counted is not None and not counted.any():
+            return self
+        (identity,) = salted([identify_batch(X, answers.predicted)], self._salt)
+        listed = classes_of(self.model)
+        known = listed or [bet.label for bet in self._bets if bet.label is not None]
+        batch = Batch.of(answers, known, lists_classes=bool(listed), groups=cells, counted=counted)
+        is_first = not is_labelled and self._n_first_rows is not None
+        first = _first_answers(X, answers, cells, counted) if is_first else None
+
+        # Nothing below can fail.
+        self._seen_groups.update(names)
+        self._seen_batches.update(digests)
+        entry = self._entry(identity, len(answers.true), is_labelled)
+        if is_labelled:
+            entry["error"] = self._count_errors(batch)
+        self._bet(batch, entry, is_labelled)
+        if first is not None:
+            self._learn_shares(*first, entry)
+        if is_labelled:
+            entry["bound"] = self.bound_
         return self
 
-    @property
-    def bound_(self) -> float:
-        """A limit on the true error rate."""
-        # The larger of the two holds whether or not the population changed before the alarm.
-        limit = self._limit(self._losses)
-        return max(limit, self._limit(self._losses_since_alarm)) if self.refuted_ else limit
+    def _answers(self, X: Any, y: Any) -> Answers:
+        if y is None:  # no share reads the label, so any will do
+            classes, predicted = read_answers(self.model, X)
+            return Answers(np.array([None]), np.zeros_like(predicted), classes, predicted)
+        refuse_training_rows(self.model, X, y)
+        answers = Answers.of(self.model, X, y)
+        warn_of_new_classes(answers.true_classes.tolist(), classes_of(self.model))
+        asked = {METRICS[bet.metric].reads: repr(bet.metric) for bet in self._bets}
+        if asked.keys() <= {"label"}:
+            return answers
+        return answers._replace(score=scores_of(self.model, X, asked, "the model"))
 
-    @property
-    def n_samples_(self) -> int:
-        """How many rows, or groups, have been counted."""
-        return self._losses.total()
-
-    @property
-    def error_(self) -> float:
-        """The error rate so far."""
-        total = math.fsum(loss * count for loss, count in self._losses.items())
-        return total / self.n_samples_ if self._losses else math.nan
-
-    def __repr__(self) -> str:
-        return (
-            f"ErrorMonitor(bound_={rounded_up(self.bound_)}, refuted_={self.refuted_}, "
-            f"error_={self.error_:.4f}, n_samples_={self.n_samples_}, delta={self.delta:g})"
-        )
-
-    def _are_new(self, names: list[str]) -> Bools:
+    def _new_groups(
+        self, groups: Any, n_rows: int, is_labelled: bool
+    ) -> tuple[list[str], Ints | None, Bools | None]:
+        """The groups' digests, each row's group, and whether that group is new."""
+        if groups is None:
+            return [], None, None
+        names, cells = name_groups(groups, n_rows)
+        names = salted(names, self._salt, is_labelled=is_labelled)
         is_new = np.array([name not in self._seen_groups for name in names])
         if not is_new.all():
             warn_of_input(
@@ -167,42 +231,144 @@ class ErrorMonitor:
                 "first batch. Pass each group whole. If these are other groups, give them other "
                 "names."
             )
-        return is_new
+        return names, cells, is_new[cells]
 
-    def _count(self, losses: Floats | Bools, rows: Ints | int) -> None:
-        values, places = np.unique(losses.astype(np.float64), return_inverse=True)
-        counts = np.bincount(places, np.broadcast_to(rows, len(places))).astype(np.int64)
-        batch = dict(zip(values.tolist(), counts.tolist(), strict=True))
-        self._losses.update(batch)
-        if self.refuted_:
-            self._losses_since_alarm.update(batch)
-        elif self._certificate is not None and batch:
-            self._n_batches += 1
-            self._log_wealth = bet_on_rise(
-                self._log_wealth, self._n_batches, values, counts, self._certificate.bound
-            )
-            self.refuted_ = has_risen(self._log_wealth, self._n_batches, self.delta)
+    def _entry(self, identity: str, n_rows: int, is_labelled: bool) -> dict[str, Any]:
+        """The batch's place in the history, which it has already if it came without labels."""
+        if is_labelled and identity in self._awaiting_labels:
+            return self.history_[self._awaiting_labels.pop(identity)]
+        if not is_labelled:
+            self._awaiting_labels[identity], self._gets_unlabelled = len(self.history_), True
+        self._n_batches += 1
+        self.history_.append({"batch": self._n_batches, "rows": n_rows, "alarms": []})
+        return self.history_[-1]
 
-    def _limit(self, losses: Counter[float]) -> float:
+    def _count_errors(self, batch: Batch) -> float:
+        losses, counts = batch.by_draw(batch.tally, 1.0 * batch.tally.wrong)
+        for total in [self._losses] + [self._losses_since_alarm] * self._is_outdated:
+            for loss, count in zip(losses.tolist(), counts.tolist(), strict=True):
+                total[loss] = total.get(loss, 0) + count
+        return float(np.average(losses, weights=counts))
+
+    def _bet(self, batch: Batch, entry: dict[str, Any], is_labelled: bool) -> None:
+        for place, bet in enumerate(self._bets):
+            # No bet may see a row twice, and labelled rows may have come before.
+            is_share = bet.metric == "selection_rate"
+            if is_labelled == (bet.alarm == DRIFT or (is_share and self._gets_unlabelled)):
+                continue
+            bet, entry[bet.series] = bet.after(batch)
+            self._bets[place] = bet
+            if bet.alarm not in self.alarms_ and bet.has_sounded:
+                self.alarms_[bet.alarm] = entry["batch"]
+                entry["alarms"].append(bet.alarm)
+
+    def _learn_shares(self, counts: dict[Any, int], n_rows: int, entry: dict[str, Any]) -> None:
+        if listed := classes_of(self.model):
+            counts = {label: counts.get(label, 0) for label in listed}
+        self._first_answers = dict(Counter(self._first_answers) + Counter(counts))
+        self._n_first_rows = total = (self._n_first_rows or 0) + n_rows
+        entry |= {f"share of {label!r}": k / n_rows for label, k in counts.items() if k > 1}
+        if total >= _FEWEST_FIRST_ROWS:
+            self._bets += alarms.on_shares_of_rows(self._first_answers, total, self._drift_delta)
+            self._first_answers, self._n_first_rows = {}, None
+
+    @property
+    def refuted_(self) -> bool | None:
+        """Whether an alarm has sounded against the certificate."""
+        has_sounded = any(alarm.startswith(CERTIFIED) for alarm in self.alarms_)
+        return None if self._certificate is None else has_sounded
+
+    @property
+    def drifted_(self) -> bool:
+        """Whether the shares of the predicted classes have moved."""
+        return DRIFT in self.alarms_
+
+    @property
+    def _is_outdated(self) -> bool:
+        return self.refuted_ or self.drifted_
+
+    @property
+    def bound_(self) -> float:
+        """A limit on the true error rate."""
+        # The larger of the two holds whether or not the population changed before the alarm.
+        limit = self._limit(self._losses)
+        return max(limit, self._limit(self._losses_since_alarm)) if self._is_outdated else limit
+
+    @property
+    def n_samples_(self) -> int:
+        """How many labelled rows, or groups, have been counted."""
+        return sum(self._losses.values())
+
+    @property
+    def error_(self) -> float:
+        """The error rate so far."""
+        total = math.fsum(loss * count for loss, count in self._losses.items())
+        return total / self.n_samples_ if self._losses else math.nan
+
+    def _limit(self, losses: dict[float, int]) -> float:
         values, counts = np.array(list(losses)), list(losses.values())
         cells = np.zeros(len(values), dtype=np.intp)
         return float(mean_limits(cells, values, counts, 1, math.log(self.delta))[0])
 
+    def plot(self, ax: Any = None) -> Any:
+        """Draw each watched value by batch, with its limits and the alarms. This needs matplotlib.
 
-def _name_groups(groups: Any, n_rows: int) -> tuple[list[str], Ints]:
-    """The groups' names, and each row's place among them."""
-    numbers = read_groups(groups, n_rows, may_be_one=True)
-    values, places = distinct_values(read_columns(groups, "groups")[0], n_rows, "groups")
-    values = [values[place] for place in places[np.unique(numbers, return_index=True)[1]]]
-    # One group may be read as 7, 7.0 or "7" from different files.
-    return [str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values], numbers
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw. By default, a new figure.
+
+        Returns
+        -------
+        matplotlib Axes
+            The drawing. Of more than seven values, those whose alarms have sounded come first.
+        """
+        bets = sorted(self._bets, key=lambda bet: not bet.has_sounded)
+        return plot_history(self.history_, [(b.series, b.limit, b.largest) for b in bets], ax)
+
+    def __repr__(self) -> str:
+        return (
+            f"ErrorMonitor(bound_={rounded_up(self.bound_)}, refuted_={self.refuted_}, "
+            f"alarms_={self.alarms_!r:.200}, error_={self.error_:.4f}, "
+            f"n_samples_={self.n_samples_}, delta={self.delta:g})"
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return saved_state(self)
+
+    def __setstate__(self, state: Any) -> None:
+        if isinstance(state, dict) and "_log_wealth" in state:
+            self._upgrade_format_2(dict(state))
+        else:
+            vars(self).update(loaded_attributes(type(self), state))
+
+    def _upgrade_format_2(self, old: dict[str, Any]) -> None:
+        """That monitor was stored as its attributes, and bet all of ``delta`` on the error."""
+        ErrorMonitor.__init__(self, old["model"], delta=old["delta"])
+        log_wealth, n_batches = old.pop("_log_wealth"), old["_n_batches"]
+        # The new alarms share the capital that it had kept for later batches.
+        self._place_bets(reach_if_certified(self.model), [], self.delta * unspent(n_batches))
+        if self._certificate is not None:
+            delta = self._bets[0].delta / unspent(n_batches)
+            log_wealth = log_wealth + math.log(self.delta / delta)
+            self._bets[0] = replace(
+                self._bets[0], delta=delta, n_batches=n_batches, log_wealth=log_wealth
+            )
+        if old.pop("refuted_"):
+            self.alarms_[CERTIFIED + "error"] = n_batches
+        self._seen_groups = set(salted(old.pop("_seen_groups"), self._salt))
+        self._seen_batches = {digest.hex() for digest in old.pop("_seen_batches")}
+        vars(self).update({k: dict(v) if isinstance(v, Counter) else v for k, v in old.items()})
 
 
-def _digest_batch(X: Any, answers: Answers) -> bytes | None:
-    """``None`` for a batch that might well come twice by chance."""
-    labels = answers.true
-    n_changes = max(int(np.count_nonzero(np.diff(labels))), 1)
-    if n_changes * math.log(len(labels) / n_changes) < _TELLING_NATS:
-        return None
-    first_rows = digest_values(take_rows(indexable(X), np.arange(_DIGESTED_ROWS)))
-    return hashlib.sha256(first_rows + np.append(labels, answers.predicted).tobytes()).digest()
+def _first_answers(
+    X: Any, answers: Answers, groups: Ints | None, counted: Bools | None
+) -> tuple[dict[Any, int], int]:
+    """How many independent rows got each answer, and how many there are."""
+    predicted = answers.predicted
+    if groups is not None and counted is not None:
+        rows = draw_representatives(groups, LabelledRows.read(X, answers.true, indexable).key)
+        predicted = predicted[rows[counted[rows]]]
+    counts = np.bincount(predicted + 1, minlength=len(answers.predicted_classes) + 1)[1:]
+    labels = answers.predicted_classes.tolist()
+    return dict(zip(labels, counts.tolist(), strict=True)), len(predicted)

@@ -39,6 +39,8 @@ class Packer:
             return self._pack_all(value)
         if kind is tuple:
             return {"is": "tuple", "items": self._pack_all(value)}
+        if kind is set and all(type(item) is str for item in value):
+            return {"is": "set", "items": sorted(value)}
         if kind is dict:
             keys, values = self._pack_all(value), self._pack_all(value.values())
             return {"is": "dict", "keys": keys, "values": values}
@@ -99,6 +101,8 @@ class Unpacker:
         match form["is"]:
             case "tuple":
                 return tuple(self.unpack(form["items"]))
+            case "set":
+                return set(self.unpack(form["items"]))
             case "dict":
                 keys, values = self.unpack(form["keys"]), self.unpack(form["values"])
                 return dict(zip(keys, values, strict=True))

@@ -34,6 +34,7 @@ PARTS = {
     "space": "_models.space:Space",
     "prototypes": "_models.prototypes:Prototypes",
     "float32_survey": "_export.float32:Float32Survey",
+    "bet": "_audit.alarms:Bet",
     "one_class": "_estimators.base.wrapper:_OneClass",
     "first_stages": "_estimators.holdout_certifier:FirstStages",
 }

@@ -1,4 +1,4 @@
-"""The versioned state that pickle, joblib and skops store for an estimator.
+"""The versioned state that pickle, joblib and skops store for an estimator or a monitor.
 
 Whatever was stored must open in every later release. So the state names no private module or
 class, and a release that changes a fitted attribute or a part's field adds to ``UPGRADES``.

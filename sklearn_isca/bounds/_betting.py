@@ -1,7 +1,7 @@
 """Tests of a mean loss in [0, 1] that hold at every sample size at once (Ville's inequality).
 
 Each is the wealth of a gambler who stakes a fixed share of it on every row, averaged over the
-shares in ``STAKES``. The proofs are in ``doc/theory/metrics.rst``.
+shares in ``STAKES``. The proofs are in ``doc/theory/metrics.rst`` and ``monitor.rst``.
 """
 
 from __future__ import annotations
@@ -62,18 +62,18 @@ def bet_on_rise(
 
     Every batch brings new capital, so that the losses of a long calm do not hide a late rise.
     """
-    capital = _unspent(batch - 1) - _unspent(batch)
+    capital = unspent(batch - 1) - unspent(batch)
     growth = counts @ np.log1p(np.outer(losses / limit - 1, STAKES))
     return np.asarray(np.logaddexp(log_wealth, math.log(capital)) + growth)
 
 
 def has_risen(log_wealth: Floats, n_batches: int, delta: float) -> bool:
     """While the mean is within the limit, this is ever true with a chance of at most ``delta``."""
-    total = np.logaddexp(_log_mean(log_wealth), math.log(_unspent(n_batches)))
+    total = np.logaddexp(_log_mean(log_wealth), math.log(unspent(n_batches)))
     return bool(total >= ROUNDING - math.log(delta))
 
 
-def _unspent(n_batches: int) -> float:
+def unspent(n_batches: int) -> float:
     """The capital that is kept for later batches. It falls from 1 towards 0, very slowly."""
     return 1 / math.log2(n_batches + 2)
 

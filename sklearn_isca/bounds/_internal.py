@@ -2,7 +2,7 @@
 
 from ._accountant import doubtful_rows, settle
 from ._assumptions import assume, assumes, key_of, kind_of, recognised, replaced
-from ._betting import STAKES, bet_on_rise, has_risen, mean_limits
+from ._betting import STAKES, bet_on_rise, has_risen, mean_limits, unspent
 from ._certificate import certify_tally
 from ._costs import LARGEST_COST, Costs, costs_in
 from ._display import word_claim, word_classes, word_method, word_subject
@@ -34,7 +34,7 @@ from ._page import (
 from ._partial import Branches, GreedyStep, PartialPath
 from ._planning import counted_rows_needed, plain_tree_nats
 from ._records import Groups, OrderCheck, Record
-from ._statements import limits_by_cell, limits_of_unions
+from ._statements import limit_seen_shares, limit_shares, limits_by_cell, limits_of_unions
 from ._subject import Subject
 from ._tally import Tally
 from ._thresholds import (

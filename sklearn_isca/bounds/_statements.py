@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from ._accountant import Account
 from ._records import ClassTally
-from ._tails import Floats, upper_limit
-from ._tally import Tally
+from ._tails import Floats, lower_limit, upper_limit
+from ._tally import Ints, Tally
 
 # Where cells pay for their own paths, the rest of delta goes to rules that join several.
 _SHARE_OF_CELLS = 0.9
@@ -33,6 +33,20 @@ def miss_limits(
     limits = upper_limit(misses, rows, log_level, inequality)
     is_certain = [tally.predicted == "always" for tally in tallies]
     return tuple(np.where(is_certain, 0.0, limits).tolist())
+
+
+def limit_shares(
+    counts: Ints, in_doubt: int, n_rows: int, log_level: float
+) -> tuple[Floats, Floats]:
+    """Two limits on each class's share of the predictions. They hold together."""
+    log_level -= math.log(2 * len(counts))
+    return lower_limit(counts, n_rows, log_level), upper_limit(counts + in_doubt, n_rows, log_level)
+
+
+def limit_seen_shares(counts: Ints, n_rows: int, log_level: float) -> tuple[Floats, Floats]:
+    """The same for answers that were not listed beforehand (``doc/theory/monitor.rst``)."""
+    levels = log_level + np.log(counts / (2 * n_rows))
+    return lower_limit(counts - 1, n_rows - 1, levels), upper_limit(counts, n_rows, levels)
 
 
 def limits_by_cell(

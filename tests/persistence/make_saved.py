@@ -20,6 +20,7 @@ from sklearn_isca._persistence.saving import FORMAT_VERSION
 from ..bounds.certificates import CERTIFICATES
 
 SAVED = Path(__file__).parent / "saved"
+MONITOR_RESULTS = "bound_", "alarms_", "history_", "n_samples_"
 
 
 def folders_of(version):
@@ -74,6 +75,17 @@ def fit_models():
     return models
 
 
+def watch(model):
+    """Monitors of a model of the mixed table."""
+    columns, y = draw(300, seed=2)["mixed"]
+    X, groups = pd.DataFrame(columns), np.arange(300) // 2
+    stated = isca.ErrorMonitor(model, limits={"cost": 0.5}, cost_matrix=1 - np.eye(3))
+    return {
+        "stated": stated.update(X).update(X, y[::-1]),
+        "grouped": isca.ErrorMonitor(model).update(X, y, groups).update(X, groups=groups),
+    }
+
+
 def main():
     import skops.io
 
@@ -99,6 +111,10 @@ def main():
             "certificate": model.certificate_.to_dict(),
             "outputs": {method: getattr(model, method)(X).tolist() for method in methods},
         }
+    stored["monitors"], expected["monitors"] = {}, {}
+    for name, monitor in ({} if earlier else watch(stored["models"]["greedy"])).items():
+        stored["monitors"][name] = monitor
+        expected["monitors"][name] = {key: getattr(monitor, key) for key in MONITOR_RESULTS}
     folder = SAVED / (f"format{FORMAT_VERSION}" + f".{len(earlier)}" * bool(earlier))
     folder.mkdir()
     (folder / "expected.json").write_text(json.dumps(expected, separators=(",", ":")) + "\n")

@@ -68,6 +68,10 @@ def test_stored_predictions_and_certificates(version, suffix):
         assert model.certificate_ == Certificate.from_dict(then["certificate"])
         assert model.certificate_.verify()
         assert stored["scorer"](model) == -get_certificate(model, delta=0.1).bound
+    for name, then in expected.get("monitors", {}).items():
+        results = {key: getattr(stored["monitors"][name], key) for key in then}
+        assert results.pop("bound_") == pytest.approx(then.pop("bound_"))
+        assert results == then
     for name, certificate in stored["certificates"].items():
         assert certificate == Certificate.from_dict(expected["certificates"][name])
         assert certificate.verify()
@@ -89,7 +93,8 @@ def test_the_latest_files_hold_every_estimator_part_and_record():
     public = [kind for kind in vars(sklearn_isca).values() if isinstance(kind, type)]
     estimators = {kind for kind in public if issubclass(kind, CertifiedClassifier)}
     assert set(map(type, stored["models"].values())) == estimators
-    documents = "".join(model.__getstate__()["document"] for model in stored["models"].values())
+    saved = [*stored["models"].values(), *latest("monitors").values()]
+    documents = "".join(own.__getstate__()["document"] for own in saved)
     # That part holds an ensemble of scikit-learn's, which cannot be stored for other releases.
     assert [name for name in PARTS if f'"name":"{name}"' not in documents] == ["first_stages"]
     assert '"csr_array"' in documents

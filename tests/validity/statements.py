@@ -14,19 +14,19 @@ from unittest.mock import patch
 import numpy as np
 
 from sklearn_isca import (
-    ErrorMonitor,
     GreedyTreeISCA,
     InputWarning,
     ProjectionHistogramISCA,
     audit,
     bound_metrics,
 )
-from sklearn_isca._audit import monitor as monitoring
 from sklearn_isca._audit import stating as workflow
 from sklearn_isca._description import rule_limits
 from sklearn_isca._description.describing import list_rules
-from sklearn_isca.bounds import _betting, _means, _metrics, upper_limit
+from sklearn_isca.bounds import _means, _metrics
 from sklearn_isca.bounds._statements import limits_by_cell
+
+from . import monitoring
 
 DELTA = 0.05
 RATES = ["error", "recall", "specificity", "precision", "npv"]
@@ -246,46 +246,6 @@ def refutation_by_an_audit(seed):
     return -bounds.refuted, model.generalization_bound_ - bounds.estimates["error"]
 
 
-def watch(model, X, y, ends, groups=None):
-    """The monitor after each batch."""
-    monitor = ErrorMonitor(model)
-    for rows in np.split(np.arange(len(y)), ends):
-        yield monitor.update(X[rows], y[rows], None if groups is None else groups[rows])
-
-
-_ERROR_OF_RULE = SIGNAL.chances[np.arange(len(_POINTS)), 1 - RULE.predict(_POINTS)].mean()
-
-
-def running_limit(seed):
-    """a binomial limit is read after each batch"""
-    monitors = watch(RULE, *SIGNAL.sample(20_000, seed), 10 * 2 ** np.arange(11))
-    bounds, errors, rows = np.transpose([(m.bound_, m.error_, m.n_samples_) for m in monitors])
-    binomial = upper_limit(np.round(errors * rows), rows, math.log(DELTA))
-    return bounds.min() - _ERROR_OF_RULE, binomial.min() - _ERROR_OF_RULE
-
-
-def running_limit_with_groups(seed):
-    """the groups are ignored"""
-    X, y = SIGNAL.sample(400, seed)
-    rows = np.repeat(np.arange(400), 10)
-    for groups in rows, None:
-        monitors = watch(RULE, X[rows], y[rows], [500, 1500], groups)
-        yield min(monitor.bound_ for monitor in monitors) - _ERROR_OF_RULE
-
-
-def alarm(seed):
-    """every batch starts with the whole capital"""
-    model, population = on_the_edge()
-    X, y = population.sample(6000, seed)
-
-    def spendthrift(log_wealth, *batch):
-        return _betting.bet_on_rise(np.logaddexp(log_wealth, 0), *batch)
-
-    for context in nullcontext(), patch.object(monitoring, "bet_on_rise", spendthrift):
-        with context:
-            yield -any(m.refuted_ for m in watch(model, X, y, range(200, 6000, 200)))
-
-
 STUDIES = {
     study.__name__.replace("_", " "): study
     for study in (
@@ -303,9 +263,7 @@ STUDIES = {
         rules_that_join_cells,
         rules_in_a_holdout,
         refutation_by_an_audit,
-        running_limit,
-        running_limit_with_groups,
-        alarm,
+        *monitoring.STUDIES,
     )
 }
 
