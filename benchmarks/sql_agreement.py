@@ -8,10 +8,12 @@ import pandas as pd
 from benchmarks import tables
 from sklearn_isca import (
     BoundedPerceptron,
+    CertifiedThresholdClassifier,
     DyadicDecisionTreeClassifier,
     GreedyTreeISCA,
     InputWarning,
     ProjectionHistogramISCA,
+    ScorecardISCA,
 )
 from tests.sql_engines import DIALECTS, edge_rows, postgres_server, select
 
@@ -21,16 +23,35 @@ ESTIMATORS = {
     "dyadic": DyadicDecisionTreeClassifier(),
     "histogram": ProjectionHistogramISCA(),
     "perceptron": BoundedPerceptron(),
+    "float32": GreedyTreeISCA(max_terms=2),  # it is fitted on float32, and meets doubles
+    "scorecard": ScorecardISCA(),
+    "threshold": CertifiedThresholdClassifier(GreedyTreeISCA(), target=0.9),
 }
+FOR_TWO_CLASSES = ("scorecard", "threshold")
+
+
+def outputs(model, X):
+    """The options of export_sql, each with what the estimator itself gives."""
+    yield {}, model.predict(X)
+    if hasattr(model, "predict_proba"):
+        yield (
+            {"output": "probability", "pos_label": model.classes_[0]},
+            model.predict_proba(X)[:, 0],
+        )
+    if hasattr(model, "points"):
+        yield {"output": "points"}, model.points(X)
 
 
 def compare(model, X, postgres):
-    """How many rows get another answer than ``predict`` gives, in each engine."""
-    expected, found = model.predict(X), {"rows": len(X), "characters": 0}
+    """How many rows get another label, probability or total, in each engine."""
+    found, wanted = {"rows": len(X), "characters": 0}, list(outputs(model, X))
     for dialect in DIALECTS:
-        expression = model.export_sql(dialect=dialect)
-        found[dialect] = int(np.sum(expected != select(dialect, expression, X, postgres)))
-        found["characters"] = max(found["characters"], len(expression))
+        differs = np.zeros(len(X), dtype=bool)
+        for options, expected in wanted:
+            expression = model.export_sql(dialect=dialect, **options)
+            differs |= expected != select(dialect, expression, X, postgres)
+            found["characters"] = max(found["characters"], len(expression))
+        found[dialect] = int(differs.sum())
     return found
 
 
@@ -43,7 +64,11 @@ def main():
         for table, (X, y) in tables.load_tables(args.data, args.tables, args.half).items():
             X_train, X_test, y_train, _ = next(tables.splits(X, y, args.seeds))
             for name in args.models:
-                model = ESTIMATORS[name].fit(X_train, y_train)
+                if name in FOR_TWO_CLASSES and y.nunique() > 2:
+                    continue
+                floats = X_train.select_dtypes(float).columns if name == "float32" else ()
+                given = X_train.astype(dict.fromkeys(floats, "float32"))
+                model = ESTIMATORS[name].fit(given, y_train)
                 rows = pd.concat([X_test, edge_rows(model, X_test)], ignore_index=True)
                 results[name, table] = compare(model, rows, postgres)
                 print(name, table, results[name, table], flush=True)

@@ -122,7 +122,7 @@ def edge_rows(model, X, n_rows=2000, seed=0):
     """Rows of ``X`` in which some values are missing, new, extreme, on a cut or next to one."""
     rng = np.random.default_rng(seed)
     rows = X.sample(n_rows, replace=True, random_state=seed).reset_index(drop=True)
-    borders = _borders(model._model_)
+    borders = _borders(getattr(model, "estimator_", model)._model_.finest)
     for place, name in enumerate(X.columns):
         if X[name].dtype.kind in "if":
             cuts = [value for column, value in borders if column == place]

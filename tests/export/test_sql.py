@@ -166,7 +166,7 @@ def test_cuts_and_categories_in_either_precision(engine, estimator, precision):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"dose": rng.choice([5.2, 5.4], 400), "code": rng.choice([1.1, 2.2], 400)})
     y = (X["dose"] > 5.3) * 2 + (X["code"] == 1.1)
-    model = estimator(categorical_features=["code"]).fit(X.astype(precision), y)
+    model = estimator().fit(X.astype(precision).astype({"code": "category"}), y)
     if estimator is GreedyTreeISCA:
         X.loc[::3, "dose"] = 5.3
         for given in X, X.astype(precision).astype(float):

@@ -19,6 +19,7 @@ from sklearn_isca import (
     GreedyTreeISCA,
     HoldoutCertifier,
     ProjectionHistogramISCA,
+    ScorecardISCA,
 )
 
 from ..description.rule_reader import meets, read_literal, read_rules
@@ -37,7 +38,7 @@ def loans(n_rows, seed=0):
 X, Y = loans(2000)
 NEW = loans(400, seed=1)[0]
 SMALL = GreedyTreeISCA(max_leaf_nodes=3, refine_proba=True)
-OF_RULES = [SMALL, ProjectionHistogramISCA(penalty=0.05)]
+OF_RULES = [SMALL, ProjectionHistogramISCA(penalty=0.05, max_bits=4)]
 THRESHOLDS = [
     CertifiedThresholdClassifier(inner, target=0.9, pos_label="bad")
     for inner in (*OF_RULES, HoldoutCertifier(SMALL))
@@ -102,6 +103,26 @@ def test_probabilities_of_polynomial_leaves(engine):
     assert model._model_.polynomials
     expected = model.predict_proba(X[:300])[:, 1].tolist()
     assert engine.run(model, X[:300], output="probability") == expected
+
+
+@pytest.mark.parametrize("scale", [None, (600, 50, 20)])
+def test_a_scorecard_and_a_threshold_on_it(engine, scale):
+    card = ScorecardISCA(pos_label="bad", scale=scale, max_conditions=2)
+    wrapper = CertifiedThresholdClassifier(card, target=0.9, pos_label="bad").fit(X, Y)
+    card = wrapper.estimator_
+    assert (wrapper.predict(NEW) != card.predict(NEW)).any()
+    for model in card, wrapper:
+        engine.assert_agrees(model, NEW)
+        assert engine.run(model, NEW, output="points") == card.points(NEW).tolist()
+        assert (
+            engine.run(model, NEW, output="probability") == card.predict_proba(NEW)[:, 0].tolist()
+        )
+
+
+def test_a_large_table_asks_each_question_once():
+    table = ProjectionHistogramISCA(penalty=0, max_bits=6).fit(X, Y)
+    assert table.get_n_leaves() > 20
+    assert table.export_sql(output="rule").count("THEN 0 ELSE") == table.get_depth()
 
 
 def test_a_wrapper_exports_what_it_hands_its_rows_straight_to(engine):

@@ -32,7 +32,7 @@ from .dialects import get_dialect
 
 _MOST_NESTING = 6  # of CASE within CASE. Before version 3.46, SQLite's parser has a short stack.
 _MOST_SCORES = 100  # SQLite's functions take 127 arguments
-_MOST_COMPARISONS = 2  # of a total of points, since each repeats the sum
+_MOST_COMPARISONS = 2  # of a key or a total of points, since each repeats its sum
 _OUTPUTS = {
     Forks: ("prediction", "probability", "rule"),
     Lookup: ("prediction", "probability", "rule"),
@@ -153,23 +153,27 @@ def _lookup(lookup: Lookup, columns: Columns, value: Value) -> _Case:
         f"CASE WHEN {columns.test(yes)} THEN 0 ELSE {2 ** (len(lookup.questions) - place)} END"
         for place, (yes, _) in enumerate(lookup.questions, 1)
     ]
-    key, case = add_up(digits, "\n    + "), _Case(value(lookup.otherwise or lookup.answers[-1]))
-    keys: dict[str, list[str]] = {}
-    for number, answer in zip(pattern_keys(lookup.replies.T), lookup.answers, strict=True):
-        keys.setdefault(value(answer), []).append(str(number))
-    keys.pop(case.otherwise, None)
-    for result, listed in reversed(keys.items()):
-        case.put_first(f"({key}) IN ({', '.join(listed)})", _Case(result))
-    return case
+    key = "({})".format(add_up(digits, "\n    + ") or 0)
+    results = dict(zip(pattern_keys(lookup.replies.T), map(value, lookup.answers), strict=True))
+    last = value(lookup.otherwise or lookup.answers[-1])
+    if len(others := dict.fromkeys(r for r in results.values() if r != last)) > _MOST_COMPARISONS:
+        return _listed(key, results, last)
+    keys = {own: ", ".join(str(k) for k in results if results[k] == own) for own in others}
+    return _Case(last, deque((f"{key} IN ({keys[own]})", _Case(own)) for own in others))
 
 
 def _points_table(table: PointsTable, columns: Columns, value: Value) -> _Case:
     total = _total(table.total, columns, whole=True)
-    results = list(enumerate(map(value, table.answers), table.lowest))
-    *ends, (_, last) = (list(run)[-1] for _, run in groupby(results, lambda pair: pair[1]))
-    if len(ends) <= _MOST_COMPARISONS:
-        return _Case(last, deque((f"{total} <= {end}", _Case(result)) for end, result in ends))
-    branches = [f"  WHEN {points} THEN {result}" for points, result in results if result != last]
+    results = dict(enumerate(map(value, table.answers), table.lowest))
+    *ends, (_, last) = (list(run)[-1] for _, run in groupby(results.items(), lambda pair: pair[1]))
+    if len(ends) > _MOST_COMPARISONS:
+        return _listed(total, results, last)
+    return _Case(last, deque((f"{total} <= {end}", _Case(result)) for end, result in ends))
+
+
+def _listed(total: str, results: dict[int, str], last: str) -> _Case:
+    """A CASE that works the whole number ``total`` out once."""
+    branches = [f"  WHEN {key} THEN {result}" for key, result in results.items() if result != last]
     return _Case("\n".join([f"CASE {total}", *branches, f"  ELSE {last}", "END"]))
 
 
