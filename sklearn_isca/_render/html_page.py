@@ -33,14 +33,16 @@ pre { font: 0.82em/1.4 ui-monospace, monospace; background: #f4f6f8; padding: 0.
 #certificate { font-size: 0.7em; user-select: all; }
 figure { margin: 1em 0; }
 figure img { max-width: 100%; }
+.half { display: inline-block; width: 47%; margin-right: 2%; vertical-align: top; }
+.note { border-left: 5px solid #b4bcc6; padding-left: 1em; }
+li { overflow-wrap: anywhere; }
 nav { columns: 18em; font-size: 0.9em; }
 nav ul { margin: 0; }
 a, summary { cursor: pointer; color: #0072b2; }
 details div { overflow-x: auto; margin: 0 calc(50% - 48vw); text-align: center; }
 details img { zoom: 0.7; }
 .claim strong { font-size: 1.3em; line-height: 1.35; }
-.claim { background: #eaf4fb;
-  border-left: 5px solid #0072b2; padding: 0.7em 1em; margin: 1.1em 0; }
+.claim { background: #eaf4fb; border-left: 5px solid #0072b2; padding: 0.7em 1em; margin: 1.1em 0; }
 .warning { background: #fdf3e1; border-left: 5px solid #e69f00; padding: 0.6em 1em; }
 .aside, figcaption { color: #56606b; font-size: 0.9em; }
 .bars { display: grid; grid-template-columns: minmax(0, auto) max-content minmax(30%, 1fr);
@@ -86,15 +88,15 @@ class Bars(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """One that is ``folded`` opens on a click, and is not printed."""
+    """Its ``kind`` may be "half" the page wide, or "folded": opened by a click, not printed."""
 
     svg: bytes
     inches: float  # its width
     caption: str = ""
-    folded: bool = False
+    kind: str = ""
 
     @classmethod
-    def of(cls, draw: Callable[[], Any], caption: str = "", *, folded: bool = False) -> Picture:
+    def of(cls, draw: Callable[[], Any], caption: str = "", kind: str = "") -> Picture:
         """``draw`` returns the axes of a new figure."""
         plt, svg = pyplot(), io.BytesIO()
         style = {"svg.fonttype": "none", "svg.hashsalt": ""}
@@ -102,14 +104,14 @@ class Picture(NamedTuple):
             figure = draw().figure
             plt.close(figure)
             figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-        return cls(svg.getvalue(), figure.get_figwidth(), caption, folded)
+        return cls(svg.getvalue(), figure.get_figwidth(), caption, kind)
 
     def html(self) -> str:
         caption, data = html_text(self.caption), base64.b64encode(self.svg).decode()
         image = f'<img src="data:image/svg+xml;base64,{data}" alt="{caption}">'
-        if self.folded:
+        if self.kind == "folded":
             return f"<details><summary>{caption}</summary><div>{image}</div></details>"
-        return f"<figure>{image}<figcaption>{caption}</figcaption></figure>"
+        return f'<figure class="{self.kind}">{image}<figcaption>{caption}</figcaption></figure>'
 
 
 def document(title: str, opening: Sequence[Part], sections: Mapping[str, Sequence[Part]]) -> str:

@@ -3,35 +3,39 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator
 from typing import Any
 
-from .._audit.metric_bounds import MetricBounds
-from .._compose.certifying import Reached
+import numpy as np
+
 from .._render.html_page import Code, Part
+from .._sampling.fingerprints import stable_repr
 from ..bounds import Certificate
 from ..bounds._internal import Bullets, Sentences, Subject, rounded_up, word_method, word_subject
+from .evidence import Evidence, names_columns
 from .limits import uncut
 
 _MOST_COLUMNS = 200
 
 
-def subject(model: Any, reached: Reached, digest: str) -> list[Part]:
-    about = reached.certificate.subject or Subject(reached.fit.name)
-    facts = {
-        "Part of": type(model).__name__ * (model is not reached.classifier),
-        "Earlier steps": ", ".join(type(step).__name__ for step in reached.front),
-        "SHA-256 of the data": digest,
-    }
-    further = [f"{name}: {fact}" for name, fact in facts.items() if fact]
+def subject(evidence: Evidence) -> list[Part]:
+    model, reached = evidence.model, evidence.reached
+    if reached is None:
+        facts = [f"Model: {stable_repr(model):.1000}", "It has no certificate."]
+    else:
+        about = reached.certificate.subject or Subject(reached.fit.name)
+        facts = word_subject(about, _MOST_COLUMNS)
+        facts += [f"Part of: {type(model).__name__}"] * (model is not reached.classifier)
+        steps = ", ".join(type(step).__name__ for step in reached.front)
+        facts += [f"Earlier steps: {steps}"] * bool(steps)
+    if "versus" in evidence.options:
+        facts.append(f"Rival: {stable_repr(evidence.options['versus']):.1000}")
+    facts += [f"SHA-256 of the {source}: {digest}" for source, digest in evidence.digests.items()]
     remark = (
         "The SHA-256 is a digest that changes with any value or label, and with the order of the "
         "rows. It is computed from the values, so it is not that of any file."
     )
-    return [
-        Bullets("", [*word_subject(about, _MOST_COLUMNS), *further]),
-        Sentences([remark], kind="aside"),
-    ]
+    return [Bullets("", facts), Sentences([remark], kind="aside")]
 
 
 def derivation(certificate: Certificate) -> list[Part]:
@@ -43,26 +47,25 @@ def derivation(certificate: Certificate) -> list[Part]:
     return [Sentences([nats]), *uncut(word_method(certificate))]
 
 
-def instructions(
-    certificate: Certificate, bounds: MetricBounds, options: Mapping[str, Any], digest: str
-) -> list[Part]:
+def instructions(evidence: Evidence, again: list[str]) -> Iterator[Part]:
+    """``again`` is the code that writes the report again."""
+    if checked := evidence.findings.checked:
+        yield Bullets("Checked when this report was written", checked)
     in_full = (
         "Anyone can edit a file like this one, so check it before you rely on it. With the fitted "
-        "model, its training rows X and their labels y, these lines of Python work the limit out "
-        "again. They also write the report again, so that you can compare its other figures."
+        "model and the rows, these lines of Python repeat the checks and write the report again, "
+        "so that you can compare its figures."
     )
-    in_part = (
-        "Without the model and the data, you can still check that the limit follows from the "
-        "counts. Save the certificate below as certificate.json, and run:"
-    )
-    return [
-        Sentences([in_full]),
-        Code("check", _full_check(certificate, bounds, options, digest)),
-        Sentences([in_part]),
-        Code("check-arithmetic", _ARITHMETIC_CHECK),
-        Sentences(["The certificate"], leads=True),
-        Code("certificate", json.dumps(certificate.to_dict())),
-    ]
+    yield Sentences([in_full])
+    yield Code("check", "\n".join([*_check_of_certificate(evidence), *again]))
+    if evidence.reached:
+        in_part = (
+            "Without the model and the data, you can still check that the certificate's limit "
+            "follows from its counts. Save the text below as certificate.json, and run:"
+        )
+        yield Sentences([in_part])
+        yield Code("check-arithmetic", _ARITHMETIC_CHECK)
+        yield Code("certificate", json.dumps(evidence.reached.certificate.to_dict()))
 
 
 _ARITHMETIC_CHECK = """\
@@ -75,42 +78,53 @@ certificate.verify()
 print(certificate)"""
 
 
-def _full_check(
-    certificate: Certificate, bounds: MetricBounds, options: Mapping[str, Any], digest: str
-) -> str:
-    delta = f"delta={certificate.delta!r}"
-    groups = ["groups=groups"] * (options.get("groups") is not None)
-    vouched = [f"independent={list(options['independent'])!r}"] * bool(options["independent"])
-    metrics = dict.fromkeys(key if isinstance(key, str) else key[0] for key in bounds)
-    arguments = [f"metrics={list(metrics)!r}", delta, *groups, *vouched]
-    if bounds.pos_label is not None:
-        arguments.append(f"pos_label=model.classes_[{bounds.classes.index(bounds.pos_label)}]")
-    if bounds.cost_matrix is not None:
-        arguments.append(f"cost_matrix={bounds.cost_matrix!r}")
-    needed = ["groups, as passed to fit"] * bool(groups)
-    if (by := options.get("by")) is not None:
-        names = by if type(by) is list and len(by) < bounds.n_samples else [by]
-        is_named = all(type(name) is str for name in names)
-        arguments.append(f"by={by!r}" if is_named else "by=by")
-        needed += ["by, the subgroup of each row"] * (not is_named)
-    code = [
-        "from pathlib import Path",
-        "from sklearn_isca import check_certificate, get_certificate, write_report",
-        "",
-        *(f"# You also need {what}." for what in needed),
-        f"check_certificate({', '.join(['model, X, y', *groups, *vouched])})",
-        f"certificate = get_certificate({', '.join(['model', delta, *vouched])})",
-        f"assert certificate.bound <= {rounded_up(certificate.bound)}",
-    ]
-    if certificate.subject is not None:
-        code.append(f"fingerprint = {certificate.subject.model_fingerprint!r}")
-        code.append("assert certificate.subject.model_fingerprint == fingerprint")
-    code += [
-        "",
+def _check_of_certificate(evidence: Evidence) -> Iterator[str]:
+    """``write_report`` itself runs ``check_certificate``."""
+    yield "from pathlib import Path"
+    yield f"from sklearn_isca import {'get_certificate, ' * bool(evidence.reached)}write_report\n"
+    if evidence.reached:
+        certificate, options = evidence.reached.certificate, evidence.options
+        arguments = (
+            f"{n}={_plain(options[n])!r}" for n in ("delta", "independent") if n in options
+        )
+        yield f"certificate = get_certificate(model, {', '.join(arguments)})"
+        yield f"assert certificate.bound <= {rounded_up(certificate.bound)}"
+        if certificate.subject is not None:
+            yield f"fingerprint = {certificate.subject.model_fingerprint!r}"
+            yield "assert certificate.subject.model_fingerprint == fingerprint\n"
+
+
+def call_again(
+    evidence: Evidence, X: Any, new_rows: Any, shown: dict[str, Any], is_default: bool
+) -> list[str]:
+    """Lines of Python. Rows and models are variables, and all else is written out."""
+    options = {name: value for name, value in shown.items() if value is not None}
+    options |= {k: v for k, v in evidence.options.items() if not (is_default and k == "metrics")}
+    variables = options.keys() & {"groups", "versus"}
+    if "by" in options and not names_columns(options["by"], new_rows[0] if X is None else X):
+        variables.add("by")
+    arguments = [f"model, {'None, None' if X is None else 'X, y'}, 'again.html'"]
+    if new_rows is not None:
+        arguments.append(
+            f"new_rows=({', '.join(['X_new', 'y_new', 'groups_new'][: len(new_rows)])})"
+        )
+    for name, value in sorted(options.items()):
+        arguments.append(f"{name}={name if name in variables else repr(_plain(value))}")
+    return [
         "write_report(",
-        *(f"    {argument}," for argument in ['model, X, y, "again.html"', *arguments]),
+        *(f"    {argument}," for argument in arguments),
         ")",
-        f"sha256 = {digest!r}",
-        'assert sha256 in Path("again.html").read_text(encoding="utf-8")',
+        'text = Path("again.html").read_text(encoding="utf-8")',
+        *(f"assert {digest!r} in text" for digest in evidence.digests.values()),
     ]
-    return "\n".join(code)
+
+
+def _plain(value: Any) -> Any:
+    """Without NumPy's or pandas' types."""
+    if isinstance(value, str):
+        return str(value)
+    if hasattr(value, "items") and np.ndim(value) < 2:
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if hasattr(value, "__array__"):
+        return np.asarray(value).tolist()
+    return list(map(_plain, value)) if np.iterable(value) else value

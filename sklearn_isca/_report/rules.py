@@ -7,9 +7,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from .._audit.models import innermost_fit
 from .._compose.certifying import Reached
 from .._description.describing import Description, describe
+from .._description.shipped import shipped_fit
+from .._description.wording import Wording
 from .._fits.record import TableFit
+from .._input.table import Table
+from .._parameters import monotone_signs
 from .._render.html_page import Part, Picture
 from .._render.model_picture import draw_model, has_picture
 from ..bounds import Certificate
@@ -21,14 +26,32 @@ _LEAVES_ON_SCREEN = 128
 
 
 def section(reached: Reached) -> Iterator[Part]:
-    fit = reached.fit
-    if not (isinstance(fit, TableFit) and (description := describe(fit, reached.certificate))):
+    yield from _constraints(reached)
+    if not hasattr(reached.classifier, "explain"):
         return
+    fit = shipped_fit(reached.fit)
+    description = describe(fit, reached.certificate if fit is reached.fit else None)
+    assert description is not None
     if reached.front:
         yield from _earlier_steps(reached.front, fit, description)
     if has_picture(fit):
         yield from _pictures(fit, reached.certificate)
     yield from description.blocks()
+
+
+def _constraints(reached: Reached) -> Iterator[Part]:
+    fit = innermost_fit(reached.classifier)
+    if not isinstance(fit, TableFit) or (given := fit.settings.get("monotonic_cst")) is None:
+        return
+    columns = Table(0, fit.model.encoder.n_columns, names=fit.schema.names)
+    wording, label = Wording.of(fit), fit.classes[-1] if fit.pos_label is None else fit.pos_label
+    lines = [
+        f"As {wording.name(column)} rises, the chance that the model gives to class "
+        f"{wording.literal(label)} never {'falls' if sign > 0 else 'rises'}."
+        for column, sign in sorted(monotone_signs(given, columns, ()).items())
+    ]
+    if lines:
+        yield Bullets("It was fitted under these constraints, each with all else unchanged", lines)
 
 
 def _pictures(fit: TableFit, certificate: Certificate) -> Iterator[Part]:
@@ -43,7 +66,7 @@ def _pictures(fit: TableFit, certificate: Certificate) -> Iterator[Part]:
     yield picture
     if is_cut:
         caption = "Show a fuller picture (scroll down and sideways)"
-        yield Picture.of(partial(draw, _LEAVES_ON_SCREEN), caption, folded=True)
+        yield Picture.of(partial(draw, _LEAVES_ON_SCREEN), caption, kind="folded")
 
 
 def _earlier_steps(front: Sequence[Any], fit: TableFit, description: Description) -> Iterator[Part]:

@@ -2,64 +2,134 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from .._audit.metrics import bound_metrics
-from .._compose.certifying import reach_classifier, step_names
+from .._compose.certifying import step_names
 from .._input.collections import gather, is_collection
-from .._render.html_page import document
-from .._sampling.fingerprints import digest_rows
-from . import checking, limits, rules
+from .._render.html_page import Part, document
+from . import checking, limits, opening, rules
+from .evidence import NEW, TRAINING, Evidence, gather_evidence
 
 
-def write_report(model: Any, X: Any, y: Any, path: str | PathLike[str], **options: Any) -> None:
-    """Write one HTML file that says what a model's bound claims, and how to check it.
+def write_report(
+    model: Any,
+    X: Any,
+    y: Any,
+    path: str | PathLike[str],
+    *,
+    metrics: Iterable[str] | None = None,
+    new_rows: Any = None,
+    title: str | None = None,
+    notes: str | Iterable[str] | None = None,
+    pos_label: Any = None,
+    cost_matrix: Any = None,
+    by: Any = None,
+    two_sided: bool = False,
+    bands: Any = None,
+    versus: Any = None,
+    prevalence: Any = None,
+    groups: Any = None,
+    delta: float | None = None,
+    independent: Iterable[str] = (),
+) -> None:
+    """Check a model, and write one HTML file that says what is proved about it.
 
-    The file has the claim and its assumptions, the limits by class, metric and subgroup, the
-    rules with their limits, a picture, the SHA-256 of the rows, the certificate as JSON, and the
-    lines of Python that check it. It loads nothing from outside, and holds no training rows.
-    The picture of a tree or a decision table needs matplotlib. See :ref:`report`.
+    The file has the limits and their assumptions, the model's rules, and the lines of Python that
+    check it. Its first page says if anything could not be checked. It loads nothing from outside,
+    and holds no rows. Its pictures need matplotlib. See :ref:`report`.
 
     Parameters
     ----------
-    model : estimator
+    model : classifier
         A fitted estimator of this package, or a pipeline or search that
-        :func:`get_certificate` accepts.
-    X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
-        The rows that it was fitted on, in the same order.
-    y : array-like of shape (n_samples,)
+        :func:`get_certificate` accepts. With ``new_rows``, any that :func:`audit` accepts.
+    X : array-like, sparse matrix or data frame of shape (n_samples, n_features), or None
+        The rows that it was fitted on, in the same order. With ``new_rows`` it may be ``None``.
+    y : array-like of shape (n_samples,), or None
         Their labels.
     path : str or path-like
         The file to write. An existing one is replaced.
-    **options
-        ``metrics``, ``pos_label``, ``cost_matrix``, ``by``, ``groups``, ``delta`` and
-        ``independent``, as in :func:`bound_metrics`. ``delta`` applies to the whole report.
+    metrics : iterable of str, optional
+        As in :func:`bound_metrics`. The first is the headline. By default the cost if there is a
+        cost matrix, the balanced accuracy under class weights, and otherwise the error.
+    new_rows : tuple, optional
+        ``(X_new, y_new)`` or ``(X_new, y_new, groups_new)``, which the model never saw. They get
+        an :func:`audit`, from which the headline then comes.
+    title : str, optional
+        The heading.
+    notes : str or list of str, optional
+        Paragraphs for the first page, such as the model's purpose and the source of the data.
+    pos_label, cost_matrix, two_sided, bands : optional
+        As in :func:`bound_metrics`.
+    by : array-like, data frame, column name, or a list of those, optional
+        As in :func:`bound_metrics`. Names serve both sets of rows. Values belong to ``X``, or to
+        the new rows if ``X`` is ``None``.
+    versus : classifier, optional
+        As in :func:`bound_metrics`. With ``new_rows``, it is compared on those alone.
+    prevalence : dict, optional
+        As in :func:`audit`, for the new rows.
+    groups : array-like, optional
+        Those of ``X``, or of the new rows if ``X`` is ``None``.
+    delta : float, optional
+        For each of the report's statements. By default the certificate's, or else 0.05.
+    independent : iterable of str, default=()
+        As in :func:`get_certificate`.
 
     Raises
     ------
     ValueError
-        If :func:`bound_metrics` refuses the model, the rows or the options. Nothing is written.
+        If the model fails :func:`check_certificate`, or if :func:`bound_metrics` or
+        :func:`audit` refuses the rows or the options. Nothing is written.
     """
-    path = Path(path)
-    if is_collection(X):
-        X, y, options = gather("write_report cannot be spread over partitions", X, y, options)
-    options["independent"] = independent = step_names(options.get("independent", ()))
-    bounds = bound_metrics(model, X, y, **options)
-    reached = reach_classifier(model, delta=options.get("delta"), independent=independent)
-    certificate = reached.certificate
-    certificate.verify()
-    digest = digest_rows(X, y)
-    sections = {
-        "What must be true for this to hold": limits.assumptions(certificate),
-        "The target that the model was set": limits.target(reached),
-        "How often each class is missed": limits.by_class(certificate),
-        "Limits by metric": list(limits.by_metric(bounds, certificate)),
-        "How the model decides": list(rules.section(reached)),
-        "Which model and data this is about": checking.subject(model, reached, digest),
-        "For specialists: where the margin comes from": checking.derivation(certificate),
-        "How to check this report": checking.instructions(certificate, bounds, options, digest),
-    }
-    page = document("How often is this model wrong?", list(limits.claim(certificate)), sections)
+    path, paragraphs = Path(path), _paragraphs(notes)
+    if not isinstance(title, str | None):
+        raise ValueError(f"title must be text, or None. Got {title!r:.80}.")
+    given = {"metrics": metrics, "pos_label": pos_label, "cost_matrix": cost_matrix, "by": by}
+    given |= {"two_sided": two_sided or None, "bands": bands, "versus": versus, "groups": groups}
+    given |= {"prevalence": prevalence, "delta": delta}
+    given |= {"independent": list(step_names(independent)) or None}
+    options = {name: value for name, value in given.items() if value is not None}
+    if any(map(is_collection, [X, *(new_rows if isinstance(new_rows, tuple | list) else ())])):
+        obstacle = "write_report cannot be spread over partitions"
+        X, y, new_rows, options = gather(obstacle, X, y, new_rows, options)
+    evidence = gather_evidence(model, X, y, new_rows, options)
+    shown = {"title": title, "notes": paragraphs or None}
+    again = checking.call_again(evidence, X, new_rows, shown, metrics is None)
+    first_page = list(opening.opening(evidence, paragraphs, metrics is None))
+    sections = {name: list(parts) for name, parts in _sections(evidence, again).items()}
+    page = document(title or "What is proved about this model", first_page, sections)
     path.write_text(page, encoding="utf-8")
+
+
+def _sections(evidence: Evidence, again: list[str]) -> dict[str, Iterable[Part]]:
+    sections: dict[str, Iterable[Part]] = {}
+    certificate = evidence.reached and evidence.reached.certificate
+    if NEW in evidence.bounds:
+        sections["Limits from the new rows"] = limits.of_metrics(evidence.bounds[NEW])
+    bounds = evidence.bounds.get(TRAINING)
+    if bounds and (list(bounds) != ["error"] or bounds.bands or bounds.differences):
+        sections["Limits from the training rows"] = limits.of_metrics(bounds)
+    if certificate:
+        sections["The certificate: how often the model is wrong"] = limits.of_certificate(
+            certificate
+        )
+    sections["What must be true for this to hold"] = opening.assumptions(evidence)
+    if evidence.reached:
+        sections["How the model decides"] = rules.section(evidence.reached)
+    sections["Which model and data this is about"] = checking.subject(evidence)
+    if certificate:
+        sections["For specialists: where the margin comes from"] = checking.derivation(certificate)
+    return sections | {"How to check this report": checking.instructions(evidence, again)}
+
+
+def _paragraphs(notes: Any) -> list[str]:
+    listed = notes if isinstance(notes, Iterable) and not isinstance(notes, str) else [notes]
+    texts = [] if notes is None else list(listed)
+    if not all(isinstance(text, str) for text in texts):
+        raise ValueError(f"notes must be text, a list of texts, or None. Got {notes!r:.80}.")
+    paragraphs = (part for text in texts for part in re.split(r"\n\s*\n", text))
+    return [" ".join(part.split()) for part in paragraphs if part.strip()]

@@ -1,11 +1,8 @@
 """``write_report``: what the file says, and that its own lines of Python check it."""
 
-import base64
 import json
 import re
-from html.parser import HTMLParser
 from pathlib import Path
-from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -20,69 +17,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import sklearn_isca as isca
-from sklearn_isca import Certificate, GreedyTreeISCA, bound_metrics, get_certificate, write_report
+from sklearn_isca import Certificate, GreedyTreeISCA, bound_metrics, get_certificate
+from sklearn_isca._description.describing import list_rules
 
 from ..compose.steps import Doubler, behind
-
-
-class Page(HTMLParser):
-    """The tags, the text, the cells of each table row, and the text of each element with an id."""
-
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.rows, self.by_id, self.text = [], [], {}, ""
-        self._id, self._in_cell = None, False
-        self.feed(Path(path).read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-        self._id = dict(attributes).get("id")
-        if tag == "tr":
-            self.rows.append([])
-        elif tag == "td":
-            self.rows[-1].append("")
-            self._in_cell = True
-
-    def handle_endtag(self, tag):
-        self._id, self._in_cell = None, self._in_cell and tag != "td"
-
-    def handle_data(self, data):
-        self.text += data
-        if self._id:
-            self.by_id[self._id] = data
-        if self._in_cell:
-            self.rows[-1][-1] += data
-
-    def rules(self):
-        return [[cell.strip() for cell in row] for row in self.rows if len(row) == 5]
-
-    def pictures(self):
-        """The words in each."""
-        sources = [attributes["src"] for tag, attributes in self.tags if tag == "img"]
-        drawings = [ElementTree.fromstring(base64.b64decode(s.split(",")[1])) for s in sources]
-        return [" ".join(drawing.itertext()) for drawing in drawings]
-
-    def check(self, **names):
-        exec(self.by_id["check"], names)
-
-
-def fraction(text):
-    return 1.0 if "no limit" in text else float(re.search(r"\d(\.\d+)?", text)[0])
-
-
-def assert_rounded_up(printed, limit):
-    assert limit - 1e-12 <= fraction(printed) <= limit * 1.001
-
-
-@pytest.fixture
-def report(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def write(*arguments, **options):
-        write_report(*arguments, "report.html", **options)
-        return Page("report.html")
-
-    return write
+from .pages import assert_rounded_up, fraction
 
 
 @pytest.fixture(scope="module")
@@ -114,6 +53,7 @@ MODELS = [
 def test_every_estimator_gets_a_report_that_checks_itself(report, data, model):
     X, y = data
     page, certificate = report(model.fit(X, y), X, y), get_certificate(model)
+    assert "Not everything could be checked" not in page.text
     claim = re.search(r"at least 95%, the true error rate is at most \S+", page.text)
     assert_rounded_up(claim[0].split()[-1], certificate.bound)
     assert all(page.text.count(sentence) == 2 for sentence in certificate.assumptions)  # and JSON
@@ -131,7 +71,7 @@ def test_the_check_fails_for_another_model_or_other_rows(report, data):
     with pytest.raises(AssertionError):
         page.check(model=GreedyTreeISCA(max_depth=1, delta=0.5).fit(X, y), X=X, y=y)
     X[7, 0] = np.nextafter(X[7, 0], 0)
-    with pytest.raises(AssertionError):
+    with pytest.raises(ValueError, match="not the rows"):
         page.check(model=model, X=X, y=y)
 
 
@@ -159,9 +99,7 @@ def test_rules_and_classes_have_the_figures_of_the_model(report, frame, tree):
 def test_the_limits_of_rules_pay_for_a_search_and_follow_delta(report, frame):
     found = search().fit(*frame)
     winner = found.best_estimator_[-1]
-    stricter = GreedyTreeISCA(random_state=winner.random_state, delta=0.05 / 3).fit(*frame)
-    expected = stricter.export_rules()
-    assert [r["conditions"] for r in expected] == [r["conditions"] for r in winner.export_rules()]
+    expected = list_rules(winner._record(), winner.certificate_.restate(delta=0.05 / 3)).records()
     assert expected[0]["error_bound"] > 1.01 * winner.export_rules()[0]["error_bound"]
     for page in report(found, *frame), report(winner, *frame, delta=0.05 / 3):
         for row, rule in zip(page.rules(), expected, strict=True):
