@@ -3,13 +3,14 @@
 import argparse
 
 from tests.coverage import most_failures
-from tests.validity import statements, thresholds
+from tests.validity import scores, statements, thresholds
 
 
 def studies(runs, is_wanted):
     """The name of each, its fault, and its failures without the fault and with it."""
-    for name in filter(is_wanted, statements.STUDIES):
-        yield name, statements.STUDIES[name].__doc__, *statements.count_failures(name, runs)
+    for name, study in (statements.STUDIES | scores.STUDIES).items():
+        if is_wanted(name):
+            yield name, study.__doc__, *statements.count_failures(study, runs)
     for name, route in thresholds.ROUTES.items():
         if is_wanted(name := f"threshold: {name}"):
             counts = [thresholds.count_failures(route, runs, planted=p) for p in (False, True)]

@@ -268,7 +268,7 @@ STUDIES = {
 }
 
 
-def count_failures(name, runs):
+def count_failures(study, runs):
     """Of the package's own statement, and of the one with the planted fault."""
     with warnings.catch_warnings(action="ignore", category=InputWarning):  # rows are copied
-        return np.sum([np.less(list(STUDIES[name](seed)), 0) for seed in range(runs)], axis=0)
+        return np.sum([np.less(list(study(seed)), 0) for seed in range(runs)], axis=0)
