@@ -20,6 +20,7 @@ Bools = NDArray[np.bool_]
 
 _PILOT_STEP = 19  # one row in so many places the starts
 _MOST_STARTS = 6
+_END_STEPS = 40
 _START_RATIO = 2  # between the numbers of rows that neighbouring starts select
 
 
@@ -94,11 +95,26 @@ def select(scores: Floats, threshold: float) -> Bools:
 
 
 def limit_selected_share(scores: Floats, threshold: float, log_delta: float) -> float:
-    """A lower limit on the share of rows that are selected, for any choice of the threshold."""
+    """A lower limit on the share of rows that are selected, for any choice of the threshold.
+
+    Near 0 and 1, each count of rows has a binomial limit at ``delta / n``. The counts between
+    pool their shares of ``delta`` in Massart's (1990) margin, which holds at all thresholds.
+    """
     if math.isinf(threshold):
         return float(threshold < 0)
-    n_selected = np.count_nonzero(select(scores, threshold))
-    return float(lower_limit(n_selected, len(scores), log_delta - math.log(len(scores))))
+    n, n_selected = len(scores), int(np.count_nonzero(select(scores, threshold)))
+
+    def binomial(count: int) -> float:
+        return float(lower_limit(count, n, log_delta - math.log(n)))
+
+    # The fewest counts at either end for which the margin loses nowhere. No score decides that.
+    for outer in (n * step // _END_STEPS for step in range(1, _END_STEPS // 2)):
+        log_level = min(log_delta + math.log1p(-2 * outer / n), math.log(0.5))
+        margin = math.sqrt(-log_level / (2 * n))
+        if all(count / n - margin >= binomial(count) for count in (outer + 1, n - outer)):
+            at_an_end = not outer < n_selected <= n - outer
+            return max(n_selected / n - margin, binomial(n_selected) if at_an_end else 0.0)
+    return binomial(n_selected)
 
 
 def _beside(score: Any, direction: int) -> float:

@@ -99,6 +99,12 @@ def test_the_forecast_of_rows_suffices():
 
 def test_the_selected_share_pays_for_the_threshold():
     scores = np.arange(1000.0)
-    limit = limit_selected_share(scores, 300, LOG_DELTA)
-    assert stats.binom.sf(699, 1000, limit) == pytest.approx(0.05 / 1000)
+    limits = np.array([limit_selected_share(scores, t, LOG_DELTA) for t in scores[::-1]])
+    counts = np.arange(1, 1001)
+    gains = limits - stats.beta.ppf(0.05 / 1000, counts, 1001 - counts)
+    assert gains.min() > -1e-9
+    assert gains[500] > 0.02
+    # Each count that keeps its binomial limit spends delta / n, and the margin spends the rest.
+    spent = np.exp(-2000 * (0.5 - limits[499]) ** 2) + 0.05 / 1000 * (gains < 1e-9).sum()
+    assert spent <= 0.05
     assert [limit_selected_share(scores, t, LOG_DELTA) for t in (-math.inf, math.inf)] == [1, 0]
