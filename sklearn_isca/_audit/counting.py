@@ -16,7 +16,7 @@ from .._fits.route import refuse_training_rows
 from .._fits.rows import LabelledRows
 from .._input.collections import gather, is_collection
 from .._input.containers import copy_rows, indexable
-from .._input.labels import places_of, read_labels, read_predictions
+from .._input.labels import check_label_types, places_of, read_labels, read_predictions
 from .._limits import refuse_past
 from .._sampling.groups import draw_representatives, read_groups
 from .._spread.partitions import Partitions
@@ -48,15 +48,8 @@ class Answers(NamedTuple):
         return cls(*read_labels(y, len(predicted)), classes, predicted).checked(model)
 
     def checked(self, model: Any) -> Answers:
-        own, label = (
-            classes_of(model) or self.predicted_classes.tolist(),
-            self.true_classes.tolist()[0],
-        )
-        if own and all(isinstance(each, str) != isinstance(label, str) for each in own):
-            raise ValueError(
-                f"y holds labels such as {label!r}, and the model predicts labels such as "
-                f"{own[0]!r}. Encode y as it was for the fit."
-            )
+        own = classes_of(model) or self.predicted_classes.tolist()
+        check_label_types(self.true_classes.tolist()[0], own)
         return self
 
     def tally(self, subgroups: Sequence[Subgroup] = (), cells: Ints | None = None) -> LabelledTally:

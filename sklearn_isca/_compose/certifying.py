@@ -11,10 +11,11 @@ from sklearn.pipeline import Pipeline
 
 from .._fits.record import FitRecord, TableFit, WrappedFit, is_ours, record_of
 from .._fits.route import Route, descend, route_to
+from .._fits.unchecked import warn_if_unchecked
 from .._input.input_warning import warn_of_input
 from .._parameters import FRACTION, NONE
 from ..bounds import Alternatives, Certificate
-from ..bounds._internal import assume, replaced
+from ..bounds._internal import assume, kind_of, replaced
 from .places import CERTIFY_WHOLE, Place
 from .searches import count_families, is_certified, is_search, levels
 from .upstream import Upstream
@@ -60,7 +61,8 @@ def get_certificate(
     -----
     InputWarning
         If a search splits by time, or by groups that its estimator was not given. Either
-        suggests rows that are not independent.
+        suggests rows that are not independent. Also if ``fitted`` is the last step of a pipeline,
+        without the steps in front of it.
 
     Examples
     --------
@@ -88,7 +90,9 @@ def reach_classifier(
 ) -> Reached:
     """``get_certificate``, with the classifier that it found and the way there."""
     (FRACTION | NONE).check("delta", delta)
-    return _reach(fitted, delta, step_names(independent), is_candidate=False)
+    reached = _reach(fitted, delta, step_names(independent), is_candidate=False)
+    warn_if_unchecked(reached.certificate)
+    return reached
 
 
 def _reach(
@@ -177,6 +181,7 @@ def _judge(fitted: Any, upstream: Upstream) -> tuple[FitRecord, list[Alternative
             break
         if type(step) is Pipeline:
             upstream.in_pipeline = True
+            upstream.has_steps |= bool(front)
             for name, part in front:
                 scaler = upstream.follow(part, upstream.enter(place, name), scaler)
         elif is_search(step):
@@ -241,8 +246,10 @@ def _unknown_classifier(step: Any, place: Place) -> ValueError:
 
 def _assumptions(own: Certificate, upstream: Upstream) -> tuple[str, ...]:
     in_front = "nothing_outside" if upstream.in_pipeline else "nothing_upstream"
+    judged = {"unchecked_teacher", "unchecked_steps" * upstream.has_steps}
+    kept = [text for text in own.assumptions if kind_of(text) not in judged]
     return (
-        *replaced(own.assumptions, "nothing_upstream", in_front),
+        *replaced(kept, "nothing_upstream", in_front),
         *(assume("vouched_step", name) for name in dict.fromkeys(upstream.vouched)),
         *(assume("scaler_rounding", name) for name in upstream.scalers),
     )

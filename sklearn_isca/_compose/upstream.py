@@ -30,7 +30,7 @@ class Upstream:
         self.scalers: list[str] = []
         self.vouched: list[str] = []
         self.alters_rows = False
-        self.in_pipeline = False
+        self.in_pipeline = self.has_steps = False
         self.shares_rows = False  # several branches, or several fits, read the same input
 
     def enter(self, place: Place, name: str) -> Place:

@@ -12,12 +12,22 @@ import numpy as np
 
 from .._arrays import Array, Floats, Ints
 from .._fits.record import TableFit
+from .._fits.unchecked import warn_if_unchecked
 from .._input.encoder import Encoder
 from .._input.table import Table
 from .._models.conditions import Condition, Sum
 from .._models.decisions import Forks, Lookup
 from ..bounds import Certificate
-from ..bounds._internal import Block, Bullets, Grid, Sentences, confidence, limit_words, rounded_up
+from ..bounds._internal import (
+    Block,
+    Bullets,
+    Grid,
+    Sentences,
+    confidence,
+    limit_words,
+    rounded_up,
+    unchecked_in,
+)
 from .rule_limits import rule_limits
 from .wording import Wording, plain
 
@@ -59,9 +69,15 @@ class RuleList:
     def class_weights(self) -> Floats:
         return np.asarray(self.fit.model.class_weights)
 
+    @property
+    def marks(self) -> list[str]:
+        """What stands in front of limits that rest on an unchecked bound."""
+        return unchecked_in(self.certificate.assumptions)
+
     @cached_property
     def limits(self) -> Floats | None:
         """On each rule's error; ``None`` if the theorem or an old file has none."""
+        warn_if_unchecked(self.certificate)
         return rule_limits(self.fit, [list(rule.leaves) for rule in self.rules], self.certificate)
 
     @cached_property
@@ -97,7 +113,7 @@ class RuleList:
             rules = _for_complete_rows(rules)
         features = {c.feature for rule in rules.values() for c in rule.conditions or ()}
         notes = "\n".join(self.notes(features, show_missing=show_missing))
-        return "\n\n".join(filter(None, [*self._paragraphs(rules), notes])) + "\n"
+        return "\n\n".join(filter(None, [*self.marks, *self._paragraphs(rules), notes])) + "\n"
 
     def blocks(self) -> list[Block]:
         """For a report."""

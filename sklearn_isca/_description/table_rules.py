@@ -54,6 +54,7 @@ def table_text(rules: RuleList) -> str:
     replies = [*np.where(lookup.replies, "yes", "no").tolist(), ["*"] * len(asked)]
     cells = [[*replies[n], *class_and_remark(rules, n)] for n in range(len(rules.rules))]
     parts = (
+        rules.marks,
         [f"{name}: {rules.wording.condition(yes)}" for name, yes in asked.items()],
         Grid("", "<" * (len(asked) + 2), cells, [*asked, "class", "training rows"]).whole().lines(),
         rules.notes(yes.feature for yes in asked.values()),

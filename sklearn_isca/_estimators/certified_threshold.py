@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from .._arrays import Array, Floats, Ints
 from .._fits.record import Target, WrappedFit
 from .._fits.route import is_frozen, last_step
+from .._fits.unchecked import own_bound
 from .._input.containers import take_rows
 from .._parameters import FRACTION, Constraint, one_of
 from .._sampling.row_split import RowDraw
@@ -94,6 +95,8 @@ class CertifiedThresholdClassifier(ScoringWrapper):
 
     export_sql = if_wrapped_has(export_sql)
     explain = if_wrapped_has(explain)
+
+    metric_bound_: float = own_bound()
 
     def __init__(
         self,

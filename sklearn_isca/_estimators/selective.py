@@ -9,6 +9,7 @@ import numpy as np
 
 from .._arrays import Bools, Floats
 from .._fits.record import Target, WrappedFit
+from .._fits.unchecked import own_bound
 from .._input.containers import take_rows
 from .._parameters import FRACTION, Constraint
 from .._sampling.row_split import RowDraw
@@ -82,6 +83,8 @@ class SelectiveClassifier(ScoringWrapper):
 
     _rules: ClassVar[dict[str, Constraint]] = {**ScoringWrapper._rules, "max_error": FRACTION}
 
+    coverage_bound_: float = own_bound()
+
     def __init__(
         self,
         estimator: Any,
@@ -113,7 +116,9 @@ class SelectiveClassifier(ScoringWrapper):
             confidence[order], wrong[order], float(self.max_error), log_delta
         )
         self.threshold_, self.target_met_ = found.value, found.is_met
-        self.coverage_bound_ = limit_selected_share(confidence, found.value, log_delta)
+        self.coverage_bound_ = limit_selected_share(
+            confidence, found.value, log_delta, pools=split.is_keyed
+        )
         # `predict` does not read the threshold, so its bound does not pay for it.
         ledger = [Shortlist("models on the list")]
         self.certificate_ = self._certify_wrapped(ledger, rows, split, predicted, params)

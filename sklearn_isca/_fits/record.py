@@ -20,7 +20,7 @@ from .._sampling.row_split import RowDraw, RowSplit
 from .._spread.partitions import Partitions
 from ..bounds import Certificate
 from ..bounds._internal import Groups, OrderCheck, Tally, assumes, limits_by_cell
-from .rows import LabelledRows
+from .rows import HALF_FINGERPRINT, LabelledRows
 
 _USE_AUDIT = "Pass the X and y of the fit, in the same order. For new rows, use audit."
 
@@ -114,15 +114,15 @@ class FitRecord:
         n_rows = (y.n_rows,) if isinstance(y, Partitions) else np.shape(y)[:1]
         return subject is not None and n_rows == (subject.n_rows,)
 
-    def was_fitted_on(self, X: Any, y: Any) -> bool:
-        """Whether these are the rows of the fit, in their order."""
-        subject = self.certificate.subject
+    def was_fitted_on(self, X: Any, y: Any, *, in_any_order: bool = False) -> bool:
+        """Whether these are the rows of the fit. Format 2 knows them only in their order."""
+        subject, version = self.certificate.subject, self.certificate.format_version
         if subject is None or not self.may_be_fitted_on(y):
             return False
         rows = self._read_rows(X, y)
-        return rows.classes.tolist() == self.classes.tolist() and (
-            subject.rows_fingerprint.startswith(rows.fingerprint(self.certificate.format_version))
-        )
+        compared = rows.fingerprint(version)[: HALF_FINGERPRINT if in_any_order else None]
+        has_classes = rows.classes.tolist() == self.classes.tolist()
+        return has_classes and subject.rows_fingerprint.startswith(compared)
 
     def counted_rows(self, X: Any, y: Any, groups: Any = None) -> CountedRows:
         """Draw the split of the fit again. Other rows than those of the fit are refused."""
@@ -158,7 +158,8 @@ class FitRecord:
                 raise _other_rows(f"they give other counts of {count} than its certificate")
 
     def _read_rows(self, X: Any, y: Any) -> LabelledRows:
-        return LabelledRows.read(X, y, read_table if isinstance(self, TableFit) else indexable)
+        read = read_table if isinstance(self, TableFit) else indexable
+        return LabelledRows.read(X, y, read).among(self.classes)
 
 
 @dataclass(frozen=True)

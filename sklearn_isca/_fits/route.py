@@ -63,17 +63,30 @@ def route_to(model: Any) -> Route:
     return Route(stages[-1].estimator, tuple(front), record_of(stages[-1].estimator))
 
 
-def refuse_training_rows(model: Any, X: Any, y: Any, role: str = "the model") -> None:
-    """An estimator of this package knows its rows, also where a wrapper holds it."""
+def refuse_training_rows(model: Any, X: Any, y: Any) -> None:
+    """An estimator of this package knows its rows, in any order, also where a wrapper holds it."""
     route = route_to(model)
     while (fit := route.fit) is not None:
-        if fit.may_be_fitted_on(y) and fit.was_fitted_on(route.transform(X), y):
+        if fit.may_be_fitted_on(y) and _shows_rows(route, fit, X, y):
             raise ValueError(
-                f"These are the rows that {role} was fitted on, so they are no fair test of the "
+                "These are the rows that the model was fitted on, so they are no fair test of the "
                 f"{fit.name}. Pass rows that it never saw. For its own rows, use bound_metrics."
             )
         inner = route_to(fit.wrapped if isinstance(fit, WrappedFit) else None)
         route = replace(inner, front=route.front + inner.front)
+
+
+def _shows_rows(route: Route, fit: FitRecord, X: Any, y: Any) -> bool:
+    try:
+        return fit.was_fitted_on(route.transform(X), y, in_any_order=True)
+    except (TypeError, ValueError):  # rows that it cannot read are not its own
+        return False
+
+
+def refuse_rows_of_frozen_parts(estimator: Any, X: Any, y: Any) -> None:
+    parts = [estimator] if is_frozen(estimator) else [p for _, p in frozen_parts(estimator, "")]
+    for part in parts:
+        refuse_training_rows(part, X, y)
 
 
 def last_step(estimator: Any) -> Any:

@@ -13,7 +13,7 @@ import numpy as np
 from .._arrays import Array, Ints
 from .._binning.row_store import RowStore
 from .._input.containers import count_rows, take_rows
-from .._input.labels import read_labels
+from .._input.labels import places_of, read_labels
 from .._input.readers import read_array
 from .._input.table import Table, read_table
 from .._sampling.fingerprints import as_numbers, fingerprint_rows
@@ -24,6 +24,8 @@ from .._spread.partitions import Partitions
 from .._spread.store import store_of
 from .._spread.table import SpreadLabels, SpreadTable
 from .._threads import ONE_THREAD
+
+HALF_FINGERPRINT = 32
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,13 @@ class LabelledRows:
     def store(self) -> RowStore:
         return store_of(self.X, self.labels, len(self.classes), ONE_THREAD)
 
+    def among(self, classes: Array) -> LabelledRows:
+        """With these classes, if they include its own. A frozen model may know further ones."""
+        places = places_of(self.classes.tolist(), classes.tolist())[:-1].astype(np.int16)
+        if len(classes) <= len(places) or places.min() < 0:
+            return self
+        return LabelledRows(self.X, classes, self.store.relabelled(places).labels)
+
     @property
     def key(self) -> int:
         """A digest of all values and labels that ignores the rows' order.
@@ -57,12 +66,13 @@ class LabelledRows:
         return int(self._digest[0])
 
     def fingerprint(self, format_version: int) -> str:
-        """It tells the rows' order too."""
+        """It tells the rows' order too. From format 3 on, only its second half does."""
         X, n_rows = self.X, self.n_rows
         if format_version >= KEYED_FORMAT:
             classes = as_numbers(read_array(self.classes, "y")).astype("<f8")
-            parts = n_rows.to_bytes(8), self._digest.astype("<u8").tobytes(), classes.tobytes()
-            return hashlib.sha256(b"".join(parts)).hexdigest()
+            shared, sums = n_rows.to_bytes(8) + classes.tobytes(), self._digest.astype("<u8")
+            parts = shared + sums[:1].tobytes(), shared + sums.tobytes()
+            return "".join(hashlib.sha256(part).hexdigest()[:HALF_FINGERPRINT] for part in parts)
         if isinstance(X, (Table, SpreadTable)):
             sample = X.take(rows := sampled_rows(n_rows, X.n_columns))
         else:

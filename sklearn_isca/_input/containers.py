@@ -49,6 +49,12 @@ def has_columns(X: Any) -> bool:
     return len(getattr(X, "shape", ())) == 2
 
 
+def is_empty(X: Any) -> bool:
+    """Whether it has no rows, as a partition may."""
+    shape = getattr(X, "shape", ())
+    return len(shape) > 0 and isinstance(shape[0], int) and shape[0] == 0
+
+
 def column_names(X: Any) -> list[Any]:
     """Empty unless ``X`` is a data frame."""
     return list(getattr(X, "column_names", getattr(X, "columns", ())))

@@ -48,6 +48,15 @@ def read_predictions(answers: Any) -> tuple[Array, Ints]:
     return np.array(column.levels, dtype=object), column.codes
 
 
+def check_label_types(label: Any, model_classes: Sequence[Any]) -> None:
+    """Text never equals a number, so every row would be an error."""
+    if model_classes and all(isinstance(c, str) != isinstance(label, str) for c in model_classes):
+        raise ValueError(
+            f"y holds labels such as {label!r}, and the model predicts labels such as "
+            f"{model_classes[0]!r}. Encode y as it was for the fit."
+        )
+
+
 def places_of(values: Sequence[Any], among: Sequence[Any]) -> Ints:
     """-1 for a value that is not there. A last entry leads from the place -1 to itself."""
     place_of = {value: place for place, value in enumerate(among)}

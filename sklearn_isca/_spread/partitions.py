@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Ints
-from .._input.collections import is_collection
+from .._input.collections import in_one_order, is_collection
 from .._sampling.fingerprints import digest_values
 
 _FAN_IN = 8  # results that one task adds up
@@ -45,8 +45,9 @@ class Partitions:
     @classmethod
     def together(cls, X: Any, *columns: tuple[str, Any]) -> tuple[Partitions, list[Partitions]]:
         """``X``, and other named columns of the same rows, which are cut as ``X`` is."""
-        rows = cls.of(X, "X")
-        return rows, [rows.beside(values, name) for name, values in columns]
+        X, *others = in_one_order(X, *(values for _, values in columns))
+        rows, names = cls.of(X, "X"), (name for name, _ in columns)
+        return rows, list(map(rows.beside, others, names))
 
     @classmethod
     def of(cls, values: Any, name: str) -> Partitions:
@@ -205,8 +206,8 @@ def _unchanged(name: str, source: tuple[Any, tuple[int, bytes]]) -> Any:
     piece, mark = source
     if _mark(piece) != tuple(mark):
         raise ValueError(
-            f"{name} gave other rows, or another order, when it was computed again, as a shuffle, "
-            "a merge or an unseeded random step may. Write the table to files and read those, or "
+            f"{name} gave other rows, or another order, when it was computed again, as an "
+            "unseeded random step may. Write the table to files and read those, or "
             "call persist() on it before you take X and y from it."
         )
     return piece

@@ -58,6 +58,19 @@ WORDING = {
     ),
     "frozen": "What is frozen in {} learnt nothing from these rows.",
     "fit_parameters": "The fit parameters {} carry nothing from the counted rows.",
+    "unweighted": (
+        "The bound is on the unweighted error rate. sample_weight shaped only the wrapped "
+        "estimator's fit, and each counted row counts once."
+    ),
+    # What an estimator cannot check by itself. These also stand in front of the claim.
+    "unchecked_steps": (
+        "UNCHECKED: this estimator was fitted behind other steps of a pipeline, and its own bound "
+        "is false if they learnt from the rows. Pass the whole pipeline to get_certificate."
+    ),
+    "unchecked_teacher": (
+        "UNCHECKED: this bound is false if the frozen teacher learnt from these rows. If it did "
+        "not, call get_certificate with independent=['teacher']."
+    ),
     # Pipelines and searches
     "nothing_outside": (
         "Nothing outside the pipeline learnt anything from these rows. It was fitted as a whole, "
@@ -144,6 +157,10 @@ def kind_of(sentence: str) -> str | None:
 
 def assumes(sentences: Iterable[str], kind: str) -> bool:
     return kind in map(kind_of, sentences)
+
+
+def unchecked_in(sentences: Iterable[str]) -> list[str]:
+    return [text for text in sentences if (kind_of(text) or "").startswith("unchecked_")]
 
 
 def restored(sentence: str, key: str | None) -> str:

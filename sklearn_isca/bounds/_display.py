@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ._assumptions import unchecked_in
 from ._claim import Claim
 from ._costs import Costs, costs_in
 from ._page import Block, Bullets, Grid, Sentences, confidence, limit_words, rounded_up
@@ -35,7 +36,7 @@ def word_claim(claim: Claim) -> Sentences:
         sentences = [_promise(claim, "the true error rate", claim.bound), *_remarks(claim)]
     else:
         sentences = _word_costs(claim, costs, log_level)
-    return Sentences(sentences, leads=True, kind="claim")
+    return Sentences([*unchecked_in(claim.assumptions), *sentences], leads=True, kind="claim")
 
 
 def word_method(claim: Claim) -> list[Block]:

@@ -1,7 +1,7 @@
 """What the other layers may use of the engine, beside its public names."""
 
 from ._accountant import doubtful_rows, settle
-from ._assumptions import assume, assumes, key_of, kind_of, recognised, replaced
+from ._assumptions import assume, assumes, key_of, kind_of, recognised, replaced, unchecked_in
 from ._betting import STAKES, bet_on_rise, has_risen, mean_limits, unspent
 from ._certificate import certify_tally
 from ._costs import LARGEST_COST, Costs, costs_in

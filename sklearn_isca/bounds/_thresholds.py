@@ -94,11 +94,14 @@ def select(scores: Floats, threshold: float) -> Bools:
     return np.asarray(scores.astype(np.float64, copy=False) >= threshold)
 
 
-def limit_selected_share(scores: Floats, threshold: float, log_delta: float) -> float:
+def limit_selected_share(
+    scores: Floats, threshold: float, log_delta: float, *, pools: bool = True
+) -> float:
     """A lower limit on the share of rows that are selected, for any choice of the threshold.
 
     Near 0 and 1, each count of rows has a binomial limit at ``delta / n``. The counts between
     pool their shares of ``delta`` in Massart's (1990) margin, which holds at all thresholds.
+    In format 2 they did not.
     """
     if math.isinf(threshold):
         return float(threshold < 0)
@@ -108,7 +111,7 @@ def limit_selected_share(scores: Floats, threshold: float, log_delta: float) -> 
         return float(lower_limit(count, n, log_delta - math.log(n)))
 
     # The fewest counts at either end for which the margin loses nowhere. No score decides that.
-    for outer in (n * step // _END_STEPS for step in range(1, _END_STEPS // 2)):
+    for outer in (n * step // _END_STEPS for step in range(1, _END_STEPS // 2) if pools):
         log_level = min(log_delta + math.log1p(-2 * outer / n), math.log(0.5))
         margin = math.sqrt(-log_level / (2 * n))
         if all(count / n - margin >= binomial(count) for count in (outer + 1, n - outer)):

@@ -14,6 +14,7 @@ import sklearn_isca
 from sklearn_isca import BoundedPerceptron, GreedyTreeISCA, get_certificate
 from sklearn_isca._compose.searches import _family
 from sklearn_isca._estimators.base import CertifiedClassifier, TableClassifier
+from sklearn_isca._fits.record import record_of
 from sklearn_isca._input.table import read_table
 from sklearn_isca._learners.mistake_driven.loop import CheckpointSelector
 from sklearn_isca._sampling.row_split import RowDraw
@@ -213,7 +214,9 @@ def test_a_run_that_reads_the_penalty_is_caught(fit, monkeypatch):
 @pytest.mark.usefixtures("one_key")
 def test_a_scaler_changes_nothing_or_is_refused(model):
     scaled = make_pipeline(StandardScaler(), clone(model)).fit(*SAMPLES[0])
-    is_proved = scaled[-1].certificate_.method in ("full", "holdout") and hasattr(model, "plot")
+    is_proved = record_of(scaled[-1]).certificate.method in ("full", "holdout") and hasattr(
+        model, "plot"
+    )
     ignores_scale = getattr(model, "algorithm", None) in ("averaged", "edited")
     reads_units = (
         getattr(model, "leaf_degree", 0)

@@ -31,6 +31,7 @@ from sklearn.preprocessing import (
 from sklearn.random_projection import GaussianRandomProjection
 
 from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, get_certificate
+from sklearn_isca._fits.record import record_of
 from sklearn_isca._fits.route import refuse_training_rows
 from tests.compose.steps import Doubler, SlyPipeline, SlyScaler, SlyTree, behind
 
@@ -85,7 +86,7 @@ def test_a_bare_estimator_gives_its_own_certificate(data):
 def test_harmless_steps_leave_the_bound(step, data):
     pipeline = behind(step).fit(*data)
     certificate = get_certificate(pipeline)
-    assert certificate.bound == pipeline[-1].generalization_bound_
+    assert certificate.bound == record_of(pipeline[-1]).certificate.bound
     assert certificate.verify()
 
 
@@ -110,7 +111,7 @@ def test_harmless_steps_leave_the_bound(step, data):
 )
 def test_everyday_column_pipelines_work(step, frame):
     pipeline = behind(step).fit(*frame)
-    assert get_certificate(pipeline).bound == pipeline[-1].generalization_bound_
+    assert get_certificate(pipeline).bound == record_of(pipeline[-1]).certificate.bound
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ from sklearn_isca import (
     bound_scorer,
     get_certificate,
 )
+from sklearn_isca._fits.record import record_of
 from tests.compose.steps import Doubler, SlyScaler, behind
 
 
@@ -32,7 +33,7 @@ def test_a_frozen_learner_must_be_vouched_for(step, data):
     with pytest.raises(ValueError, match=r"is frozen.*independent=\['front"):
         get_certificate(pipeline)
     certificate = get_certificate(pipeline, independent=["front"])
-    assert certificate.bound == pipeline[-1].generalization_bound_
+    assert certificate.bound == record_of(pipeline[-1]).certificate.bound
     assert "learnt nothing from these rows" in certificate.assumptions[-1]
     assert "'front" in certificate.assumptions[-1]
 

@@ -14,12 +14,21 @@ from sklearn.ensemble import (
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from sklearn_isca import Certificate, CertifiedThresholdClassifier, GreedyTreeISCA, HoldoutCertifier
+from sklearn_isca import (
+    Certificate,
+    CertifiedThresholdClassifier,
+    GreedyTreeISCA,
+    HoldoutCertifier,
+    SelectiveClassifier,
+    audit,
+    bound_metrics,
+)
 from sklearn_isca._input.containers import take_rows
 
 
@@ -211,3 +220,27 @@ def test_swapped_columns_are_named_around_one_of_our_estimators():
     for y in X["a"] > 0, np.zeros(200):
         with pytest.raises(ValueError, match=r"These have moved: \['a', 'b'\]"):
             HoldoutCertifier(GreedyTreeISCA()).fit(X, y).predict(X[["b", "a"]])
+
+
+@pytest.mark.parametrize("wrapper", [HoldoutCertifier, SelectiveClassifier])
+def test_a_frozen_models_classes_stay_where_the_rows_lack_one(wrapper):
+    X, y = np.arange(900.0)[:, None] % 3 + np.linspace(0, 0.1, 900)[:, None], np.arange(900) % 3
+    frozen = FrozenEstimator(GaussianNB().fit(X[:30], y[:30]))
+    X_own, y_own = X[30:][y[30:] > 0], y[30:][y[30:] > 0]
+    model = wrapper(frozen).fit(X_own, y_own)
+    assert model.classes_.tolist() == [0, 1, 2]
+    assert np.array_equal(model.predict_proba(X), frozen.predict_proba(X))
+    assert model.class_bounds_[0] == 1 > model.class_bounds_[1]
+    bounds = bound_metrics(model, X_own, y_own, independent=["estimator"])
+    assert bounds["error"] == pytest.approx(model.generalization_bound_)
+    with pytest.raises(ValueError, match="no fair test"):
+        audit(model, X_own, y_own)
+    with pytest.raises(ValueError, match="Encode y as it was for the fit"):
+        wrapper(frozen).fit(X, y.astype(str))
+
+
+def test_weights_for_the_wrapped_fit_are_said_to_leave_the_bound_unweighted(data):
+    model = HoldoutCertifier(make_pipeline(GaussianNB()))
+    assert "unweighted" not in str(model.fit(*data).certificate_)
+    weighted = model.fit(*data, gaussiannb__sample_weight=1 + data[1])
+    assert "unweighted" in str(weighted.certificate_)

@@ -95,7 +95,7 @@ def test_the_way_to_the_classifier_gives_it_the_rows_of_its_fit(data):
     search = GridSearchCV(pipeline, {"greedytreeisca__random_state": [0, 1]}, cv=2).fit(*data)
     reached = reach_classifier(search)
     assert reached.classifier is search.best_estimator_[-1]
-    assert reached.certificate == isca.get_certificate(search) != reached.classifier.certificate_
+    assert reached.certificate == isca.get_certificate(search) != reached.fit.certificate
     assert record_of(reached.classifier).was_fitted_on(reached.transform(data[0]), data[1])
 
 

@@ -12,9 +12,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from ..._arrays import Array, Ints
+from ..._arrays import Array, Floats, Ints
 from ..._fits.record import FitRecord
-from ..._input.collections import gather, is_collection
+from ..._fits.unchecked import marked, own_bound
+from ..._input.collections import gather, in_one_order, is_collection
 from ..._input.schema import Schema
 from ..._parameters import FRACTION, SEED, Constraint
 from ..._persistence.saving import loaded_attributes, saved_state
@@ -41,7 +42,9 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
     delta: float
     random_state: Any
     classes_: Array
-    certificate_: Certificate
+    certificate_: Certificate = own_bound()
+    generalization_bound_: float = own_bound()
+    class_bounds_: Floats | None = own_bound()
     _settings_: dict[str, Any]
     _schema_: Schema
     _named_rows_: Ints | None = None
@@ -71,6 +74,25 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         """
         return self._fit_or_restore(X, y, groups)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Give the share of these rows that are predicted rightly. It is no bound.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or data frame of shape (n_samples, n_features)
+            Rows as ``predict`` takes them.
+        y : array-like of shape (n_samples,)
+            Their class labels.
+        sample_weight : array-like of shape (n_samples,), optional
+            The weight of each row.
+
+        Returns
+        -------
+        float
+            The accuracy.
+        """
+        return float(super().score(*in_one_order(X, y, sample_weight)))
+
     def _fit_or_restore(
         self, X: Any, y: Any, groups: Any, earlier: FitRecord | None = None, **options: Any
     ) -> Self:
@@ -85,6 +107,8 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
                 delattr(self, name)
             self._settings_ = clone(self.get_params(deep=False), safe=False)
             self._fit(X, y, draw, **options)
+            if draw.format_version >= KEYED_FORMAT:
+                self.certificate_ = marked(self, earlier)
             self.generalization_bound_ = self.certificate_.bound
             by_class = self.certificate_.class_bounds
             self.class_bounds_ = None if by_class is None else np.array(by_class)
@@ -121,7 +145,7 @@ class CertifiedClassifier(ClassifierMixin, BaseEstimator):
         obstacle = self._obstacle_to_spreading() or (None if groups is None else "groups")
         if obstacle and is_collection(X):
             return gather(f"A fit with {obstacle} cannot be spread over partitions", X, y, groups)
-        return X, y, groups
+        return in_one_order(X, y, groups)
 
     def _free_parameters(self) -> set[str]:
         """Those that leave the counted rows, the candidates and their weights as they are."""

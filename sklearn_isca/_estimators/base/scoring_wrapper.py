@@ -11,6 +11,7 @@ import numpy as np
 from ..._arrays import Floats
 from ..._fits.record import Target
 from ..._fits.rows import LabelledRows
+from ..._input.containers import is_empty
 from ..._parameters import WRAPPED_HOLDOUT_SIZE, Constraint
 from ..._sampling.row_split import RowDraw, RowSplit
 from ...bounds._internal import Threshold, settle
@@ -64,6 +65,8 @@ class ScoringWrapper(WrapperClassifier):
 
 def class_scores(fitted: Any, X: Any) -> Floats:
     """A finite score for each of ``fitted.classes_``: its probability, if there is one."""
+    if is_empty(X):
+        return np.empty((0, len(fitted.classes_)))
     has_proba = hasattr(fitted, "predict_proba")
     scores = np.asarray(fitted.predict_proba(X) if has_proba else fitted.decision_function(X))
     if scores.dtype != np.float32:  # which is kept, since it says how large rounding errors are

@@ -14,8 +14,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..._arrays import Array, Floats
 from ..._binning.bins import refuse_many_values
 from ..._fits.record import TableFit
+from ..._fits.route import refuse_rows_of_frozen_parts
 from ..._fits.rows import LabelledRows
 from ..._input.collections import is_collection
+from ..._input.containers import is_empty
 from ..._input.input_warning import warn_of_input
 from ..._input.table import Table, read_table, with_names
 from ..._learners.smoothing import LEAST_PROBABILITY
@@ -160,6 +162,8 @@ class TableClassifier(CertifiedClassifier):
         if is_collection(X):
             X, (y,) = Partitions.together(X, ("y", y))
         rows = LabelledRows.read(X, y)
+        if self.bound == "holdout" and hasattr(teacher := getattr(self, "teacher", None), "fit"):
+            refuse_rows_of_frozen_parts(teacher, X, y)
         named = with_names(X.head(1) if isinstance(X, Partitions) else X)
         validate_data(self, named, skip_check_array=True)
         self.classes_, self.n_features_in_ = rows.classes, rows.X.n_columns
@@ -283,6 +287,8 @@ class TableClassifier(CertifiedClassifier):
         """Check that the estimator is fitted, and that ``X`` has its columns."""
         if "certificate_" not in vars(self):
             check_is_fitted(self)
+        if is_empty(X):
+            return Table(0, self.n_features_in_, np.empty((0, self.n_features_in_)))
         table = self._schema_.conform(read_table(X), self._model_.encoder, self._model_.reads)
         names = getattr(self, "feature_names_in_", None)
         if names is None and table.names is None and table.n_columns == self.n_features_in_:

@@ -10,22 +10,22 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import MetaEstimatorMixin, clone, is_classifier
 from sklearn.dummy import DummyClassifier
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import Tags, assert_all_finite, get_tags
 from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..._arrays import Array, Floats, Ints
 from ..._fits.record import WrappedFit, is_ours
-from ..._fits.route import frozen_parts, is_frozen, last_step, refuse_training_rows
+from ..._fits.route import frozen_parts, is_frozen, last_step, refuse_rows_of_frozen_parts
 from ..._fits.rows import LabelledRows
-from ..._input.containers import count_rows, has_columns, indexable, take_rows
-from ..._input.labels import places_of, read_labels, read_predictions
+from ..._input.containers import count_rows, has_columns, indexable, is_empty, take_rows
+from ..._input.labels import check_label_types, places_of, read_labels, read_predictions
 from ..._input.table import with_names
 from ..._learners.foreign import stoppable
 from ..._models.model import Outcomes
 from ..._parameters import Constraint
-from ..._sampling.row_split import RowDraw, RowSplit
+from ..._sampling.row_split import KEYED_FORMAT, RowDraw, RowSplit
 from ..._sampling.sizes import draw_rows, holdout_rows
 from ...bounds import Certificate, Record
 from ...bounds._internal import Tally, assume
@@ -150,15 +150,25 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         n_rows = count_rows(X)
         if n_rows == 0:
             raise ValueError("X has 0 rows, and needs at least one.")
+        if has_columns(X) and X.shape[1] == 0:
+            raise ValueError(
+                f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required."
+            )
         if has_columns(X):
             validate_data(self, with_names(X), skip_check_array=True)
-        self.classes_, labels = read_labels(y, n_rows)
-        if is_frozen(self.estimator):
-            refuse_training_rows(self.estimator, X, y)
+        rows = LabelledRows(X, *read_labels(y, n_rows))
+        refuse_rows_of_frozen_parts(self.estimator, X, y)
         self._schema_ = check_wrapped_training(
-            X, self.classes_, labels, draw.groups, lists_categories=not is_ours(self.estimator)
+            X, rows.classes, rows.labels, draw.groups, lists_categories=not is_ours(self.estimator)
         )
-        return LabelledRows(X, self.classes_, labels)
+        if is_frozen(last := last_step(self.estimator)) and draw.format_version >= KEYED_FORMAT:
+            known = np.asarray(getattr(last, "classes_", rows.classes))
+            check_label_types(rows.classes.tolist()[0], known.tolist())
+            both = np.union1d(rows.classes, known)
+            if len(both) <= 2 or get_tags(self).classifier_tags.multi_class:
+                rows = rows.among(both)
+        self.classes_ = rows.classes
+        return rows
 
     def _hold_out(
         self, rows: LabelledRows, draw: RowDraw, holdout_size: Any, params: Mapping[str, Any]
@@ -230,6 +240,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
                 "that treats each row on its own."
             )
         self.estimator_ = fitted
+        self._check_for_stand_in(X)
         if not has_columns(X) and not isinstance(fitted, _OneClass):
             n_features = getattr(fitted, "n_features_in_", None)
             if n_features is not None:
@@ -248,6 +259,8 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         assumptions = [assume("row_by_row"), *(assume("frozen", name) for name in frozen)]
         if names := sorted(name for name in params if name.rpartition("__")[2] != "groups"):
             assumptions.append(assume("fit_parameters", names))
+        if any(name.endswith("sample_weight") and params[name] is not None for name in names):
+            assumptions.append(assume("unweighted"))
         # A foreign model has no stored form of ours, so its predictions identify it.
         model_fingerprint = hashlib.sha256(predicted.astype("<i2").tobytes()).hexdigest()
         named = () if self._named_rows_ is None else split.counted.cumsum()[self._named_rows_] - 1
@@ -265,10 +278,18 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         is_dummy = type(self.estimator_) in (DummyClassifier, _OneClass)
         return is_dummy and self.estimator_.strategy in ("prior", "most_frequent", "constant")
 
+    def _check_for_stand_in(self, X: Any) -> None:
+        """Refuse the missing values that the estimator would have. A pipeline's tags don't say."""
+        if isinstance(self.estimator_, _OneClass) and isinstance(X, np.ndarray):
+            estimator = self._settings_["estimator"]
+            if last_step(estimator) is estimator and not get_tags(estimator).input_tags.allow_nan:
+                assert_all_finite(X, input_name="X")
+
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self, "certificate_")
-        if is_ours(self.estimator_):  # it checks for itself
+        if is_ours(self.estimator_) or is_empty(X):  # one of ours checks for itself
             return X
+        self._check_for_stand_in(X)
         self._schema_.check_wrapped(X)
         if has_columns(X):
             validate_data(self, with_names(X), skip_check_array=True, reset=False)
@@ -288,7 +309,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
             Labels from ``classes_``.
         """
         X = self._checked(X)
-        return np.asarray(self.estimator_.predict(X)).ravel()
+        return self.classes_[:0] if is_empty(X) else np.asarray(self.estimator_.predict(X)).ravel()
 
     @available_if(_offers("predict_proba"))
     def predict_proba(self, X: Any) -> Floats:
@@ -305,6 +326,8 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
             In the order of ``classes_``; 0 for a class that ``estimator_`` never saw.
         """
         X = self._checked(X)
+        if is_empty(X):
+            return np.empty((0, len(self.classes_)))
         return self._in_class_order(np.asarray(self.estimator_.predict_proba(X)), 0.0)
 
     @available_if(_offers("decision_function"))
@@ -322,6 +345,8 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
             In the order of ``classes_``. A class that ``estimator_`` never saw scores lowest.
         """
         X = self._checked(X)
+        if is_empty(X):
+            return np.empty(0 if len(self.classes_) == 2 else (0, len(self.classes_)))
         scores = np.asarray(self.estimator_.decision_function(X))
         if np.array_equal(self.estimator_.classes_, self.classes_):
             return scores
@@ -340,7 +365,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         if np.array_equal(seen, self.classes_):
             return scores
         laid_out = np.full((len(scores), len(self.classes_)), fill)
-        is_listed = np.isin(seen, self.classes_)  # a frozen estimator may know other classes
+        is_listed = np.isin(seen, self.classes_)  # format 2 left out a frozen estimator's others
         laid_out[:, self.classes_.searchsorted(seen[is_listed])] = scores[:, is_listed]
         return laid_out
 
