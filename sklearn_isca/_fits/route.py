@@ -63,13 +63,13 @@ def route_to(model: Any) -> Route:
     return Route(stages[-1].estimator, tuple(front), record_of(stages[-1].estimator))
 
 
-def refuse_training_rows(model: Any, X: Any, y: Any) -> None:
+def refuse_training_rows(model: Any, X: Any, y: Any, role: str = "the model") -> None:
     """An estimator of this package knows its rows, in any order, also where a wrapper holds it."""
     route = route_to(model)
     while (fit := route.fit) is not None:
         if fit.may_be_fitted_on(y) and _shows_rows(route, fit, X, y):
             raise ValueError(
-                "These are the rows that the model was fitted on, so they are no fair test of the "
+                f"These are the rows that {role} was fitted on, so they are no fair test of the "
                 f"{fit.name}. Pass rows that it never saw. For its own rows, use bound_metrics."
             )
         inner = route_to(fit.wrapped if isinstance(fit, WrappedFit) else None)

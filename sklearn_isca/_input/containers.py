@@ -51,8 +51,8 @@ def has_columns(X: Any) -> bool:
 
 def is_empty(X: Any) -> bool:
     """Whether it has no rows, as a partition may."""
-    shape = getattr(X, "shape", ())
-    return len(shape) > 0 and isinstance(shape[0], int) and shape[0] == 0
+    n_rows = next(iter(getattr(X, "shape", ())), None)  # Dask gives a lazy count
+    return isinstance(n_rows, int) and n_rows == 0
 
 
 def column_names(X: Any) -> list[Any]:
