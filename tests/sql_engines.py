@@ -108,7 +108,7 @@ def postgres_server():
         login = "--username=isca", "--pwfile=password", "--auth=scram-sha-256"
         run("initdb", *login, "--encoding=UTF8", "--locale=C", "--no-sync")
         # A zone far from UTC shows any expression that depends on it.
-        options = f"-h 127.0.0.1 -p {port} -k '' -c fsync=off -c timezone=Asia/Kathmandu"
+        options = f"-h 127.0.0.1 -p {port} -k '' -c fsync=off -c jit=off -c timezone=Asia/Kathmandu"
         run("pg_ctl", "start", "--wait", "--log=log", "-o", options)
         try:
             address = f"hostaddr=127.0.0.1 port={port} dbname=postgres"

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from .._arrays import Array
 from .._fits.record import TableFit
 from .._input.table import Table
-from .._models.decisions import Forks, Lookup, PointsTable
+from .._models.decisions import Lookup, PointsTable
 from ..bounds import Certificate
 from ..bounds._internal import Block
 from .outline import Outline
@@ -31,12 +31,9 @@ class Description(Protocol):
         """A text for each row."""
 
 
-def describe(fit: TableFit, certificate: Certificate | None = None) -> Description | None:
-    """``None`` if the model does not read as rules."""
-    decision = fit.model.decision()
-    if isinstance(decision, PointsTable):
-        return describe_card(fit, certificate)
-    return list_rules(fit, certificate) if isinstance(decision, (Forks, Lookup)) else None
+def describe(fit: TableFit, certificate: Certificate | None = None) -> Description:
+    is_card = isinstance(fit.model.decision(), PointsTable)
+    return describe_card(fit, certificate) if is_card else list_rules(fit, certificate)
 
 
 def describe_card(

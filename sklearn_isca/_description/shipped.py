@@ -57,10 +57,6 @@ class _Thresholded(Model):
     def valid_ranges(self) -> Any:
         return self._model.valid_ranges
 
-    @property
-    def n_leaves(self) -> int:
-        return int(self._model.n_leaves)
-
     def apply(self, table: Table) -> Ints:
         return np.asarray(self._model.apply(table))
 

@@ -19,15 +19,15 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1d2329; max-width: 52em;
 h1 { font-size: 1.7em; line-height: 1.2; margin: 0; }
 h2 { font-size: 1.25em; margin: 1.9em 0 0.5em; border-bottom: 1px solid #b4bcc6; }
 h3 { font-size: 1em; margin: 1.4em 0 0.3em; }
-h2, h3, p:has(+ table, + pre) { break-after: avoid; }
+h2, h3, p:has(+ table, + pre, + ul) { break-after: avoid; }
 p, ul, table, pre { margin: 0.6em 0; }
-table { border-collapse: collapse; width: 100%; font-size: 0.92em; }
+table { border-collapse: collapse; min-width: 65%; font-size: 0.92em; }
 th, td { vertical-align: top; }
 th { vertical-align: bottom; border-bottom: 1px solid #1d2329; }
 td { border-bottom: 1px solid #dfe3e8; overflow-wrap: anywhere; min-width: 6em; }
 td.right { white-space: nowrap; min-width: 0; }
 td div { margin: 0.1em 0; line-height: 1.3; padding-left: 1em; text-indent: -1em; }
-tr, figure, pre, .claim { break-inside: avoid; }
+tr, figure, pre, .claim, table:not(:has(tr:nth-child(16))) { break-inside: avoid; }
 pre { font: 0.82em/1.4 ui-monospace, monospace; background: #f4f6f8; padding: 0.8em;
   white-space: pre-wrap; overflow-wrap: anywhere; }
 #certificate { font-size: 0.7em; user-select: all; }
@@ -36,7 +36,7 @@ figure img { max-width: 100%; }
 .half { display: inline-block; width: 47%; margin-right: 2%; vertical-align: top; }
 .note { border-left: 5px solid #b4bcc6; padding-left: 1em; }
 li { overflow-wrap: anywhere; }
-nav { columns: 18em; font-size: 0.9em; }
+nav { columns: 2; font-size: 0.9em; }
 nav ul { margin: 0; }
 a, summary { cursor: pointer; color: #0072b2; }
 details div { overflow-x: auto; margin: 0 calc(50% - 48vw); text-align: center; }
@@ -54,7 +54,8 @@ strong.bar { background: #0072b2; }
   font: 8pt system-ui, sans-serif; } }
 @media print {
   body { font-size: 10pt; margin: 0; padding: 0; max-width: none; }
-  figure img { max-height: 215mm; }
+  figure img { max-height: 190mm; }
+  td { line-height: 1.15; }
   details, nav { display: none; }
 }
 """

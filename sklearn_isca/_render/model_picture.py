@@ -16,8 +16,12 @@ from .table_picture import draw_table
 from .tree_picture import draw_tree
 
 
-def has_picture(fit: TableFit) -> bool:
-    return isinstance(fit.model.decision(), (Forks, Lookup, PointsTable))
+def count_leaves(fit: TableFit) -> int:
+    """Those that ``max_leaves`` limits. A card is always drawn whole."""
+    decision = fit.model.decision()
+    if isinstance(decision, Forks):
+        return len(decision.ends)
+    return len(decision.answers) if isinstance(decision, Lookup) else 0
 
 
 def draw_model(

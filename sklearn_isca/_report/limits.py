@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from .._audit.metric_bounds import MetricBounds
@@ -42,12 +43,14 @@ def of_certificate(certificate: Certificate) -> Iterator[Part]:
         f"{source} A row is missed if the model gives it another class than its own."
     )
     yield Sentences([meaning])
-    yield word_classes(certificate).whole()
+    yield replace(word_classes(certificate), header=["class", "at most", "counted rows"]).whole()
 
 
-def of_metrics(bounds: MetricBounds) -> Iterator[Part]:
-    yield from uncut(b for b in bounds._blocks() if getattr(b, "title", "") != "Assumptions")
-    if bounds.cost_matrix is not None:
+def of_metrics(bounds: MetricBounds, is_first: bool = True) -> Iterator[Part]:
+    """The first section of metrics says what they mean. Assumptions have a section of their own."""
+    left_out = ["Assumptions", *["What is measured"] * (not is_first)]
+    yield from uncut(b for b in bounds._blocks() if getattr(b, "title", "") not in left_out)
+    if is_first and bounds.cost_matrix is not None:
         labels = list(map(str, bounds.classes))
         rows = [
             [label, *(f"{cost:g}" for cost in costs)]

@@ -18,7 +18,7 @@ def opening(evidence: Evidence, notes: Sequence[str], is_default: bool) -> Itera
     source, bounds = list(evidence.bounds.items())[-1]
     first, *others = bounds._lead()
     counted = "counted " * (source == TRAINING)
-    lead = [first, *others, f"That rests on {bounds.n_samples:,} {counted}{source}."]
+    lead = [first, *others, f"This comes from {bounds.n_samples:,} {counted}{source}."]
     limits, warnings = _target(evidence)
     is_aim = is_default and TRAINING in evidence.bounds and not bounds.refuted
     yield Sentences(limits + lead if is_aim else lead + limits, leads=True, kind="claim")
@@ -31,7 +31,7 @@ def opening(evidence: Evidence, notes: Sequence[str], is_default: bool) -> Itera
         warnings.append(f"Not everything could be checked. {' '.join(unchecked)}")
     yield from (Sentences([warning], kind="warning") for warning in warnings)
     yield from (Sentences([note], kind="note") for note in notes)
-    if len(evidence.bounds) > 1 or len(bounds._metrics()) > 1:
+    if len(evidence.bounds) > 1 or any(s["subgroup"] for s in bounds._statements):
         yield _summary(evidence)
     level = confidence(bounds.delta)
     chance = (

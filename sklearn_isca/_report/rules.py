@@ -16,7 +16,7 @@ from .._fits.record import TableFit
 from .._input.table import Table
 from .._parameters import monotone_signs
 from .._render.html_page import Part, Picture
-from .._render.model_picture import draw_model, has_picture
+from .._render.model_picture import count_leaves, draw_model
 from ..bounds import Certificate
 from ..bounds._internal import Bullets, Sentences, as_text
 
@@ -30,12 +30,11 @@ def section(reached: Reached) -> Iterator[Part]:
     if not hasattr(reached.classifier, "explain"):
         return
     fit = shipped_fit(reached.fit)
-    description = describe(fit, reached.certificate if fit is reached.fit else None)
-    assert description is not None
+    certificate = reached.certificate if fit is reached.fit else fit.certificate
+    description = describe(fit, certificate)
     if reached.front:
         yield from _earlier_steps(reached.front, fit, description)
-    if has_picture(fit):
-        yield from _pictures(fit, reached.certificate)
+    yield from _pictures(fit, certificate)
     yield from description.blocks()
 
 
@@ -58,7 +57,7 @@ def _pictures(fit: TableFit, certificate: Certificate) -> Iterator[Part]:
     """One that fits a page, and a larger one for the screen where that leaves something out."""
     draw = partial(draw_model, fit, certificate=certificate)
     for n_leaves in _LEAVES_ON_A_PAGE:
-        is_cut = fit.model.n_leaves > n_leaves
+        is_cut = count_leaves(fit) > n_leaves
         caption = f"The {'parts of the model with most rows' if is_cut else 'model'}. The table "
         picture = Picture.of(partial(draw, n_leaves), f"{caption}below has every rule in words.")
         if picture.inches <= _WIDEST_LEGIBLE:

@@ -112,11 +112,9 @@ def _sections(evidence: Evidence, again: list[str]) -> dict[str, Iterable[Part]]
         sections["Limits from the new rows"] = limits.of_metrics(evidence.bounds[NEW])
     bounds = evidence.bounds.get(TRAINING)
     if bounds and (list(bounds) != ["error"] or bounds.bands or bounds.differences):
-        sections["Limits from the training rows"] = limits.of_metrics(bounds)
+        sections["Limits from the training rows"] = limits.of_metrics(bounds, not sections)
     if certificate:
-        sections["The certificate: how often the model is wrong"] = limits.of_certificate(
-            certificate
-        )
+        sections["The certificate"] = limits.of_certificate(certificate)
     sections["What must be true for this to hold"] = opening.assumptions(evidence)
     if evidence.reached:
         sections["How the model decides"] = rules.section(evidence.reached)

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from html import escape
+from itertools import compress
 from typing import Protocol, Self
 
 _WIDTH = 88
@@ -92,14 +93,17 @@ class Grid:
         return _text_title(self.title) + textwrap.indent("\n".join(self.lines()), "  ")
 
     def html(self) -> str:
-        head = f"<thead>{self._html_row('th', self.header)}</thead>" if self.header else ""
-        body = "".join(self._html_row("td", row) for row in self._body())
-        table = f'<table style="margin:0;border-collapse:collapse">{head}{body}</table>'
+        """A column that is empty in every row is left out."""
+        rows = self._body()
+        shown = [any(column) for column in zip(*rows, strict=True)]
+        head = f"<thead>{self._html_row('th', self.header, shown)}</thead>" if self.header else ""
+        body = "".join(self._html_row("td", row, shown) for row in rows)
+        table = f'<table style="margin:0 0 1em;border-collapse:collapse">{head}{body}</table>'
         return _html_title(self.title) + table
 
-    def _html_row(self, tag: str, row: Sequence[Cell]) -> str:
+    def _html_row(self, tag: str, row: Sequence[Cell], shown: list[bool]) -> str:
         cells = []
-        for side, cell in zip(self.sides, row, strict=True):
+        for side, cell in compress(zip(self.sides, row, strict=True), shown):
             align = "left" if side == "<" else "right"
             if isinstance(cell, str):
                 content = html_text(cell)

@@ -68,9 +68,7 @@ def explain(self: Any, X: Any) -> Array:
         A rule's conditions, class, training rows and number, and its error limit if it has one.
     """
     fit = shipped_fit(self._record())
-    description = describe(fit)
-    assert description is not None
-    return description.explain(fit.read(X))
+    return describe(fit).explain(fit.read(X))
 
 
 def if_wrapped_has(method: Callable[..., Any]) -> Any:
