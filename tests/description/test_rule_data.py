@@ -19,6 +19,7 @@ from sklearn_isca import (
     get_certificate,
 )
 from sklearn_isca._description.describing import list_rules
+from sklearn_isca._description.wording import literal
 from sklearn_isca._fits.record import record_of
 from sklearn_isca._models.splits import Cut
 from tests.fitted import recount
@@ -64,10 +65,29 @@ def test_the_data_are_the_printed_rules(tree):
     assert_array_equal([r["prediction"] for r in own], tree.predict(UNSEEN))
 
 
-def test_a_row_is_explained_by_the_paragraph_of_its_rule(tree):
-    text = tree.export_text()
-    paragraphs = np.array(text.split("\n\n"))[apply_rules(text, UNSEEN)[1]]
-    assert tree.explain(UNSEEN).tolist() == paragraphs.tolist()
+def as_met(conditions, row):
+    """The conditions as they apply to one row. The rule reader finds what it lacks."""
+    lines = []
+    for condition in conditions:
+        present = condition.removesuffix(" or missing")
+        if not meets(present, row)[0]:
+            lines.append(next(f"{c} is missing" for c in map(literal, row) if is_about(present, c)))
+        elif not present.endswith(" is not missing"):
+            lines.append(present)
+    return lines
+
+
+def is_about(condition, name):
+    return re.match(rf"([^<]* < )?{re.escape(name)} ", condition)
+
+
+def test_a_row_is_explained_by_its_rule_and_its_own_missing_values(tree):
+    text, rows = tree.export_text(), UNSEEN[:40]
+    rules, numbers = list(read_rules(text)), apply_rules(text, rows)[1]
+    assert any("is missing" in words for words in tree.explain(rows))
+    for place, words in enumerate(tree.explain(rows)):
+        conditions, *conclusion = rules[numbers[place]]
+        assert next(read_rules(words)) == (as_met(conditions, rows.iloc[[place]]), *conclusion)
 
 
 def test_rules_for_complete_rows_keep_their_numbers(tree):
@@ -88,7 +108,8 @@ def test_the_rules_of_a_decision_table(table):
         assert_array_equal(rows, leaves == rule["leaves"])
     explained = zip(table.explain(UNSEEN), rule_of_each_row(table, UNSEEN), strict=True)
     for (words, rule), label in zip(explained, table.predict(UNSEEN), strict=True):
-        assert next(read_rules(words))[0] == rule["conditions"]
+        present = {condition.removesuffix(" or missing") for condition in rule["conditions"]}
+        assert all(c in present or c.endswith(" is missing") for c in next(read_rules(words))[0])
         assert re.search(tag(rule), words)
         assert rule["prediction"] == label
 
