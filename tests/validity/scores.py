@@ -78,9 +78,13 @@ class Log:
         found += [(self.lead(key), *ends) for key, ends in (bounds.differences or {}).items()]
         risk = self.table["risk"].to_numpy()
         for band in bounds.bands or ():
-            inside = (band["edges"][0] <= risk) & (risk < band["edges"][1])
+            inside = is_in_band(risk, *band["edges"])
             found.append((self.y[inside].mean(), band["low"], band["high"]))
         return margin_of(found)
+
+
+def is_in_band(risk, start, stop):
+    return (start <= risk) & ((risk < stop) | (stop == 1))
 
 
 def margin_of(truths_and_limits):
@@ -240,7 +244,7 @@ def true_scores(source, model, bounds):
     }
     found = [(truths[name], *ends) for name, ends in bounds.intervals.items()]
     for band in bounds.bands:
-        inside = (band["edges"][0] <= risk) & (risk < band["edges"][1])
+        inside = is_in_band(risk, *band["edges"])
         found.append((source.chances[inside, 1].mean(), band["low"], band["high"]))
     return margin_of(found)
 
