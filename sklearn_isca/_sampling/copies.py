@@ -7,17 +7,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._arrays import Array, Ints
+from .._arrays import Ints
 from .._input.columns import NumberColumn
 from .._input.input_warning import warn_of_input
 from .._input.table import Table
-from .._kernels.rows import mix_into_hashes
 from .sizes import draw_rows
+from .table_digest import hash_blocks
 
 _LEAST_SHARE = 0.15  # of all rows, that repeat an earlier one
 _LEAST_REPEATED = 30  # distinct rows
 _MOST_HASHES = 2**15
-_BLOCK_VALUES = 2**16
 
 
 def warn_of_copies(table: Table, labels: Ints) -> None:
@@ -78,20 +77,6 @@ def _are_measurements(repeated: Table) -> bool:
 
 
 def _hash_rows(table: Table, labels: Ints) -> Ints:
-    matrix = table.matrix
-    parts: list[Array] = [labels]
-    if matrix is None:
-        parts += [c.values if isinstance(c, NumberColumn) else c.codes for c in table.columns]
-    elif table.is_sparse:  # a random projection, so that nothing dense is made
-        parts.append(matrix @ np.random.default_rng(0).random(table.n_columns))
-    else:
-        parts += list(matrix.T) if np.isfortran(matrix) and len(matrix) > 4096 else [matrix]
-    hashes = np.ones(table.n_rows, dtype=np.uint64)
-    for part in parts:
-        values = part.reshape(table.n_rows, -1)
-        step = max(_BLOCK_VALUES // values.shape[1], 1)
-        for start in range(0, table.n_rows, step):
-            bits = np.ascontiguousarray(values[start : start + step], np.float64).view(np.uint64)
-            bits.flags.writeable = False  # so that the kernel is compiled once
-            mix_into_hashes(bits, hashes[start : start + step])
-    return hashes
+    hashes = np.concatenate([block for _, block in hash_blocks(table)])
+    # The product spreads them evenly, which the sample by hash needs.
+    return np.asarray((hashes + (labels + 1).astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15))

@@ -26,7 +26,7 @@ def digest_table(first: int, X: Any, labels: Ints) -> Ints:
     ``X`` is a ``Table``, or any rows that a wrapped estimator takes, from row ``first`` on.
     """
     sums = np.zeros(2, dtype=np.uint64)
-    for start, hashes in _hash_blocks(X if isinstance(X, Table) else _as_table(X, len(labels))):
+    for start, hashes in hash_blocks(X if isinstance(X, Table) else _as_table(X, len(labels))):
         own = labels[start : start + len(hashes)].astype(np.int64)
         sums += sum_hashes(hashes, own, first + start)
     return sums
@@ -41,7 +41,7 @@ def _as_table(X: Any, n_rows: int) -> Table:
         return Table(n_rows, 1, np.array(list(map(text_as_number, texts_of_rows(X))))[:, None])
 
 
-def _hash_blocks(table: Table) -> Iterator[tuple[int, Ints]]:
+def hash_blocks(table: Table) -> Iterator[tuple[int, Ints]]:
     """The first row of each block, and for each of its rows the sum of its values' hashes."""
     stream = hashlib.shake_128(b"columns").digest(8 * table.n_columns)
     salts = np.frombuffer(stream, "<u8") | np.uint64(1)
