@@ -15,14 +15,14 @@ from .._fits.record import record_of
 from .._fits.route import refuse_training_rows
 from .._fits.rows import LabelledRows
 from .._input.collections import gather, is_collection
-from .._input.containers import copy_rows, indexable
+from .._input.containers import indexable
 from .._input.labels import check_label_types, places_of, read_labels, read_predictions
 from .._limits import refuse_past
 from .._sampling.groups import draw_representatives, read_groups
 from .._spread.partitions import Partitions
 from ..bounds._internal import Tally
 from .labelled_tally import MOST_ENTRIES, LabelledTally
-from .models import check_rival, classes_of, own_columns, scores_of
+from .models import check_rival, classes_of, input_for, own_columns, scores_of
 from .request import Request
 from .subgroups import Subgroup, parts_of_by, read_subgroups
 
@@ -78,7 +78,7 @@ def read_answers(model: Any, X: Any) -> tuple[Array, Ints]:
     if is_plain and (fit := record_of(model)):
         # Numbering a million text labels would take longer than predicting them.
         return fit.classes, fit.classify(X).predicted
-    return read_predictions(model.predict(copy_rows(X)))
+    return read_predictions(model.predict(input_for(model, X)))
 
 
 class Rows(NamedTuple):

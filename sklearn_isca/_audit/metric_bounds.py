@@ -132,7 +132,7 @@ class MetricBounds(Mapping[Any, float]):
         return len(self._statements)
 
     def gap(self, metric: Any) -> tuple[float, float]:
-        """Give limits on the largest difference between two subgroups.
+        """Give limits on the largest difference between two of the subgroups that are listed.
 
         Parameters
         ----------
@@ -153,7 +153,7 @@ class MetricBounds(Mapping[Any, float]):
         return max(0.0, max(lows) - min(highs)), max(highs) - min(lows)
 
     def ratio(self, metric: Any) -> tuple[float, float]:
-        """Give limits on the smallest value in a subgroup, over the largest.
+        """Give limits on the smallest value in a listed subgroup, over the largest.
 
         Parameters
         ----------

@@ -60,9 +60,10 @@ def bound_metrics(
     two_sided : bool, default=False
         Whether to limit each metric on its favourable side too, as gaps and ratios need.
     bands : True or list of float, optional
-        The inner edges of bands of the predicted probability of ``pos_label``. The true risk in
-        each band gets two limits. An edge belongs to the band above it. ``True`` stands for a
-        scorecard's own bands, or else for 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7 and 0.9.
+        The inner edges of bands of the predicted probability of ``pos_label``, chosen without
+        looking at these rows. The true risk in each band gets two limits. An edge belongs to the
+        band above it. ``True`` stands for a scorecard's own bands, or else for 0.01, 0.02, 0.05,
+        0.1, 0.2, 0.3, 0.5, 0.7 and 0.9.
     versus : classifier, optional
         A rival that learnt nothing from these rows. Each metric gets two limits on the
         difference between the models. Each model is given only its own ``feature_names_in_``.

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from .._arrays import Floats
@@ -105,6 +106,14 @@ def own_columns(model: Any, X: Any) -> Any:
     return X.select(names) if is_arrow(X) else X[names]
 
 
+def input_for(model: Any, X: Any) -> Any:
+    """A copy, unless the model is known to have no steps, since a step may overwrite its input."""
+    is_bare = isinstance(model, BaseEstimator) and not any(
+        hasattr(part, "fit") for part in model.get_params().values()
+    )
+    return X if is_bare else copy_rows(X)
+
+
 def scores_of(model: Any, X: Any, asked: Mapping[str, str], name: str) -> Floats:
     """A column for each class: its probability if the model has one, or else its score."""
     has_proba = hasattr(model, "predict_proba")
@@ -115,7 +124,7 @@ def scores_of(model: Any, X: Any, asked: Mapping[str, str], name: str) -> Floats
             f"{' and no decision_function' * ('probability' not in asked)}."
         )
     method = model.predict_proba if has_proba else model.decision_function
-    scores = np.asarray(method(copy_rows(X)), np.float64)
+    scores = np.asarray(method(input_for(model, X)), np.float64)
     if scores.size == len(scores) and len(classes_of(model)) != 1:  # of the second of two classes
         scores = np.column_stack([has_proba - scores, scores])
     if np.isnan(scores).any():

@@ -119,7 +119,8 @@ def _state(
     has_auc, shares = "score" in request.readings, task.shares
     assumptions += [assume("unseen_by_rival")] * has_rival
     assumptions += [assume("keyed_pairs")] * (has_rival and has_auc)
-    assumptions += [assume("every_class_occurs")] * any("label" in s for s in statements)
+    if any("label" in s or s["metric"] in ("balanced_accuracy", "cost") for s in statements):
+        assumptions.append(assume("every_class_occurs"))
     return MetricBounds(
         delta=float(delta),
         n_samples=tally.total(),
@@ -154,11 +155,12 @@ def _check_rows(counts: LabelledTally, request: Request, sample: Sample, n_known
         )
     if task.shares is not None and "score" in request.readings and task.n_classes > 2:
         raise ValueError("'auc' can be combined with prevalence only for two classes.")
+    widths = (n_known,) if task.positive < 0 else (1, n_known)
     for scores in counts.tally.score, counts.tally.rival_score:
-        if scores is not None and scores.shape[1] not in (1, n_known):
+        if scores is not None and scores.shape[1] not in widths:
             raise ValueError(
-                f"The model gives {scores.shape[1]} scores for a row, and y has the classes "
-                f"{counts.classes!r:.200}. List the model's own, as classes= or classes_."
+                f"The model does not give one score for each class of y, {counts.classes!r:.200}. "
+                "List the model's own classes, as classes= or classes_."
             )
 
 

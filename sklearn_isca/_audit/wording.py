@@ -44,7 +44,7 @@ def blocks(bounds: MetricBounds) -> Iterator[Block]:
         keys = [(s["metric"], *label_of(s)) for s in overall]
         cells = [[_span(*bounds.gap(key)), _span(*bounds.ratio(key))] for key in keys]
         header = ["largest gap", "smallest over largest"]
-        yield _grid("Between the subgroups", overall, header, ">>", cells)
+        yield _grid("Between the subgroups that are listed", overall, header, ">>", cells)
     if bounds.bands is not None:
         yield _bands(bounds)
     label = "the class" if bounds.pos_label is None else f"class {bounds.pos_label!r}"

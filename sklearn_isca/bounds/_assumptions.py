@@ -91,7 +91,8 @@ WORDING = {
         "for a row depends on that row alone."
     ),
     "blind_questions": (
-        "Any metrics, costs and subgroups were defined without looking at these rows."
+        "Any metrics, positive class, costs, subgroups and edges of bands were chosen without "
+        "looking at these rows."
     ),
     "unseen_by_rival": "The rival learnt nothing from these rows, and was not chosen by them.",
     "keyed_pairs": (

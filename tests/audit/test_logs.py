@@ -96,6 +96,13 @@ def test_the_wrappers_count_every_row_of_a_log():
         assert (copy.predict(log) == threshold.predict(log)).all()
 
 
+def test_the_score_of_one_class_is_not_taken_for_that_of_others():
+    rival, y = LoggedClassifier("said", "risk", classes=["ham", "spam"]), np.append(Y[1:], "eggs")
+    with pytest.raises(ValueError, match="one score for each class"):
+        audit(LoggedClassifier("said", "risk"), LOG, y, "auc", versus=rival)
+    assert "no other classes" in str(audit(rival, LOG, Y, "balanced_accuracy"))
+
+
 BAD = {
     "prediction names the column 'label'": (LoggedClassifier("label", "risk"), LOG),
     "must be a data frame": (LoggedClassifier("said", "risk"), LOG.to_numpy()),
@@ -107,7 +114,7 @@ BAD = {
     ),
     "holds nan in row 0": (LoggedClassifier("said", "risk"), LOG.assign(risk=np.nan)),
     "'said' must hold a probability": (LoggedClassifier("said", "said"), LOG),
-    "gives 3 scores": (LoggedClassifier("said", ["risk", "rest", "rest"]), LOG),
+    "one score for each class": (LoggedClassifier("said", ["risk", "rest", "rest"]), LOG),
     "a column for each class": (
         LoggedClassifier("said", "risk", classes=["ham", "spam", "x"]),
         LOG,
