@@ -161,7 +161,9 @@ class ErrorMonitor:
             This monitor.
         """
         if any(map(is_collection, (X, y, groups))):
-            X, y, groups = gather("A monitor takes batches in memory", X, y, groups)
+            # `gather` keeps the rows in step if its second value is given.
+            paired = groups if y is None else y
+            X, _, y, groups = gather("A monitor takes batches in memory", X, paired, y, groups)
         if count_rows(indexable(X)) == 0 and (y is None or np.shape(y) == (0,)):
             return self
         reached = reach_if_certified(self.model)
@@ -323,8 +325,12 @@ class ErrorMonitor:
         matplotlib Axes
             The drawing. Of more than seven values, those whose alarms have sounded come first.
         """
-        bets = sorted(self._bets, key=lambda bet: not bet.has_sounded)
-        return plot_history(self.history_, [(b.series, b.limit, b.largest) for b in bets], ax)
+        recalls = {bet.label: bet.series for bet in self._bets if bet.metric == "recall"}
+        limits = [  # a stated and a certified recall of one class share a line
+            (recalls[bet.label] if bet.metric == "recall" else bet.series, bet.limit, bet.largest)
+            for bet in sorted(self._bets, key=lambda bet: not bet.has_sounded)
+        ]
+        return plot_history(self.history_, limits, ax)
 
     def __repr__(self) -> str:
         return (

@@ -25,12 +25,12 @@ from .._fits.route import route_to
 from .._input.collections import gather, is_collection
 from .._input.labels import read_labels
 from .._persistence.saving import default_settings
-from ..bounds._internal import Subject
+from ..bounds._internal import Subject, unchecked_in
 from .differences import failure, first_difference
 from .recounting import recount, recount_format_1
 from .repeating import repeat_fit
 
-_FORMATS_OF_RELEASES = {"0.1.0": (1, 2)}  # every later one writes a later format
+FORMATS_OF_RELEASES = {"0.1.0": (1, 2), "0.3.0": (3,)}  # each release adds itself
 _SIZES = {"max_depth": "depth", "max_bits": "depth", "max_leaf_nodes": "n_leaves"}
 _IDLE_SETTING = re.compile(rf"\b({'|'.join(WITHOUT_EFFECT)})=[^,()]+|, ")
 
@@ -98,7 +98,7 @@ def examine(
     if is_collection(X):
         X, y, groups = gather("check_certificate cannot be spread over partitions", X, y, groups)
     check_consistent_length(X, y, groups)
-    if is_certified(model):  # its own certificate already lists any frozen part as an assumption
+    if is_certified(model) and not independent:  # its certificate lists any frozen part
         route = route_to(model)
     else:
         route = reach_classifier(model, independent=independent)
@@ -124,6 +124,13 @@ def examine(
         "Every count of rows and errors was made again, and agrees.",
     ]
     unchecked = []
+    if unchecked_in(getattr(route, "certificate", fit.certificate).assumptions):
+        unchecked.append(
+            "Earlier steps of a pipeline, or a frozen teacher, may have learnt from the rows. Pass "
+            "the whole pipeline, or vouch for the teacher with independent=['teacher']."
+        )
+    if (release := fit.certificate.subject.release) not in FORMATS_OF_RELEASES:
+        unchecked.append(f"This release does not know the one that is stated, {release:.40}.")
     if obstacle:
         unchecked.append(
             "It was not checked that the model was found in the way that its limit requires, and "
@@ -155,7 +162,7 @@ def _check_arithmetic(classifier: Any, fit: FitRecord) -> None:
     version, subject = certificate.format_version, certificate.subject
     if subject is None and version > 1:
         raise failure("it does not say which model and rows it is about")
-    formats = _FORMATS_OF_RELEASES.get(subject.release, range(3, version + 1)) if subject else [1]
+    formats = FORMATS_OF_RELEASES.get(subject.release, [version]) if subject else [1]
     if (stored.ledger, stored.subject) != (certificate.ledger, subject) or version not in formats:
         raise failure(f"it states format_version={version}, and was not written in that format")
     for name, stated in ("generalization_bound_", "bound"), ("class_bounds_", "class_bounds"):

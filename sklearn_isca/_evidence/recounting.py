@@ -13,6 +13,7 @@ from .._fits.rows import LabelledRows
 from .._input.labels import read_labels
 from .._learners.smoothing import smoothed
 from .._learners.tree.monotony import Monotony
+from .._models.decision_table import DecisionTable
 from .._models.tree import Tree
 from .._parameters import monotone_signs
 from .._sampling.sizes import draw_rows
@@ -42,10 +43,11 @@ def recount(fit: FitRecord, X: Any, y: Any, groups: Any) -> bool:
         tally.merged().columns,
         "the rules' tally",
     )
+    weights = getattr(model, "class_weights", np.ones(model.n_classes))
     if not fit.covers_any_search:  # or pricing it again has counted its rows
-        refuse(model, model.recounted(table, labels, model.class_weights), "the stored model")
-    if not isinstance(model, Tree):  # its probabilities follow from its counts
-        return True
+        refuse(model, model.recounted(table, labels, weights), "the stored model")
+    if not isinstance(model, Tree) or fit.certificate.format_version > 2:
+        return isinstance(model, DecisionTable)  # whose probabilities follow from its counts
     signs = monotone_signs(fit.settings.get("monotonic_cst"), table, model.encoder.categories)
     turn = -1 if fit.class_places[0] else 1
     monotony = Monotony({column: turn * sign for column, sign in signs.items()})
@@ -53,7 +55,7 @@ def recount(fit: FitRecord, X: Any, y: Any, groups: Any) -> bool:
     model, finer = smoothed(model), fit.model.refined
     if finer is not None:
         sample = draw_rows(len(seen), min(len(seen), _REFINING_ROWS), split.search_seed)
-        finer = finer.recounted(table.take(sample), labels[sample], model.class_weights)
+        finer = finer.recounted(table.take(sample), labels[sample], weights)
         finer = mend(smoothed(finer, model))
     refuse(fit.model, replace(mend(model), refined=finer), "the stored model")
     return True

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from .._estimators.base.subject import describe_estimator
 from .._fits.record import FitRecord, TableFit, WrappedFit
 from ..bounds import Shortlist
-from .differences import OTHER_ROWS, failure, first_difference, fitted_attributes, refuse
+from .differences import OTHER_ROWS, failure, first_difference, fitted_attributes
 
 # `verify` works out the other fields from these.
 _CERTIFICATE_FIELDS = (
@@ -114,10 +114,10 @@ def _compare(stored: Any, again: Any, X: Any) -> Repetition:
     is_same = is_table and len({fit.certificate.subject.model_fingerprint for fit in fits}) == 1
     if cause := next(filter(None, _differences(stored, again, X, is_same=is_same)), None):
         raise failure(cause)
-    if is_table and old.settings.get("refine_proba") and _other_release(stored):
-        return Repetition()  # that takes a search too
-    if is_table:
-        refuse(old.model, new.model, "the stored model")
+    if is_table and (difference := first_difference(old.model, new.model, "the stored model")):
+        if old.settings.get("refine_proba") and _other_release(stored):
+            return Repetition()  # its probabilities come from a further search
+        raise failure(difference)
     return Repetition(has_probabilities=True)
 
 

@@ -17,6 +17,7 @@ from sklearn_isca import (
     HoldoutCertifier,
     InputWarning,
     LoggedClassifier,
+    ScorecardISCA,
     audit,
 )
 from sklearn_isca.bounds._internal import limit_seen_shares
@@ -247,3 +248,13 @@ def test_the_picture_shows_the_history_and_the_alarms(tree):
     assert [0.8, 0.8] in lines.values()
     assert [text.xy[0] for text in ax.texts] == [2]
     plt.close(ax.figure)
+
+
+def test_the_certified_cost_is_watched():
+    card = ScorecardISCA(cost_matrix=COSTS).fit(*bits(3000, 0, misses=(0.1, 0.05)))
+    monitor = ErrorMonitor(card, limits={"cost": 1.0}).update(*bits(2000, 1, misses=(0.1, 0.05)))
+    assert monitor.alarms_ == {}
+    monitor.update(*bits(2000, 2, misses=(0, 0.25)))
+    assert {"certified cost", "certified recall of 1"} <= monitor.alarms_.keys()
+    assert "cost" not in monitor.alarms_
+    assert monitor.history_[1]["cost"] == pytest.approx(5 * 0.125, rel=0.1)

@@ -28,13 +28,17 @@ from sklearn_isca import check_certificate
 from sklearn_isca._estimators.base import CertifiedClassifier
 from sklearn_isca._estimators.base.split_table import SplitTable
 from sklearn_isca._estimators.base.subject import describe_settings, fingerprint_model
+from sklearn_isca._evidence.checking import FORMATS_OF_RELEASES
 from sklearn_isca._models.splits import Cut, WeightedSum
+from sklearn_isca._persistence.saving import FORMAT_VERSION
 from sklearn_isca.bounds import Weight
+from sklearn_isca.bounds._internal import Costs, costs_in
 
 from ..persistence import make_saved
 
 Greedy, Table = isca.GreedyTreeISCA, isca.ProjectionHistogramISCA
 Dyadic, Neighbor = isca.DyadicDecisionTreeClassifier, isca.BoundedNearestNeighbor
+Card, COSTS = isca.ScorecardISCA, [[0, 3], [1, 0]]
 REPRICED = {
     "greedy": Greedy(),
     "named rows": Greedy(max_bins=None, reference_size=10),
@@ -42,6 +46,8 @@ REPRICED = {
     "weighted": Greedy(class_weight="balanced", random_state=None),
     "taught": Greedy(teacher=LogisticRegression(), refine_proba=True, monotonic_cst=[-1, 0, 0, 0]),
     "table": Table(),
+    "card": Card(bound="full", monotonic_cst=[-1, 0, 0, 0]),
+    "card for costs": Card(bound="full", cost_matrix=COSTS, scale=(600, 50, 20), pos_label="high"),
     "dyadic": Dyadic(max_depth=4),
     "adaptive": Dyadic(max_depth=4, bound="adaptive"),
     "polynomial": Dyadic(max_depth=1, leaf_degree=1),
@@ -50,6 +56,7 @@ REPLAYED = {
     "greedy hold-out": Greedy(bound="holdout"),
     "taught hold-out": Greedy(teacher=DecisionTreeClassifier(max_features=2), bound="holdout"),
     "greedy partial": Greedy(bound="partial", criterion="error", max_bins=8, max_leaf_nodes=4),
+    "card hold-out": Card(cost_matrix=COSTS, max_conditions=2),
     "table hold-out": Table(bound="holdout"),
     "table partial": Table(bound="partial", criterion="error", max_bins=8, max_bits=2),
     "dyadic hold-out": Dyadic(max_depth=4, bound="holdout"),
@@ -67,6 +74,7 @@ WRAPPERS = {
 }
 ESTIMATORS = REPRICED | REPLAYED | WRAPPERS
 WITH_CUTS = [name for name, each in ESTIMATORS.items() if isinstance(each, (Greedy, Table, Dyadic))]
+WITH_COSTS = [name for name, each in ESTIMATORS.items() if getattr(each, "cost_matrix", None)]
 
 
 def rows(seed=0):
@@ -226,7 +234,7 @@ def test_careless_edits_are_named():
     refused(forge_certificate(fitted("greedy"), subject=None), "which model and rows")
 
 
-@pytest.mark.parametrize("name", [name for name in ESTIMATORS if name != "adaptive"])
+@pytest.mark.parametrize("name", [n for n in ESTIMATORS if n not in ("adaptive", *WITH_COSTS)])
 def test_an_edited_count(name):
     model = fitted(name)
     n_errors, tallies = model.certificate_.n_errors, list(model.certificate_.class_tallies)
@@ -302,6 +310,52 @@ def test_edited_settings_and_formats(name):
     relabelled = forge_subject(fitted(name), release="0.1.0")
     refused(forge_certificate(relabelled, format_version=2))
     refused(forge_certificate(fitted(name), format_version=1, subject=None), "fails|only in part")
+
+
+def test_only_a_known_release_passes():
+    assert FORMAT_VERSION in FORMATS_OF_RELEASES[isca.__version__]
+    for name in "greedy", "card hold-out":
+        refused(forge_subject(fitted(name), release="9.9"), "only in part.*does not know")
+
+
+@pytest.mark.parametrize("name", [name for name in ESTIMATORS if "card" in name])
+def test_a_forged_card(name):
+    card = fitted(name)._model_
+    swapped = (*card.points[1:], card.points[0])
+    for fields in (
+        {"points": swapped},
+        {"threshold": card.threshold + 1},
+        {"log_odds": (card.log_odds[0] + 0.01, card.log_odds[1])},
+        {"rows": card.rows + 1},
+        {"counts": card.counts[:, ::-1]},
+        {"positive": 1 - card.positive},
+    ):
+        refused(forge_model(fitted(name), **fields))
+    refused(forge_split(fitted(name), Cut, lambda cut: {"threshold": cut.threshold + 1e-9}))
+    for settings in {"max_rules": 1}, {"monotonic_cst": [1, -1, 0, 0]}, {"scale": (500, 9, 40)}:
+        refused(forge_settings(fitted(name), **settings))
+    rounded = tuple(np.multiply(card.log_odds, 1 + 1e-12).tolist())  # as on another processor
+    assert check_certificate(forge_model(fitted(name), log_odds=rounded), X, Y)
+
+
+@pytest.mark.parametrize("name", WITH_COSTS)
+def test_forged_costs(name):
+    ledger = fitted(name).certificate_.ledger
+    cheaper = replace(costs_in(ledger), entries=(0.0, 1.0, 1.0, 0.0))
+    edited = tuple(cheaper if isinstance(record, Costs) else record for record in ledger)
+    refused(forge_certificate(fitted(name), ledger=edited), r"entries\[1\] is 1.0")
+    refused(
+        forge_settings(forge_certificate(fitted(name), ledger=edited), cost_matrix=1 - np.eye(2))
+    )
+    without = tuple(record for record in ledger if not isinstance(record, Costs))
+    refused(forge_certificate(fitted(name), ledger=without), "ledger")
+
+
+def test_a_bound_that_is_marked_as_unchecked_does_not_pass():
+    teacher = FrozenEstimator(LogisticRegression().fit(*rows(1)))
+    model = Greedy(bound="holdout", teacher=teacher).fit(X, Y)
+    refused(model, "only in part.*frozen teacher")
+    assert check_certificate(model, X, Y, independent=["teacher"])
 
 
 def test_settings_that_the_model_does_not_obey():

@@ -10,7 +10,7 @@ from sklearn.svm import LinearSVC
 
 import sklearn_isca as isca
 
-from .test_checking import ESTIMATORS, X, Y, _fitted
+from .test_checking import ESTIMATORS, WITH_COSTS, X, Y, _fitted
 
 ON_ROWS = ["predict", "predict_proba", "decision_function", "apply", "explain", "accepts", "points"]
 PLAIN = ["export_text", "export_rules", "export_sql", "get_depth", "get_n_leaves"]
@@ -41,7 +41,7 @@ def evidence(model):
     }
 
 
-@pytest.mark.parametrize("name", [*ONE_OF_EACH.values(), "taught", "greedy hold-out"])
+@pytest.mark.parametrize("name", [*ONE_OF_EACH.values(), "taught", "greedy hold-out", *WITH_COSTS])
 def test_no_parameter_is_read_after_the_fit(name):
     model = copy.deepcopy(_fitted(name))
     before = evidence(model)
