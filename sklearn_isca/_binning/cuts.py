@@ -32,7 +32,13 @@ class SortedColumns(NamedTuple):
     @classmethod
     def of(cls, columns: Floats, labels: Ints) -> SortedColumns:
         """``columns`` has one column in each row."""
-        order, starts = columns.argsort(axis=1), np.arange(len(columns) + 1) * columns.shape[1]
+        with np.errstate(invalid="ignore"):
+            whole = columns.astype(np.int8)
+        is_small = (whole == columns).all(axis=1)  # a radix sort is ten times as fast on these
+        order = np.empty(columns.shape, dtype=np.intp)
+        order[is_small] = whole[is_small].argsort(axis=1, kind="stable")
+        order[~is_small] = columns[~is_small].argsort(axis=1)
+        starts = np.arange(len(columns) + 1) * columns.shape[1]
         labels = labels.astype(np.int16, copy=False).take(order.ravel())
         order += starts[:-1, None]
         return cls(columns.take(order.ravel()), labels, starts)

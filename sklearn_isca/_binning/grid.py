@@ -5,6 +5,7 @@ A grid reads counted rows. It may steer a search, and must never set a weight.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from .._kernels.binning import bin_stored
 from .._limits import MAX_CATEGORIES
 from .bins import Bins
 from .code_book import FEW_CATEGORIES, CodeBook, list_categories
-from .cuts import sorted_columns
+from .cuts import column_batches, sorted_columns
 
 _LEAST_ROWS_TO_NAME = 3  # for a category among many; fewer cannot repay the name
 _ENOUGH_CUTS = 64  # a column with so many listed cuts gets no more, unless max_bins is None
@@ -63,6 +64,8 @@ def build_grid(book: CodeBook, sample: Table, groups: Ints | None, *, rounded: b
         codes = np.arange(bins.n_cuts[column], len(levels), dtype=np.float64)
         found.append((np.full(len(codes), bins.offsets[column + 1] - 2), codes))
     places, values = map(np.concatenate, zip(*found, strict=True))
+    if not len(places):
+        return Grid.of(encoder, bins)
     offsets = bins.offsets + np.sort(places).searchsorted(bins.offsets)
     finer = Bins(offsets, np.insert(bins.edges, places, values), bins.is_categorical)
     return Grid(encoder, finer, np.insert(np.arange(len(bins.edges)), places, -1))
@@ -83,12 +86,28 @@ def _coarse_columns(book: CodeBook) -> Ints:
     return np.flatnonzero(~book.bins.is_categorical & (book.bins.n_cuts < enough))
 
 
+def _sorted_values(book: CodeBook, table: Table) -> Iterator[tuple[Floats, Ints]]:
+    """The values of some coarse columns at a time, rising within each, and the column of each."""
+    columns = _coarse_columns(book)
+    if table.is_sparse:
+        unlabelled = np.zeros(table.n_rows, dtype=np.int16)
+        for own, ordered in sorted_columns(book.encoder, table, unlabelled, columns):
+            yield ordered.values, np.repeat(own, np.diff(ordered.starts))
+        return
+    # A column of 0 and 1 that has its cut needs no other.
+    is_flag = (book.bins.n_cuts == 1) & (book.bins.edges[book.bins.offsets[:-1]] == 0.5)
+    for _, block in book.encoder.blocks(table) if is_flag.any() else ():
+        is_flag &= ((block == 0) | (block == 1)).all(axis=0)
+    columns = columns[~is_flag[columns]]
+    for part, values in column_batches(book.encoder, table, columns):
+        values.sort(axis=1)
+        yield values.ravel(), np.repeat(columns[part], table.n_rows)
+
+
 def _new_cuts(book: CodeBook, bins: Bins, table: Table) -> list[tuple[Ints, Floats]]:
     """Values that part the rows as no cut of the book does, each with the book's bin around it."""
     found = []
-    unlabelled = np.zeros(table.n_rows, dtype=np.int16)
-    for columns, ordered in sorted_columns(book.encoder, table, unlabelled, _coarse_columns(book)):
-        values, owners = ordered.values, np.repeat(columns, np.diff(ordered.starts))
+    for values, owners in _sorted_values(book, table):
         steps = np.flatnonzero((values[:-1] < values[1:]) & (owners[:-1] == owners[1:]))
         places = bin_stored(values[steps], owners[steps], bins.offsets, bins.edges)
         is_new = bins.edges[places] >= values[steps + 1]

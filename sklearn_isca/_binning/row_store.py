@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
@@ -10,19 +10,25 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from .._arrays import Bools, Ints
+from .._arrays import Array, Bools, Ints
 from .._input.table import Table
 from .._sampling.old_draws import LabelOrder
 from .._sampling.row_sets import RowSet
 from .._threads import ONE_THREAD, Threads
 from .grid import Grid
-from .histograms import BinnedTable, DenseBins, Histogram, bin_table, refuse_large_histograms
+from .histograms import (
+    BinnedTable,
+    DenseBins,
+    Histogram,
+    NodeRows,
+    bin_table,
+    refuse_large_histograms,
+)
 from .sums import ColumnReader, Sums
-
-Rows = Any  # a store's own handle on the rows of one node
 
 _LEAST_ROWS_FOR_THREADS = 15_000
 _WORK_FOR_AN_ENTRY = 6  # so the kept histograms take a few bytes for each value of the table
+_LEAST_WORK_TO_KEEP = 20_000
 
 
 class Routing(NamedTuple):
@@ -34,21 +40,26 @@ class Routing(NamedTuple):
 
 
 class BinnedRows(Protocol):
-    """Counts are integers, so how the rows are spread never changes a result."""
+    """Nodes are known by number, and the root is 0.
 
-    prefetches: int  # where each call is slow: for how many nodes the grower should ask ahead
+    Counts are integers, so how the rows are spread never changes a result.
+    """
 
-    def root(self) -> Rows: ...
+    entries_at_once: int  # of the histograms that one call should ask for
 
-    def divide(self, requests: Sequence[tuple[Rows, Routing]]) -> list[tuple[Rows, Rows]]:
-        """Each node's two children. The node itself stays usable."""
+    def divide(self, splits: Array, routings: Mapping[int, Routing]) -> None:
+        """``routings`` has, by node, those of ``splits`` that are no cuts of the grid."""
         ...
 
-    def histograms(self, requests: Sequence[tuple[Rows, Sums | None]]) -> list[Histogram]:
-        """Each node's rows by class, and by the bins of the grid or else of its sums."""
+    def histograms(self, nodes: Ints) -> Histogram:
+        """The nodes' rows by class and by the bins of the grid."""
         ...
 
-    def repays_keeping(self, histogram: Histogram, n_rows: int) -> bool:
+    def sum_histograms(self, requests: Sequence[tuple[int, Sums]]) -> Histogram:
+        """Likewise, by the bins of each node's own sums."""
+        ...
+
+    def repays_keeping(self, n_entries: int, n_rows: int) -> bool:
         """Whether to keep a node's histogram, so that only its smaller child need be counted."""
         ...
 
@@ -131,11 +142,13 @@ class MemoryStore(RowStore):
     def view(self, rows: Ints) -> Table:
         return self.table.view(rows)
 
-    def bin(self, grid: Grid) -> BinnedInMemory:
+    def bin(self, grid: Grid, *roots: Any) -> BinnedInMemory:
+        """``roots`` may hold the node in which each row starts, and the number of such nodes."""
         table, threads = self.table, self.threads
         refuse_large_histograms(grid.bins, table, self.n_classes)
         binned = bin_table(grid.bins, grid.encoder, table, self.labels, self.n_classes, threads)
-        return BinnedInMemory(binned, ColumnReader(grid.encoder, table), threads)
+        shards = [NodeRows.of_roots(*span, *roots) for span in threads.spans(table.n_rows)]
+        return BinnedInMemory(binned, ColumnReader(grid.encoder, table), shards, threads)
 
     def total(self, work: Callable[[int, Table, Ints], Any]) -> Any:
         return work(0, self.table, self.labels)
@@ -154,43 +167,55 @@ class MemoryStore(RowStore):
         return replace(self, table=self.table.view(own), labels=self.labels[own])
 
 
+@dataclass
 class BinnedInMemory:
-    """A node's rows are a list of arrays of row numbers, one for each thread."""
+    binned: BinnedTable
+    reader: Any  # the table's ColumnReader, which only weighted sums need
+    shards: Sequence[NodeRows]  # one for each thread
+    threads: Threads = ONE_THREAD
+    entries_at_once: int = 2**18  # they stay in the processor's cache
 
-    prefetches = 0
+    def divide(self, splits: Array, routings: Mapping[int, Routing]) -> None:
+        self._map(self._divide, splits["node"], splits, routings)
 
-    def __init__(self, binned: BinnedTable, reader: Any, threads: Threads = ONE_THREAD) -> None:
-        """``reader`` is the table's ``ColumnReader``, which only weighted sums need."""
-        self._binned, self._reader, self._threads = binned, reader, threads
+    def histograms(self, nodes: Ints) -> Histogram:
+        return self._total(self._count, nodes, nodes)
 
-    def root(self) -> Rows:
-        spans = self._threads.spans(len(self._binned.labels))
-        return [np.arange(*span, dtype=np.uint32) for span in spans]
+    def sum_histograms(self, requests: Sequence[tuple[int, Sums]]) -> Histogram:
+        return self._total(self._count_sums, np.array([node for node, _ in requests]), requests)
 
-    def divide(self, requests: Sequence[tuple[Rows, Routing]]) -> list[tuple[Rows, Rows]]:
-        sides = (self._map(self._divide, rows, routing) for rows, routing in requests)
-        return [([left for left, _ in own], [right for _, right in own]) for own in sides]
+    def repays_keeping(self, n_entries: int, n_rows: int) -> bool:
+        return self.binned.work(n_rows) >= _WORK_FOR_AN_ENTRY * n_entries + _LEAST_WORK_TO_KEEP
 
-    def histograms(self, requests: Sequence[tuple[Rows, Sums | None]]) -> list[Histogram]:
-        return [reduce(add, self._map(self._count, rows, sums)) for rows, sums in requests]
+    def _map(self, work: Any, nodes: Ints, *arguments: Any) -> list[Any]:
+        if len(self.shards) == 1:
+            return [work(self.shards[0], *arguments)]
+        n_rows = sum(np.diff(shard.spans[nodes]).sum() for shard in self.shards)
+        threads = self.threads if n_rows >= _LEAST_ROWS_FOR_THREADS else ONE_THREAD
+        return threads.map(work, [(shard, *arguments) for shard in self.shards])
 
-    def repays_keeping(self, histogram: Histogram, n_rows: int) -> bool:
-        return self._binned.work(n_rows) >= _WORK_FOR_AN_ENTRY * len(histogram.keys)
+    def _total(self, work: Any, nodes: Ints, request: Any) -> Histogram:
+        total: Histogram = reduce(add, self._map(work, nodes, request))
+        return total
 
-    def _map(self, work: Any, shards: Rows, argument: Any) -> list[Any]:
-        if len(shards) > 1 and sum(map(len, shards)) < _LEAST_ROWS_FOR_THREADS:
-            shards = [np.concatenate(shards)]
-        return self._threads.map(work, [(rows, argument) for rows in shards])
+    def _divide(self, shard: NodeRows, splits: Array, routings: Mapping[int, Routing]) -> None:
+        shard.divide(self.binned, splits)
+        for node, child in splits[["node", "child"]].tolist() if routings else ():
+            if node in routings:
+                rows, (column, goes_left, sums) = shard.of(node), routings[node]
+                if sums is None:
+                    values = self.binned.column(column, len(rows))[rows]
+                else:
+                    values = sums.binned(self.reader, rows)[:, column]
+                shard.divide_by(node, child, goes_left.take(values))
 
-    def _divide(self, rows: Ints, routing: Routing) -> tuple[Ints, Ints]:
-        if routing.sums is None:
-            values = self._binned.column(routing.column, len(rows))
-            return self._binned.divide(rows, values, routing.goes_left)
-        left = routing.goes_left[routing.sums.binned(self._reader, rows)[:, routing.column]]
-        return rows[left], rows[~left]
+    def _count(self, shard: NodeRows, nodes: Ints) -> Histogram:
+        return self.binned.count(shard.rows, shard.spans.take(nodes, axis=0))
 
-    def _count(self, rows: Ints, sums: Sums | None) -> Histogram:
-        if sums is None:
-            return self._binned.count(rows)
-        values, labels = sums.binned(self._reader, rows), self._binned.labels.take(rows)
-        return DenseBins(sums.bins, values, labels, self._binned.n_classes).count_all()
+    def _count_sums(self, shard: NodeRows, requests: Sequence[tuple[int, Sums]]) -> Histogram:
+        parts, n_classes = [], self.binned.n_classes
+        for node, sums in requests:
+            rows = shard.of(node)
+            values, labels = sums.binned(self.reader, rows), self.binned.labels.take(rows)
+            parts.append(DenseBins(sums.bins, values, labels, n_classes).count_all().entries(0))
+        return Histogram.joined(parts, n_classes)

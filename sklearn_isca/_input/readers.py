@@ -84,6 +84,8 @@ def read_series(series: Any, name: str) -> Column:
 
 def without_int128(values: Any) -> Any:
     """A polars column of integers that NumPy has no type for, as a list."""
+    if isinstance(values, np.ndarray):
+        return values
     series = nw.from_native(values, series_only=True, pass_through=True)
     is_wide = isinstance(series, nw.Series) and series.dtype in (nw.Int128, nw.UInt128)
     return series.to_list() if is_wide else values

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import hashlib
 import pickle
 import sys
@@ -24,12 +25,20 @@ class _Kernel:
         self.function = function
         self.inline = inline
         self.compiled: Any = None
+        self.is_new = True
         _KERNELS.append(self)
 
     def __call__(self, *arguments: Any) -> Any:
         if self.compiled is None:
             with _LOCK:
                 _hand_to_numba()
+        if self.is_new and gc.isenabled():
+            self.is_new = False
+            gc.disable()  # numba makes millions of objects, and looking them over takes seconds
+            try:
+                return self(*arguments)
+            finally:
+                gc.enable()
         try:
             return self.compiled(*arguments)
         except (EOFError, pickle.UnpicklingError):  # a cache file is empty or cut short

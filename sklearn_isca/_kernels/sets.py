@@ -125,6 +125,7 @@ def _best_set(
 
 @kernel
 def best_sets(
+    entries: Ints,
     keys: Ints,
     counts: Ints,
     class_rows: Ints,
@@ -142,29 +143,31 @@ def best_sets(
 ) -> None:
     """Fill in what ``cut_gains`` left open: each categorical column's gain, net of its set's nats.
 
-    ``n_listed`` is -1 for a numeric column. ``sides`` marks the flat bins that go left.
+    ``n_listed`` is -1 for a numeric column. ``sides`` marks each node's flat bins that go left.
     """
-    width = len(class_rows)
-    order, place, sizes = np.empty(width, np.int64), np.empty(width, np.int64), np.empty(width)
-    n_classes = 0
-    for k in range(width):
-        sizes[k] = -class_rows[k]
-        n_classes += class_rows[k] > 0
-    _argsort(sizes, width, order)
-    weights, totals = np.empty(n_classes), np.empty(n_classes)
-    for k in range(n_classes):
-        place[order[k]], weights[k] = k, class_weights[order[k]]
-        totals[k] = weights[k] * class_rows[order[k]]
-    entry = 0
-    for column in range(len(n_listed)):
-        first, stop = offsets[column], offsets[column + 1]
-        if n_listed[column] >= 0:
-            own = np.zeros((stop - first, n_classes))
-            while entry < len(keys) and keys[entry] < stop * width:
-                if keys[entry] >= first * width:
-                    own[keys[entry] // width - first, place[keys[entry] % width]] = counts[entry]
-                entry += 1
-            gains[starts[column]] = _best_set(
-                own, n_listed[column], weights, totals, criterion, min_leaf, price, name_nats,
-                table, sides[first:stop],
-            )  # fmt: skip
+    width = class_rows.shape[1]
+    order, place = np.empty(width, np.int64), np.empty(width, np.int64)
+    sizes, weights = np.empty(width, np.float64), np.empty(width, np.float64)
+    totals = np.empty(width, np.float64)
+    for node in range(len(class_rows)):
+        n_classes, entry, last = 0, entries[node], entries[node + 1]
+        for k in range(width):
+            sizes[k] = -class_rows[node, k]
+            n_classes += class_rows[node, k] > 0
+        _argsort(sizes, width, order)
+        for k in range(n_classes):
+            place[order[k]], weights[k] = k, class_weights[order[k]]
+            totals[k] = weights[k] * class_rows[node, order[k]]
+        for column in range(len(n_listed) if entry < last else 0):
+            first, stop = offsets[column], offsets[column + 1]
+            if n_listed[column] >= 0:
+                own = np.zeros((stop - first, n_classes))
+                while entry < last and keys[entry] < stop * width:
+                    if keys[entry] >= first * width:
+                        at, label = keys[entry] // width - first, keys[entry] % width
+                        own[at, place[label]] = counts[entry]
+                    entry += 1
+                gains[starts[node * len(n_listed) + column]] = _best_set(
+                    own, n_listed[column], weights, totals[:n_classes], criterion, min_leaf, price,
+                    name_nats, table, sides[node, first:stop],
+                )  # fmt: skip

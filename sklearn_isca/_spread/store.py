@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from .._arrays import Ints
+from .._arrays import Array, Ints
 from .._binning.grid import Grid
-from .._binning.histograms import BinnedTable, Histogram, bin_table, refuse_large_histograms
-from .._binning.row_store import BinnedInMemory, MemoryStore, Routing, Rows, RowStore
+from .._binning.histograms import (
+    BinnedTable,
+    Histogram,
+    NodeRows,
+    bin_table,
+    refuse_large_histograms,
+)
+from .._binning.row_store import BinnedInMemory, MemoryStore, Routing, RowStore
 from .._binning.sums import ColumnReader, Sums
 from .._input.table import Table
 from .._sampling.row_sets import RowSet
@@ -24,9 +28,7 @@ from .table import SpreadLabels, SpreadTable
 
 _OVERVIEW_ROWS, _OVERVIEW_VALUES = 10_000, 2_000_000
 _ENTRIES_HELD = 2**22  # of the histograms of one round, and again of those that the client keeps
-_KEY_BITS = 44  # the rest of a key says which request it answers
 _LABEL_BYTES = 2
-_ROOT = 0
 
 
 @dataclass(frozen=True)
@@ -75,10 +77,9 @@ def store_of(table: Any, labels: Any, n_classes: int, threads: Threads) -> RowSt
 
 
 class BinnedOnDask:
-    """A node's rows are a number: division ``k`` makes the nodes ``2k + 1`` and ``2k + 2``.
+    """A division is carried out only once a histogram is asked for."""
 
-    A division is carried out only once a histogram needs it. Workers then drop the parent's rows.
-    """
+    entries_at_once = _ENTRIES_HELD
 
     def __init__(self, store: DaskStore, grid: Grid) -> None:
         bins, encoder, n_classes = grid.bins, grid.encoder, store.n_classes
@@ -91,62 +92,45 @@ class BinnedOnDask:
         self._lists: Partitions | None = None
         self._row_bytes = store.table.n_columns + _LABEL_BYTES
         self._reads_table = False
-        self._divisions: list[tuple[int, Routing]] = []
-        self._held: set[int] = set()  # the nodes whose rows are listed
-        self.prefetches = max(_ENTRIES_HELD // (len(bins.edges) * n_classes), 16)
+        self._divisions: list[tuple[Array, Mapping[int, Routing]]] = []
 
-    def root(self) -> int:
-        return _ROOT
+    def divide(self, splits: Array, routings: Mapping[int, Routing]) -> None:
+        self._divisions.append((splits, routings))
 
-    def divide(self, requests: Sequence[tuple[int, Routing]]) -> list[tuple[int, int]]:
-        first = len(self._divisions)
-        self._divisions += requests
-        return [(2 * k + 1, 2 * k + 2) for k in range(first, len(self._divisions))]
+    def histograms(self, nodes: Ints) -> Histogram:
+        return self._total(lambda local: local.histograms(nodes), reads_table=False)
 
-    def histograms(self, requests: Sequence[tuple[int, Sums | None]]) -> list[Histogram]:
-        self._reach({node for node, _ in requests})
-        counts = self._map(partial(_count, requests), [sums for _, sums in requests])
-        joined: Histogram = counts.total()
-        edges = joined.keys.searchsorted(np.arange(len(requests) + 1) << _KEY_BITS)
-        return [
-            Histogram(
-                joined.keys[a:b] - (k << _KEY_BITS), joined.counts[a:b].copy(), joined.n_classes
-            )
-            for k, (a, b) in enumerate(pairwise(edges))
-        ]
+    def sum_histograms(self, requests: Sequence[tuple[int, Sums]]) -> Histogram:
+        return self._total(lambda local: local.sum_histograms(requests), reads_table=True)
 
-    def repays_keeping(self, histogram: Histogram, n_rows: int) -> bool:
+    def repays_keeping(self, n_entries: int, n_rows: int) -> bool:
         """Each node may use the share of the client's memory that it has of the rows."""
-        return len(histogram.keys) * self._tables.n_rows <= _ENTRIES_HELD * n_rows
+        return n_entries * self._tables.n_rows <= _ENTRIES_HELD * n_rows
 
-    def _reach(self, nodes: set[int]) -> None:
-        """Have the workers list the rows of these nodes."""
-        needed: dict[int, tuple[int, Routing]] = {}
-        for node in nodes:
-            while node != _ROOT and node not in self._held and (k := (node - 1) // 2) not in needed:
-                needed[k] = self._divisions[k]
-                node = needed[k][0]
-        if needed:
-            self._held.update(2 * k + side for k in needed for side in (1, 2))
-            self._held -= {parent for parent, _ in needed.values()} - nodes
+    def _total(self, count: Callable[[BinnedInMemory], Histogram], reads_table: bool) -> Histogram:
+        divisions, self._divisions = self._divisions, []
+        if divisions:
             # Where the table is read, a whole batch would follow each of its partitions.
             if self._lists is None and not self._reads_table:
                 self._shards = self._shards.in_batches(self._row_bytes).map(_after_reading)
                 self._shards = self._shards.persist()
-            work = partial(_divide, needed, frozenset(self._held))
-            self._lists = self._map(work, [own.sums for _, own in needed.values()]).persist()
+            has_sums = any(own.sums for _, routings in divisions for own in routings.values())
+            self._lists = self._map(lambda local: _divide(divisions, local), has_sums).persist()
+        total: Histogram = self._map(count, reads_table).total()
+        return total
 
-    def _map(self, work: Callable[..., Any], sums: Sequence[Sums | None]) -> Partitions:
+    def _map(self, work: Callable[[BinnedInMemory], Any], reads_table: bool) -> Partitions:
         """Only weighted sums need the table's values, and not just their bins."""
         encoder = self._encoder
-        self._reads_table |= any(sums)
+        self._reads_table |= reads_table
 
         def on_shard(_: int, shard: _Shard, lists: _Lists, table: Table | None = None) -> Any:
             reader = None if table is None else ColumnReader(encoder, table)
-            return work(lists.rows, BinnedInMemory(shard.binned, reader))
+            rows = lists.rows or NodeRows.of_roots(0, len(shard.binned.labels))
+            return work(BinnedInMemory(shard.binned, reader, [rows]))
 
-        lists = self._lists or self._shards.map(lambda *_: _Lists({}))
-        return self._shards.map(on_shard, lists, *([self._tables] if any(sums) else []))
+        lists = self._lists or self._shards.map(lambda *_: _Lists(None))
+        return self._shards.map(on_shard, lists, *([self._tables] if reads_table else []))
 
 
 @dataclass(frozen=True)
@@ -163,12 +147,12 @@ class _Shard:
 
 @dataclass(frozen=True)
 class _Lists:
-    """One partition's rows in each node that may still be asked for."""
+    """One partition's rows in each node; ``None`` until the root is divided."""
 
-    rows: Mapping[int, Rows]
+    rows: NodeRows | None
 
     def __sizeof__(self) -> int:
-        return sum(part.nbytes for parts in self.rows.values() for part in parts)
+        return 0 if self.rows is None else self.rows.rows.nbytes + self.rows.spans.nbytes
 
 
 def _after_reading(_: int, shard: _Shard) -> _Shard:
@@ -179,24 +163,11 @@ def _after_reading(_: int, shard: _Shard) -> _Shard:
 
 
 def _divide(
-    divisions: Mapping[int, tuple[int, Routing]],
-    kept: Collection[int],
-    listed: Mapping[int, Rows],
-    local: BinnedInMemory,
+    divisions: Sequence[tuple[Array, Mapping[int, Routing]]], local: BinnedInMemory
 ) -> _Lists:
-    rows = dict(listed)
-    for k, (parent, routing) in sorted(divisions.items()):
-        own = local.root() if parent == _ROOT else rows[parent]
-        ((rows[2 * k + 1], rows[2 * k + 2]),) = local.divide([(own, routing)])
-    return _Lists({node: rows[node] for node in kept})
-
-
-def _count(
-    requests: Sequence[tuple[int, Sums | None]], listed: Mapping[int, Rows], local: BinnedInMemory
-) -> Histogram:
-    """The histograms for all the requests, joined so that they add up in one step."""
-    own = local.histograms(
-        [(local.root() if node == _ROOT else listed[node], sums) for node, sums in requests]
-    )
-    keys = np.concatenate([part.keys + (k << _KEY_BITS) for k, part in enumerate(own)])
-    return Histogram(keys, np.concatenate([part.counts for part in own]), own[0].n_classes)
+    """On a copy, since a task may be run again."""
+    (rows,) = local.shards
+    rows = NodeRows(rows.rows.copy(), rows.spans.copy())
+    for division in divisions:
+        replace(local, shards=[rows]).divide(*division)
+    return _Lists(rows)

@@ -129,7 +129,10 @@ def _invert_binomial(e: Floats, n: Floats, level: Floats) -> Floats:
 def _log_tail(e: Floats, n: Floats, t: Floats, log_mass: Floats) -> tuple[Floats, Floats]:
     """``ln P(Bin <= e)``, and the log of its ratio to ``P(Bin = e)``."""
     p, q = -np.expm1(-t), np.exp(-t)
-    tail = np.where(p < 0.5, special.betaincc(e + 1, n - e, p), special.betainc(n - e, e + 1, q))
+    tail, is_low = np.empty_like(t), p < 0.5
+    tail[is_low] = special.betaincc(e[is_low] + 1, (n - e)[is_low], p[is_low])
+    if not is_low.all():
+        tail[~is_low] = special.betainc((n - e)[~is_low], e[~is_low] + 1, q[~is_low])
     log_tail = np.log(tail)
     log_ratio = log_tail - log_mass
     deep = tail < _SMALLEST_DIRECT_TAIL

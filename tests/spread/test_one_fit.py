@@ -18,8 +18,9 @@ from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, InputWarning, Project
 from sklearn_isca._binning.code_book import build_code_book
 from sklearn_isca._binning.grid import Grid
 from sklearn_isca._binning.histograms import Histogram
-from sklearn_isca._binning.row_store import MemoryStore, Routing
+from sklearn_isca._binning.row_store import MemoryStore
 from sklearn_isca._input.table import read_table
+from sklearn_isca._kernels.histograms import BY_BIN, SPLIT
 from sklearn_isca._sampling import row_sets
 from sklearn_isca._spread.partitions import Partitions
 from sklearn_isca._spread.store import BinnedOnDask, DaskStore
@@ -172,23 +173,26 @@ def test_a_node_stays_usable_after_it_was_divided():
     counts = []
     for store in spread, MemoryStore(read_table(X), y, 2):
         rows = store.bin(Grid.of(book.encoder, book.bins))
-        nodes = [rows.root()]
-        for parent, column in (0, 0), (1, 1), (3, 2), (1, 3):
-            goes_left = np.arange(book.bins.n_cuts[column] + 2) < 8
-            nodes += rows.divide([(nodes[parent], Routing(column, goes_left))])[0]
-        asked = [rows.histograms([(nodes[k], None) for k in ks]) for ks in ([5], [1, 8], [3, 2, 0])]
-        counts.append([(h.keys.tolist(), h.counts.tolist()) for own in asked for h in own])
+        counts.append([])
+        for divisions, asked in ([(0, 1), (1, 3), (3, 5)], [5]), ([(1, 7)], [1, 8]), ([], [2, 0]):
+            for node, child in divisions:
+                at = book.bins.offsets[column := child // 2] + 7
+                rows.divide(np.array([(node, child, 0, column, at, BY_BIN, 0, 0)], SPLIT), {})
+            own = rows.histograms(np.array(asked))
+            counts[-1].append([own.starts.tolist(), own.keys.tolist(), own.counts.tolist()])
     assert counts[0] == counts[1]
 
 
 def test_counts_may_pass_32_bits(monkeypatch):
     """Every row is counted 2^24 times in the search."""
-    histograms = BinnedOnDask.histograms
+    histograms, class_counts = BinnedOnDask.histograms, DaskStore.class_counts
 
     def magnified(*arguments):
-        return [Histogram(h.keys, h.counts << 24, h.n_classes) for h in histograms(*arguments)]
+        own = histograms(*arguments)
+        return Histogram(own.starts, own.keys, own.counts << 24, own.n_classes)
 
     monkeypatch.setattr(BinnedOnDask, "histograms", magnified)
+    monkeypatch.setattr(DaskStore, "class_counts", lambda *a: class_counts(*a) << 24)
     X = numbers(2000)[0]
     y = (X[:, 3] > 0.5) & (X[:, 1] < 0)
     tree = GreedyTreeISCA(max_leaf_nodes=3).fit(da.from_array(X, chunks=(700, -1)), y)

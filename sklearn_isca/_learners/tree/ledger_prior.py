@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,22 +10,9 @@ import numpy as np
 
 from ..._arrays import Floats, Ints
 from ..._binning.code_book import CodeBook
+from ..._kernels.cell_weights import N_NAMED
 from ..._models.tree import Tree
 from ..label_prior import label_nats, sibling_rebate
-
-
-class SplitCost(NamedTuple):
-    """Nats, without the pointers to rows that hold the ``named`` cuts or category codes."""
-
-    column: float
-    cut: float
-    route: float
-    named: tuple[float, ...] = ()
-    optimism: float = 0.0  # how far a sum's gain on its own rows flatters it; it only steers
-
-    @property
-    def nats(self) -> float:
-        return self.column + self.cut + self.route
 
 
 class TreeLedger(NamedTuple):
@@ -48,25 +34,16 @@ class TreeCost:
 
     book: CodeBook
     children: Ints
-    splits: Sequence[SplitCost]
+    costs: Floats  # of each node's split, as `cell_weights` lays them out; 0 at a leaf
     stop_nats: Floats
     go_nats: Floats
     reference_rows: Ints  # by node and class
     expected: Floats
 
-    @classmethod
-    def of(
-        cls,
-        book: CodeBook,
-        children: Ints,
-        splits: Sequence[SplitCost | None],
-        leaves: Sequence[tuple[float, Ints, Floats]],
-    ) -> TreeCost:
-        """``leaves`` come from ``TreePrior.as_leaf``."""
-        odds, reference_rows, expected = map(np.array, zip(*leaves, strict=True))
-        stop_nats, go_nats = np.logaddexp(0, [odds, -odds])
-        costs = [cost or SplitCost(0.0, 0.0, 0.0) for cost in splits]
-        return cls(book, children, costs, stop_nats, go_nats, reference_rows, expected)
+    @property
+    def split_nats(self) -> Floats:
+        """Without the pointers to the rows that hold named values."""
+        return np.asarray(self.costs[:, :N_NAMED].sum(axis=1))
 
     def label_nats(self, n_labels: int) -> tuple[Floats, Floats]:
         """Each label's cost at each node, and the rebate where both children are leaves."""
@@ -79,43 +56,31 @@ class TreeCost:
         left, right = tree.label[self.children[is_twig]].T
         if (left == right).any():
             raise ValueError("The tree has two sibling leaves of one class, which no fit returns.")
-        for node, split in tree.inner_splits.items():
-            if not math.isfinite(self.splits[node].nats):
-                raise ValueError(
-                    f"The reference rows do not offer the split of node {node}: {split}."
-                )
 
         # All classes that the book lacks cost the same, so the first stands for each.
-        n_new, places = (
-            len(np.unique(labels[labels >= book.n_classes])),
-            labels.clip(max=book.n_classes),
-        )
+        n_new = len(set(labels[labels >= book.n_classes].tolist()))
+        places = np.minimum(labels, book.n_classes)
         nats, rebates = self.label_nats(book.n_classes + n_new)
         labelling = (
             nats[is_leaf, places].sum() + rebates[is_twig].sum() + book.new_class_nats(n_new)
         )
-        return TreeLedger(
-            float(self.go_nats[~is_leaf].sum() + self.stop_nats[is_leaf].sum()),
-            sum(cost.column for cost in self.splits),
-            sum(cost.cut for cost in self.splits),
-            sum(cost.route for cost in self.splits),
-            float(labelling),
-            [
-                (split.used_columns[0], value)
-                for node, split in tree.inner_splits.items()
-                for value in self.splits[node].named
-            ],
-            *self._paths(tree),
-        )
+        columns, cuts, routes = self.costs[:, :N_NAMED].sum(axis=0).tolist()
+        named = []
+        for node in self.costs[:, N_NAMED].nonzero()[0].tolist():
+            split, count = tree.inner_splits[node], int(self.costs[node, N_NAMED])
+            form = split.kernel_form()  # the codes that the book lacks come last
+            named += [(split.used_columns[0], v) for v in form.members[-count:] or [form.threshold]]
+        shape = float(self.go_nats[~is_leaf].sum() + self.stop_nats[is_leaf].sum())
+        return TreeLedger(shape, columns, cuts, routes, float(labelling), named, *self._paths(tree))
 
     def _paths(self, tree: Tree) -> tuple[Floats, Ints]:
         """A path pays for its splits, a side at each, its stop, and its own label."""
-        book, n_nodes = self.book, len(self.splits)
-        nats, pointers = np.zeros(n_nodes), np.zeros(n_nodes, dtype=np.int64)
-        for node in tree.inner_splits:
-            cost, below = self.splits[node], self.children[node]
-            nats[below] = nats[node] + self.go_nats[node] + cost.nats + math.log(2)
-            pointers[below] = pointers[node] + len(cost.named)
+        book, steps = self.book, (self.go_nats + self.split_nats + math.log(2)).tolist()
+        above, names, n_named = [0.0], [0.0], self.costs[:, N_NAMED].tolist()
+        for parent in tree.parents[1:].tolist():
+            above.append(above[parent] + steps[parent])
+            names.append(names[parent] + n_named[parent])
+        nats, pointers = np.array(above), np.array(names, dtype=np.int64)
         is_new = tree.label >= book.n_classes
         for n_new, own in enumerate((~is_new, is_new)):
             if own.any():

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -28,10 +29,10 @@ class Monotony:
 
     signs: dict[int, int]
 
-    def allows(self, split: Split, left_rows: Ints, class_rows: Ints) -> bool:
-        """Whether class 1 is commoner on the side where it has to be."""
+    def allows(self, terms: Iterable[tuple[int, float]], left_rows: Ints, class_rows: Ints) -> bool:
+        """Whether class 1 is commoner where it has to be, for a cut of these weighted columns."""
         rise = class_rows[1:].sum() / class_rows.sum() - left_rows[1:].sum() / left_rows.sum()
-        return all(rise * self.signs[c] * weight >= 0 for c, weight in self._terms(split))
+        return all(rise * self.signs.get(column, 0) * weight >= 0 for column, weight in terms)
 
     def mend_labels(self, tree: Tree) -> Tree:
         """Change the labels that cost the fewest errors, and join the leaves that then agree."""

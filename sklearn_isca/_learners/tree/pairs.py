@@ -23,13 +23,18 @@ def screen_pairs(values: Ints, labels: Ints) -> Pairs:
     ``values`` holds bins, by column and row.
     """
     n_columns, n_rows = values.shape
-    medians = np.partition(values, n_rows // 2, axis=1)[:, n_rows // 2, None]
-    signs = np.vstack([(values > medians) * 1.0 - (values < medians), labels])
+    medians = np.sort(values, axis=1, kind="stable")[:, n_rows // 2, None]
+    signs = np.empty((n_columns + 1, n_rows))
+    signs[:-1] = (values > medians).view(np.int8) - (values < medians).view(np.int8)
     signs[-1] = labels == np.bincount(labels).argmax()
-    signs -= signs.mean(axis=1, keepdims=True)
-    signs /= np.sqrt((signs**2).mean(axis=1, keepdims=True) + 0.05)  # rare values count for less
-    gains = np.triu((signs[:-1] * signs[-1]) @ signs[:-1].T, 1).ravel() ** 2 / (2 * n_rows)
-    gains = gains.round(6)
+    signs -= signs.sum(axis=1, keepdims=True) / n_rows
+    scales = 1 / np.sqrt(
+        np.einsum("ij,ij->i", signs, signs) / n_rows + 0.05
+    )  # rare values weigh less
+    products = (
+        (signs[:-1] * signs[-1]) @ signs[:-1].T * np.outer(scales[:-1], scales[:-1] * scales[-1])
+    )
+    gains = (np.triu(products, 1).ravel() ** 2 / (2 * n_rows)).round(6)
     evidence, places = float(gains.max()) - 2 * math.log(n_columns), []
     for _ in range(2):
         places += divmod(best := int(gains.argmax()), n_columns)

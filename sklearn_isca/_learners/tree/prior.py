@@ -7,54 +7,49 @@ it and on the reference rows, so nothing here can depend on a counted row that i
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._arrays import Bools, Floats, Ints
+from ..._arrays import Array, Bools, Floats, Ints
 from ..._binning.code_book import CodeBook
-from ..._binning.histograms import BinnedTable, Histogram, bin_table
+from ..._binning.histograms import NodeRows, bin_table, with_room
 from ..._binning.sums import ColumnReader
-from ..._kernels.cell_weights import BEST_GAIN, COLUMN, INFORMED
+from ..._kernels.cell_weights import (
+    BEST_GAIN,
+    CELL,
+    COLUMN_NATS,
+    OPTIMISM,
+    ROUTE_NATS,
+    divide_cells,
+    narrow,
+)
+from ..._kernels.histograms import BY_BIN, IN_BIN, OTHER, SPLIT
 from ..._models.splits import CategorySet, Cut, IsMissing, Split, WeightedSum
-from ..._models.tree import Tree
+from ..._models.tree import LEAF, Tree
 from .cut_prior import TRUST, CutWeights, weigh_cuts, whole_reach
-from .ledger_prior import SplitCost, TreeCost, TreeLedger
+from .ledger_prior import TreeCost, TreeLedger
 from .scoring import Scorer
-from .set_prior import blind_log_weight, informed_log_weight
+from .set_prior import Categories, is_open
 from .sum_prior import SumMenu, SumPrior
 
 # Tuned for tightness. Any values give a true bound.
 _PURE_ODDS, _PURE_ODDS_PER_LOG_ROW = -0.4, -0.7  # log odds of splitting a cell
 _MIXED_ODDS, _MIXED_ODDS_PER_EVIDENCE, _MOST_ODDS = -1.8, 0.35, 3.0
 _TO_USED, _TO_HELPFUL, _TO_ALL = 0.1, 0.2, 0.05  # the columns' weight that moves at each split
-_INHERITED_ROWS = 0.7  # the weight of the class shares of the cells above
 _MOST_BLIND_ROWS = 20_000  # that a prior which is not informed follows down the tree
+_ENTRIES_AT_ONCE = 2**18
 
 
-@dataclass(slots=True)
-class Cell:
-    rows: Ints  # the reference rows inside
-    class_rows: Ints
-    expected: Floats  # class shares, from the reference rows of the cells above
-    reach: dict[int, tuple[int, int, int]]  # of the columns that the path has narrowed
-    alive: dict[int, Bools]  # of the categorical ones among them: the bins that reach the cell
-    column_prior: Floats
-    evidence: float | None = None  # for splitting; `offer` works it out
-
-    @property
-    def is_mixed(self) -> bool:
-        return len(self.rows) > max(self.class_rows.tolist(), default=0)
-
-
-class Offer(NamedTuple):
-    """The weights of all splits of one cell."""
+class Offers(NamedTuple):
+    """The weights of all splits of some cells, each of which is known by its place here."""
 
     cuts: CutWeights
-    histogram: Histogram  # of its reference rows, if a column has categories
-    sums: SumMenu | None
+    columns: Floats  # their weights before a cell's own rows are read
+    sums: Mapping[int, SumMenu]
 
 
 class TreePrior:
@@ -68,237 +63,265 @@ class TreePrior:
         max_terms: float = 1,
         least_sum_rows: float = 0,
     ) -> None:
-        self.book, self._informed, self.has_sums = book, informed, max_terms > 1
-        self._bins = bins = book.bins
-        self._n_classes = max(book.n_classes, 1)
-        self._scorer = Scorer(bins, np.ones(self._n_classes), Scorer.listed_in(bins))
-        self._reader = ColumnReader(book.encoder, book.table)
-        self._sums = SumPrior(book, self._reader, max_terms, informed) if max_terms > 1 else None
-        self._least_sum_rows = least_sum_rows
-        self._reach = whole_reach(bins, missing=True)
-        for column in book.encoder.categories:
-            self._reach[:, column] = self._set_reach(column, self._alive(None, column))
-        self._no_rows = Histogram(np.arange(0), np.arange(0), self._n_classes)
+        self.book, self.informed, self.has_sums = book, informed, max_terms > 1
+        bins, self.table, self.labels = book.bins, book.table, book.labels
+        if not (informed or self.has_sums) and book.n_rows > _MOST_BLIND_ROWS:
+            rows = np.arange(_MOST_BLIND_ROWS) * book.n_rows // _MOST_BLIND_ROWS
+            self.table, self.labels = book.table.take(rows), book.labels[rows]
+        self.binned = bin_table(bins, book.encoder, self.table, self.labels, book.n_classes)
+        self.scorer = Scorer(bins, np.ones(self.binned.n_classes), Scorer.listed_in(bins))
+        self.reader = ColumnReader(book.encoder, self.table)
+        self.sums = SumPrior(book, self.reader, max_terms, informed) if self.has_sums else None
+        self.least_sum_rows = least_sum_rows
+        self.reach = whole_reach(bins, missing=True)
+        for column in book.encoder.categories:  # a reach of two bins marks it as open
+            first, alive = bins.offsets[column], np.ones(bins.n_cuts[column] + 2, dtype=bool)
+            self.reach[0, :, column] = first, first + is_open(book, column, alive), 0
         # The chance of a kind of value that none of the reference rows has.
-        self._surprise = min(2 / (book.n_rows + 2), 0.5)
+        surprise = min(2 / (book.n_rows + 2), 0.5)
+        self.follower_nats = -math.log1p(-surprise), -math.log(surprise)
 
     def ledger(self, tree: Tree) -> TreeLedger:
         """What a finished tree costs. Raises ValueError if this prior gives it no weight."""
-        cells, costs = {0: self.root()}, list[SplitCost | None]()
-        leaves = []
-        for node, split in enumerate(tree.splits):
-            cell, cost = cells.pop(node), None
-            if split is not None:
-                cost, *below = self.divide(cell, self.offer(cell), split)
-                cells.update(zip(tree.children[node].tolist(), below, strict=True))
-            costs.append(cost)
-            leaves.append(self.as_leaf(cell))
-        return TreeCost.of(self.book, tree.children, costs, leaves).ledger(tree)
+        cells, children = Cells(self), tree.children.tolist()
+        numbers, level, n_cells = [0] * len(children), [0], 1  # siblings' cells are neighbours
+        while level:
+            inner = [node for node in level if children[node][0] != LEAF]
+            # A leaf's weight depends on the splits that it forgoes, if its rows are mixed.
+            nodes = inner + [node for node in level if children[node][0] == LEAF]
+            level = [child for node in inner for child in children[node]]
+            for number, child in enumerate(level, n_cells):
+                numbers[child] = number
+            n_cells, own = n_cells + len(level), np.array([numbers[node] for node in nodes])
+            own = own[cells.records["is_mixed"][own] | (np.arange(len(own)) < len(inner))]
+            for batch in batches(cells.entries(own), _ENTRIES_AT_ONCE):
+                offers = cells.offer(own[batch])
+                splits = [
+                    (numbers[n], numbers[children[n][0]], tree.splits[n]) for n in inner[batch]
+                ]
+                if splits:
+                    cells.divide(offers, *self.records(splits))
+            cells.forget(own.tolist())
+        cost = cells.cost(np.array(numbers), tree.children)
+        for node in np.flatnonzero(~np.isfinite(cost.split_nats)).tolist():
+            raise ValueError(
+                f"The reference rows do not offer the split of node {node}: {tree.splits[node]}."
+            )
+        return cost.ledger(tree)
 
-    def root(self) -> Cell:
-        n_rows, n_columns = self.book.n_rows, self.book.table.n_columns
-        count = n_rows if self._informed or self.has_sums else min(n_rows, _MOST_BLIND_ROWS)
-        rows = (np.arange(count) * n_rows // max(count, 1)).astype(np.uint32)
-        shares = np.full(self.book.n_classes, 1 / self._n_classes)
-        return Cell(rows, self._class_rows(rows), shares, {}, {}, np.full(n_columns, 1 / n_columns))
+    def records(self, splits: list[tuple[int, int, Any]]) -> tuple[Array, dict[int, Split]]:
+        """The arguments of ``Cells.divide``, from each cell, its left child and its split."""
+        bins, (lows, highs) = self.book.bins, self.book.rounding_bands
+        records, others = [], {}
+        for place, (node, child, split) in enumerate(splits):
+            column, kind = split.used_columns[0], OTHER
+            first, at = bins.offsets[column], bins.offsets[column + 1] - 2
+            if isinstance(split, IsMissing) and not bins.is_categorical[column]:
+                kind = BY_BIN
+            elif isinstance(split, Cut) and not bins.is_categorical[column]:
+                band, last = split.rounding_band, at  # bands place a cut: they ignore rounding
+                at = first + lows[first:last].searchsorted(band[0] if band else split.threshold)
+                if band is None:
+                    kind = IN_BIN
+                elif at < last and (*band, split.threshold) == (
+                    lows[at],
+                    highs[at],
+                    bins.edges[at],
+                ):
+                    kind = BY_BIN
+            if kind != BY_BIN:
+                others[place] = split
+            records.append((node, child, place, column, at, kind, split.missing_left, False))
+        return np.array(records, dtype=SPLIT), others
 
-    def offer(self, cell: Cell, *, with_sums: bool = True) -> Offer:
+    @cached_property
+    def has_unlisted(self) -> dict[int, bool]:
+        rows, categories = np.arange(self.table.n_rows), self.book.encoder.categories.items()
+        return {c: bool((self.reader.column(c, rows) >= len(own)).any()) for c, own in categories}
+
+
+class Cells:
+    """The cells of one tree as they are divided, by number. Siblings have neighbouring numbers.
+
+    With ``roots``, each reference row of ``prior.table`` starts in its own one of several roots.
+    """
+
+    def __init__(self, prior: TreePrior, roots: Ints | None = None, n_roots: int = 1) -> None:
+        self.prior, self.book, width = prior, prior.book, prior.binned.n_classes
+        self.rows = NodeRows.of_roots(0, len(prior.labels), roots, n_roots)
+        keys = prior.labels if roots is None else roots * width + prior.labels
+        self._class_rows = np.bincount(keys, minlength=n_roots * width).reshape(n_roots, width)
+        self.records = np.array(
+            [(-1, -1, 0, 0, 0, sum(n), sum(n) > max(n), np.nan) for n in self._class_rows.tolist()],
+            dtype=CELL,
+        )
+        self._expected = np.full((n_roots, width), 1 / width)  # class shares, from the cells above
+        self.costs = np.empty((n_roots, OPTIMISM + 1))  # of each cell's latest split
+        n_columns = self.book.table.n_columns
+        self._columns = dict.fromkeys(range(n_roots), np.full(n_columns, 1 / n_columns))
+        self._alive: dict[int, Bools] = {}  # below a set: the bins of its column that get there
+
+    def entries(self, nodes: Ints) -> Ints:
+        """About how many numbers their offers hold."""
+        return entries_of(self.records["size"][nodes], self.prior.scorer)
+
+    def offer(self, nodes: Ints, *, with_sums: bool = True) -> Offers:
         """Without sums it is cheaper, and fit only to steer a search."""
-        is_mixed = cell.is_mixed and (self._informed or (self.has_sums and with_sums))
-        is_read = is_mixed or (len(cell.rows) > 0 and bool(self.book.encoder.categories))
-        counts = self.binned.count(cell.rows) if is_read else self._no_rows
-        class_rows = cell.class_rows if is_mixed else np.zeros(self._n_classes, dtype=np.int64)
-        gains = self._scorer.gains(counts if is_mixed else self._no_rows, class_rows)
-        reach = self._reach.copy()
-        for column, own in cell.reach.items():
-            reach[:, column] = own
-        trust = TRUST * (is_mixed and self._informed)
-        cuts = weigh_cuts(self._bins, gains, self.book.has_missing, reach, cell.column_prior, trust)
-        sums = None
-        if (
-            self._sums is not None
-            and is_mixed
-            and with_sums
-            and len(cell.rows) >= self._least_sum_rows
-        ):
-            sums = self._sums.menu(cell.rows, cell.class_rows, cuts)
-        cell.evidence = cuts.evidence if sums is None else max(cuts.evidence, sums.cuts.evidence)
-        return Offer(cuts, counts if self.book.encoder.categories else self._no_rows, sums)
+        prior, book, spans = self.prior, self.book, self.rows.spans.take(nodes, axis=0)
+        sums = prior.sums if with_sums else None
+        is_read = self.records["is_mixed"].take(nodes) & (prior.informed or sums is not None)
+        counts = prior.binned.count(self.rows.rows, spans * is_read[:, None])
+        gains = prior.scorer.gains(counts, self._class_rows.take(nodes, axis=0))
+        reaches = prior.reach.repeat(len(nodes), axis=0)
+        narrow(self.records, nodes, reaches)
+        columns = np.array([self._columns[node] for node in nodes.tolist()])
+        trusts = is_read * (TRUST * prior.informed)
+        cuts = weigh_cuts(book.bins, gains, book.has_missing, reaches, columns, trusts)
+        evidence, menus = self.records["evidence"], {}
+        evidence[nodes] = cuts.evidence
+        for place in is_read.nonzero()[0].tolist() if sums else ():
+            node, rows = nodes[place], self.rows.of(nodes[place])
+            is_large = sums is not None and len(rows) >= prior.least_sum_rows
+            if is_large and (menu := sums.menu(rows, self._class_rows[node], cuts, place)):
+                menus[place], evidence[node] = menu, max(evidence[node], menu.cuts.evidence[0])
+        return Offers(cuts, columns, menus)
 
-    def as_leaf(self, cell: Cell) -> tuple[float, Ints, Floats]:
-        """The log odds of splitting rather than stopping, and what sets the labels' weights."""
-        if not self._informed:
-            even = np.full(self.book.n_classes, 1 / self._n_classes)
-            return _PURE_ODDS, np.zeros_like(cell.class_rows), even
-        odds = _PURE_ODDS + _PURE_ODDS_PER_LOG_ROW * math.log1p(len(cell.rows))
-        if cell.is_mixed:
-            if cell.evidence is None:
-                self.offer(cell)
-            assert cell.evidence is not None
-            odds = min(_MIXED_ODDS + _MIXED_ODDS_PER_EVIDENCE * cell.evidence, _MOST_ODDS)
-        return odds, cell.class_rows, cell.expected
+    def forget(self, nodes: list[int]) -> None:
+        """Free what only an offer of these cells would need."""
+        for node in nodes:
+            self._columns.pop(node, None)
 
-    def usual_route(self, cell: Cell, split: Split) -> bool:
-        """Whether missing values go left when nothing speaks for a side: with the larger one."""
-        return 2 * int(np.count_nonzero(self._sends_left(cell, split))) > len(cell.rows)
+    def divide(self, offers: Offers, splits: Array, others: Mapping[int, Split]) -> Floats:
+        """Make the children of ``splits``, settle their free routes, and return their costs.
 
-    def usual_side(self, cell: Cell, offer: Offer, column: int, left: Bools) -> bool:
-        """Whether the bins marked ``left`` hold more reference rows than the others.
-
-        A tie goes with the first item, so that the answer turns round with the marks.
+        ``others`` has, by its place in ``splits``, each one that is no cut of the book.
         """
-        bins, _, counts = offer.histogram.between(*self._bins.offsets[column : column + 2])
-        lead = 2 * counts[left[bins]].sum() - len(cell.rows)
-        return bool(lead > 0 or (lead == 0 and left[self._items(cell, column)][:1].any()))
+        prior, book, cuts = self.prior, self.book, offers.cuts
+        nodes, children, places = splits["node"], splits["child"], splits["place"]
+        self.rows.divide(prior.binned, splits)
+        if (size := len(self.rows.spans)) > len(self.records):
+            grown = self.records, self._class_rows, self._expected, self.costs
+            self.records, self._class_rows, self._expected, self.costs = (
+                with_room(own, size) for own in grown
+            )
+        for i, split in others.items():
+            self.rows.divide_by(nodes[i], children[i], self._sends_left(nodes[i], split))
+        costs = cuts.costs(splits)
+        divide_cells(
+            *(splits, self.rows.rows, self.rows.spans, prior.binned.labels, cuts.reaches),
+            *(book.bins.offsets, book.has_missing, prior.follower_nats),
+            *(self.records, self._class_rows, self._expected, costs),
+        )
+        for i, place in enumerate(places.tolist()) if offers.sums else ():
+            if place in offers.sums:
+                costs[i, COLUMN_NATS] -= math.log1p(-offers.sums[place].share)
 
-    def reachable(self, cell: Cell, column: int) -> Bools:
-        """The listed categories that reach the cell."""
-        return self._alive(cell, column)[:-2]
+        # Columns that have been used, or have helped the reference rows so far, grow cheaper.
+        n_columns = offers.columns.shape[1]
+        columns = offers.columns.take(places, axis=0) * (1 - _TO_USED - _TO_HELPFUL - _TO_ALL)
+        columns += _TO_ALL / n_columns
+        if prior.informed:
+            gains = cuts.tables[places, BEST_GAIN]
+            columns += gains * (_TO_HELPFUL / (gains.sum(axis=1, keepdims=True) + n_columns))
+        used = np.full(len(splits), _TO_USED)
+        for i, split in others.items():
+            if isinstance(split, WeightedSum):
+                split = replace(split, missing_left=bool(splits["missing_left"][i]))
+                costs[i] = self._cost_of_sum(splits[i], split, offers.sums.get(places[i]))
+                columns[i, split.columns] += _TO_USED / len(split.columns)
+                used[i] = 0
+            elif isinstance(split, CategorySet):
+                self._divide_categories(splits[i], split, cuts, costs[i])
+            elif splits["kind"][i] == OTHER:
+                costs[i, ROUTE_NATS] = math.inf
+        columns[np.arange(len(splits)), splits["column"]] += used
+        columns /= columns.sum(axis=1, keepdims=True)
+        for child, own in zip(children.tolist(), columns, strict=True):
+            self._columns[child] = self._columns[child + 1] = own
+        self.costs[nodes] = costs
+        return costs
 
-    def divide(self, cell: Cell, offer: Offer, split: Split) -> tuple[SplitCost, Cell, Cell]:
-        """The cost of a split, and the two cells that it makes."""
-        goes_left = self._sends_left(cell, split)
-        reaches, alives = (dict(cell.reach), dict(cell.reach)), (cell.alive, cell.alive)
-        is_usual = split.missing_left == (2 * np.count_nonzero(goes_left) > len(cell.rows))
-        if isinstance(split, WeightedSum):
-            cost = SplitCost(math.inf, 0.0, 0.0) if offer.sums is None else offer.sums.cost(split)
-            cost = cost._replace(route=self._route_of_sum(cell, split, is_usual))
-        elif isinstance(split, CategorySet):
-            cost, sides = self._divide_categories(cell, offer, split)
-            alives = {**cell.alive, split.column: sides[0]}, {**cell.alive, split.column: sides[1]}
-            for reach, alive in zip(reaches, sides, strict=True):
-                reach[split.column] = self._set_reach(split.column, alive)
+    def cost(self, nodes: Ints, children: Ints) -> TreeCost:
+        """Of the tree whose nodes are these cells, and whose links are ``children``."""
+        n_known, records = self.book.n_classes, self.records
+        odds = np.full(len(nodes), _PURE_ODDS)  # of splitting rather than stopping, as a log
+        if self.prior.informed:
+            is_mixed = records["is_mixed"].take(nodes)
+            unknown = nodes[is_mixed & np.isnan(records["evidence"].take(nodes))]
+            for batch in batches(self.entries(unknown), _ENTRIES_AT_ONCE):
+                self.offer(unknown[batch])
+            odds += _PURE_ODDS_PER_LOG_ROW * np.log1p(records["size"].take(nodes))
+            mixed = _MIXED_ODDS + _MIXED_ODDS_PER_EVIDENCE * records["evidence"].take(nodes)
+            odds = np.where(is_mixed, np.minimum(mixed, _MOST_ODDS), odds)
+            rows, expected = self._class_rows[nodes, :n_known], self._expected[nodes, :n_known]
         else:
-            assert isinstance(split, (Cut, IsMissing))
-            cost, *ranges = self._divide_numbers(offer.cuts, split, is_usual)
-            reaches[0][split.column], reaches[1][split.column] = ranges
-        if offer.sums is not None and not isinstance(split, WeightedSum):
-            cost = cost._replace(column=cost.column - math.log1p(-offer.sums.share))
+            rows = np.zeros((len(nodes), n_known), dtype=np.int64)
+            expected = np.full(rows.shape, 1 / max(n_known, 1))
+        costs = np.where(children[:, :1] == LEAF, 0.0, self.costs.take(nodes, axis=0))
+        return TreeCost(self.book, children, costs, *np.logaddexp(0, [odds, -odds]), rows, expected)
 
-        gains = offer.cuts.table[BEST_GAIN] * self._informed
-        prior = _column_prior_below(cell.column_prior, gains, split.used_columns)
-        expected = cell.class_rows + _INHERITED_ROWS * cell.expected
-        expected /= len(cell.rows) + _INHERITED_ROWS
-        rows = cell.rows.compress(goes_left), cell.rows.compress(~goes_left)
-        class_rows = self._class_rows(rows[0])
-        left = Cell(rows[0], class_rows, expected, reaches[0], alives[0], prior)
-        right = Cell(rows[1], cell.class_rows - class_rows, expected, reaches[1], alives[1], prior)
-        return cost, left, right
-
-    def _sends_left(self, cell: Cell, split: Split) -> Bools:
-        """The book's encoder reads a category that is only named as new, so it goes right."""
-        if not len(cell.rows):
-            return np.zeros(0, dtype=bool)
-        if isinstance(split.feature, int):
-            return split.sends_left(self._reader.column(split.feature, cell.rows))
-        return split.sends_left(self._reader.columns(np.array(split.used_columns), cell.rows).T)
-
-    def _route_of_sum(self, cell: Cell, split: WeightedSum, is_usual: bool) -> float:
-        """Infinities can make a sum missing too. The route then moves rows, and so ``is_usual``."""
-        columns = np.array(split.columns)
-        totals = split.feature.of(self._reader.columns(columns, cell.rows).T)
-        if self.book.has_missing[columns].any() or np.isnan(totals).any():
-            return math.log(2)
-        return self._follower_nats(is_usual)
-
-    def _divide_numbers(
-        self, cuts: CutWeights, split: Cut | IsMissing, is_usual: bool
-    ) -> tuple[SplitCost, tuple[int, int, int], tuple[int, int, int]]:
-        column = split.column
-        first, stop = self._bins.offsets[column : column + 2].tolist()
-        low, high, missing = cuts.reach[:, column].tolist()
-        place, is_listed, route = stop - 2, True, 0.0
-        named: tuple[float, ...] = ()
-        if isinstance(split, Cut):
-            # Bands place a cut, since they ignore rounding.
-            lows, highs = self.book.rounding_bands
-            band, is_listed = split.rounding_band, split.rounding_band is not None
-            named = () if is_listed else (split.threshold,)
-            place = first + int(lows[first:stop].searchsorted(band[0] if band else split.threshold))
-            listed = lows[place], highs[place], self._bins.edges[place]
-            if band and (place >= stop - 2 or (*band, split.threshold) != listed):
-                route = math.inf
-            elif missing:  # where none arrives, both routes are the same classifier
-                has_missing = self.book.has_missing[column]
-                route = math.log(2) if has_missing else self._follower_nats(is_usual)
-        cut = cuts.cut_nats(column, place if is_listed else None)
-        if self._bins.is_categorical[column]:
-            cut = math.inf
-        cost = SplitCost(cuts.column_nats(column), cut, route, named)
-        left = low, min(high, place), missing * split.missing_left
-        right = max(low, place + is_listed), high, missing * (not split.missing_left)
-        return cost, left, right
+    def categories(self, node: int, column: int) -> Categories:
+        """Missing and unlisted categories are items only if a reference row has one."""
+        prior, above, records = self.prior, node, self.records
+        columns, parents = records["column"], records["parent"]
+        while above >= 0 and columns[above] != column:
+            above = parents[above]
+        n_bins, width = self.book.bins.n_cuts[column] + 2, prior.binned.n_classes
+        alive = self._alive[above] if above >= 0 else np.ones(n_bins, dtype=bool)
+        items, rows = alive.copy(), self.rows.of(node)
+        items[-2:] &= prior.has_unlisted[column], self.book.has_missing[column]
+        keys = prior.binned.column(column)[rows].astype(np.int64) * width + prior.labels.take(rows)
+        counts = np.bincount(keys, minlength=n_bins * width).reshape(n_bins, width)
+        return Categories(alive, items, counts)
 
     def _divide_categories(
-        self, cell: Cell, offer: Offer, split: CategorySet
-    ) -> tuple[SplitCost, tuple[Bools, Bools]]:
-        """A set and its complement are one partition, and new categories lie on the right."""
-        column, table = split.column, offer.cuts.table
-        first, stop = self._bins.offsets[column : column + 2].tolist()
-        alive, items = self._alive(cell, column), self._items(cell, column)
-        members, other = np.array(split.members, dtype=np.int64), stop - first - 2
-        named = members[members >= other]
-        left = np.zeros(stop - first, dtype=bool)
-        left[members[members < other]], left[-1] = True, split.missing_left
-        # The bins that are no items are expected to follow the larger side.
-        usual = self.usual_side(cell, offer, column, left)
-        followers = left[-2:][(alive & ~items)[-2:]]
-        route = sum(self._follower_nats(side == usual) for side in followers)
+        self, record: Any, split: CategorySet, cuts: CutWeights, cost: Floats
+    ) -> None:
+        (node, child, place), column = record.tolist()[:3], split.column
+        first, stop = self.book.bins.offsets[column : column + 2].tolist()
+        weights = cuts.tables[place, :, column], cuts.gains.sides[place, first:stop]
+        sides = self.categories(node, column).price(split, *weights, self.prior.follower_nats, cost)
+        for cell, alive in enumerate(sides, child):
+            own, self._alive[cell] = self.records[cell], alive
+            own["column"], own["low"] = column, first
+            own["high"] = first + is_open(self.book, column, alive)
 
-        log_weight = blind_log_weight(int(items.sum()), int(left[items].sum()))
-        suggested = offer.cuts.gains.sides[first:stop][items]
-        if table[INFORMED, column] > 0 and suggested.any():
-            share = table[INFORMED, column] / table[COLUMN, column]
-            counts = offer.histogram.table(first, stop)[items]
-            informed = math.log(share) + informed_log_weight(counts, suggested, left[items])
-            log_weight = float(np.logaddexp(math.log1p(-share) + log_weight, informed))
-        if alive[-2]:
-            log_weight -= self._follower_nats(len(named) == 0) + len(named) * math.log(2)
-        elif len(named):
-            log_weight = -math.inf
-        to_right = alive & ~left
-        left[-2] = len(named) > 0  # named categories share a bin with the new ones
-        cost = SplitCost(offer.cuts.column_nats(column), -log_weight, route, tuple(named.tolist()))
-        return cost, (alive & left, to_right)
+    def _cost_of_sum(self, record: Any, split: WeightedSum, menu: SumMenu | None) -> Floats | float:
+        """Infinities can make a sum missing too. The route then moves rows to the larger side."""
+        if menu is None:
+            return math.inf
+        cost, columns, rows = (
+            menu.cost(split),
+            np.array(split.columns),
+            self.rows.of(record["node"]),
+        )
+        totals = split.feature.of(self.prior.reader.columns(columns, rows).T)
+        is_usual = split.missing_left == (2 * len(self.rows.of(record["child"])) > len(rows))
+        has_missing = self.book.has_missing[columns].any() or np.isnan(totals).any()
+        cost[ROUTE_NATS] = math.log(2) if has_missing else self.prior.follower_nats[not is_usual]
+        return cost
 
-    def _follower_nats(self, is_usual: bool) -> float:
-        return -math.log1p(-self._surprise) if is_usual else -math.log(self._surprise)
-
-    def _alive(self, cell: Cell | None, column: int) -> Bools:
-        if cell is not None and column in cell.alive:
-            return cell.alive[column]
-        return np.ones(self._bins.n_cuts[column] + 2, dtype=bool)
-
-    def _set_reach(self, column: int, alive: Bools) -> tuple[int, int, int]:
-        """``weigh_splits`` takes a column of categories to be open if its reach has two bins."""
-        n_items = np.count_nonzero(alive[:-2]) + (alive[-1] and self.book.has_missing[column])
-        first = int(self._bins.offsets[column])
-        return first, first + int(n_items > 1), 0
-
-    def _items(self, cell: Cell, column: int) -> Bools:
-        """The bins that a set divides. Missing and unlisted categories need a reference row."""
-        items = self._alive(cell, column).copy()
-        items[-2:] &= self._has_unlisted[column], self.book.has_missing[column]
-        return items
-
-    @cached_property
-    def binned(self) -> BinnedTable:
-        book = self.book
-        return bin_table(self._bins, book.encoder, book.table, book.labels, book.n_classes)
-
-    @cached_property
-    def _has_unlisted(self) -> dict[int, bool]:
-        rows, categories = np.arange(self.book.n_rows), self.book.encoder.categories.items()
-        return {c: bool((self._reader.column(c, rows) >= len(own)).any()) for c, own in categories}
-
-    def _class_rows(self, rows: Ints) -> Ints:
-        return np.bincount(self.book.labels.take(rows), minlength=self.book.n_classes)
+    def _sends_left(self, node: int, split: Split) -> Bools:
+        """The book's encoder reads a category that is only named as new, so it goes right."""
+        rows, reader = self.rows.of(node), self.prior.reader
+        if not len(rows):
+            return np.zeros(0, dtype=bool)
+        if isinstance(split.feature, int):
+            return split.sends_left(reader.column(split.feature, rows))
+        return split.sends_left(reader.columns(np.array(split.used_columns), rows).T)
 
 
-def _column_prior_below(prior: Floats, gains: Floats, used: tuple[int, ...]) -> Floats:
-    """Columns that have been used, or have helped the reference rows so far, grow cheaper."""
-    prior = prior * (1 - _TO_USED - _TO_HELPFUL - _TO_ALL) + _TO_ALL / len(prior)
-    prior += gains * (_TO_HELPFUL / (gains.sum() + len(prior)))
-    for column in used:
-        prior[column] += _TO_USED / len(used)
-    return np.asarray(prior / prior.sum())
+def entries_of(sizes: Ints, scorer: Scorer) -> Ints:
+    """About how many numbers are held to weigh or score the splits of nodes with so many rows."""
+    n_columns, n_bins = len(scorer.bins.is_categorical), len(scorer.bins.edges)
+    held = np.minimum(sizes * n_columns, n_bins * len(scorer.class_weights))
+    return np.asarray(held + (4 * n_columns + n_bins // 16))
+
+
+def batches(entries: Ints, most: int) -> Iterator[slice]:
+    """Stretches that hold about ``most`` entries, and at least one node."""
+    first = held = 0
+    for place, own in enumerate(entries.tolist()):
+        if (held := held + own) >= most or place == len(entries) - 1:
+            yield slice(first, place + 1)
+            first, held = place + 1, 0

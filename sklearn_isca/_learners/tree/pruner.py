@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Ints
+from ..._kernels.cell_weights import N_NAMED, OPTIMISM
 from ..._kernels.pruning import DROPPED, SPLIT, prune
-from ..._models.tree import Tree
+from ..._models.tree import LEAF, Tree
 from ...bounds import Appraiser
 from ..stopping import lowest_bound
 from .grower import GrownTree
@@ -28,9 +29,8 @@ class Pruner:
 
     def __init__(self, grown: GrownTree, class_weights: Floats, name_nats: float) -> None:
         self.grown, self._class_weights, cost = grown, class_weights, grown.cost
-        own = [split.nats + len(split.named) * name_nats for split in cost.splits]
-        self._split_nats = cost.go_nats + own
-        self._optimism = np.array([split.optimism for split in cost.splits])
+        self._split_nats = cost.go_nats + (cost.split_nats + cost.costs[:, N_NAMED] * name_nats)
+        self._optimism = cost.costs[:, OPTIMISM]
         label_nats, self._twig_nats = cost.label_nats(len(class_weights))
         self._leaf_nats = cost.stop_nats[:, None] + label_nats
         # A leaf bears the name of a class that the book lacks, as if no other leaf shared it.
@@ -57,6 +57,7 @@ class Pruner:
         loss, top = self.loss(0.0), max(math.sqrt(appraiser.n_samples) / 2, 1)
         steps = (step / (_RATES_TRIED - 1) for step in range(_RATES_TRIED))
         subtrees = [self.prune(_LEAST_RATE * (top / _LEAST_RATE) ** step, loss) for step in steps]
+        subtrees = list({(own.loss, own.nats): own for own in reversed(subtrees)}.values())[::-1]
         errors, nats = [own.loss for own in subtrees], [own.nats for own in subtrees]
         best, errors_per_nat = lowest_bound(appraiser, errors, nats)
         return subtrees[best], errors_per_nat
@@ -64,10 +65,9 @@ class Pruner:
     def tree(self, subtree: Subtree) -> Tree:
         grown, kept, weights = self.grown, subtree.roles != DROPPED, self._class_weights
         roles, class_rows = subtree.roles[kept], grown.class_rows[kept]
-        nodes = zip(np.flatnonzero(kept).tolist(), roles.tolist(), strict=True)
         return Tree.assemble(
             grown.grid.encoder,
-            [grown.splits[node] if role == SPLIT else None for node, role in nodes],
+            grown.describe(np.where(roles == SPLIT, kept.nonzero()[0], LEAF)),
             (np.cumsum(kept) - 1)[grown.children[kept]],
             np.where(roles == SPLIT, (class_rows * weights).argmax(axis=1), roles),
             class_rows,

@@ -11,12 +11,12 @@ import numpy as np
 
 from ..._binning.grid import Grid
 from ..._binning.row_store import MemoryStore
-from ..._models.tree import LEAF, Tree
+from ..._models.tree import Tree
 from ..smoothing import smoothed
 from ..training import TrainingData
 from .grower import Grower, Growth
 from .monotony import MOST_LEAVES, Monotony
-from .prior import TreePrior
+from .prior import Cells, TreePrior
 
 _MOST_ROWS = 100_000
 _GAIN_PER_NAT = 0.7
@@ -30,24 +30,27 @@ def refine(tree: Tree, training: TrainingData, monotony: Monotony | None) -> Tre
     # The tree's encoder lists the book's categories first, so their codes agree.
     grid, prior = Grid.of(book.encoder, book.bins), TreePrior(book, informed=False)
     least_rows = max(round(_LEAF_ROWS_PER_ROOT * math.sqrt(table.n_rows)), 2)
-    room = (MOST_LEAVES - tree.n_leaves) / table.n_rows if monotony else math.inf
+    most_leaves = MOST_LEAVES if monotony else math.inf
+    growth = Growth(
+        "entropy", most_leaves, math.inf, least_rows, 2, 1, _GAIN_PER_NAT, 0, 0, monotony
+    )
 
-    splits, children, label = list(tree.splits), [tree.children.copy()], [tree.label]
-    counts = [tree.count_by_node(leaves, labels)]
-    for leaf in np.flatnonzero(np.bincount(leaves) >= 2 * least_rows).tolist():
-        rows = np.flatnonzero(leaves == leaf)
-        store = MemoryStore(table.take(rows), labels[rows], tree.n_classes)
-        size = 1 + np.floor(room * len(rows))
-        limits = size, math.inf, least_rows, 2, 1
-        growth = Growth("entropy", *limits, _GAIN_PER_NAT, 0.0, 0.0, monotony)
-        grower = Grower(store.bin(grid), grid, prior, tree.class_weights, growth, 0.0)
-        grown = grower.grow(len(rows), lambda _: None)
-        links = np.where(grown.children == LEAF, LEAF, grown.children + len(splits) - 1)
-        splits[leaf], children[0][leaf] = grown.splits[0], links[0]
-        splits += grown.splits[1:]
-        children.append(links[1:])
-        label.append(np.full(len(links) - 1, tree.label[leaf]))
-        counts.append(grown.class_rows[1:])
-    parts = np.concatenate(children), np.concatenate(label), np.concatenate(counts)
+    # Each leaf is a root of the growth, and the new nodes follow the tree's own.
+    ends, places = np.flatnonzero(tree.is_leaf), np.cumsum(tree.is_leaf) - 1
+    counts, n_old = tree.count_by_node(leaves, labels), len(tree.splits)
+    rows = MemoryStore(table, labels, tree.n_classes).bin(grid, places[leaves], len(ends))
+    cells = Cells(prior, places[tree.apply(prior.table)], len(ends))
+    grower = Grower(rows, grid, cells, tree.class_weights, growth, 0.0)
+    grown = grower.grow(counts[ends], table.n_rows, lambda _: None)
+    numbers = np.append(ends, n_old + np.arange(len(grown.children) - len(ends)))
+    splits = [*tree.splits, *[None] * (len(numbers) - len(ends))]
+    children, label = (
+        np.resize(own, (len(splits), *own.shape[1:])) for own in (tree.children, tree.label)
+    )
+    children[numbers] = numbers[grown.children]
+    for node, split in zip(numbers.tolist(), grown.describe(), strict=True):
+        if split is not None:
+            splits[node], label[children[node]] = split, label[node]
+    parts = children, label, np.concatenate([counts, grown.class_rows[len(ends) :]])
     finer = Tree.assemble(tree.encoder, splits, *parts, tree.class_weights)
     return smoothed(finer, tree)

@@ -16,7 +16,7 @@ from ..._kernels.sets import best_sets
 
 
 class Gains(NamedTuple):
-    """Column ``j`` has the runs from ``starts[j]`` up to ``starts[j + 1]``.
+    """Of some nodes. ``starts`` marks the runs of each of their columns in turn.
 
     All cuts of a run divide the rows alike. A categorical column has one run, for its best set.
     """
@@ -25,11 +25,7 @@ class Gains(NamedTuple):
     bins: Ints  # the first flat bin of each run
     values: Floats
     missing_left: Bools
-    sides: Bools  # by flat bin: whether a category is in its column's best set
-
-    def run_of(self, column: int, flat_bin: int) -> int:
-        first, stop = self.starts[column : column + 2].tolist()
-        return first + int(self.bins[first:stop].searchsorted(flat_bin, side="right")) - 1
+    sides: Bools  # by node and flat bin: whether a category is in its column's best set
 
 
 @dataclass(frozen=True)
@@ -49,11 +45,13 @@ class Scorer:
         return np.where(bins.is_categorical, bins.n_cuts, -1) if bins.is_categorical.any() else None
 
     def gains(self, histogram: Histogram, class_rows: Ints) -> Gains:
-        rows = histogram.keys, histogram.counts, class_rows, self.bins.offsets
+        """``class_rows`` is by node and class."""
+        rows = histogram.starts, histogram.keys, histogram.counts, class_rows, self.bins.offsets
         rules = self.class_weights, CRITERIA[self.criterion], self.min_leaf
-        sides = np.zeros(0 if self.n_listed is None else len(self.bins.edges), dtype=bool)
+        n_bins = 0 if self.n_listed is None else len(self.bins.edges)
+        sides = np.zeros((len(class_rows), n_bins), dtype=bool)
         gains = Gains(*cut_gains(*rows, self.bins.is_categorical, *rules, X_LOG_X), sides)
-        if self.n_listed is not None and len(histogram.keys):
+        if self.n_listed is not None:
             rates = self.gain_per_nat, self.name_nats
             best_sets(
                 *rows, self.n_listed, *rules, *rates, X_LOG_X, gains.starts, gains.values, sides

@@ -14,7 +14,7 @@ from ..teacher.lesson import Lesson
 from ..training import Candidate, TrainingData
 from .grower import Grower, Growth
 from .monotony import Monotony
-from .prior import TreePrior
+from .prior import Cells, TreePrior
 from .pruner import Pruner
 from .taught import JoinedRows, TaughtPruner, on_all_rows, taught_prior, teachers_share
 
@@ -94,13 +94,14 @@ def grow(
 ) -> Pruner:
     store, grid = training.store, training.grid(prior.book, rounded=rounded)
     weights, name_nats = training.class_weights, math.log(store.n_rows)
-    rows, settings = store.bin(grid), growth
+    rows, settings, class_rows = store.bin(grid), growth, store.class_counts()
     if lesson is not None:
         made_up = MemoryStore(lesson.table, lesson.labels, training.n_classes, training.threads)
         rows = JoinedRows(rows, made_up.bin(grid))
         settings = on_all_rows(growth, lesson, store.n_rows)
-    grower = Grower(rows, grid, prior, weights, settings, name_nats)
-    grown = grower.grow(training.n_counted, training.report)
+        class_rows = class_rows + made_up.class_counts()
+    grower = Grower(rows, grid, Cells(prior), weights, settings, name_nats)
+    grown = grower.grow(class_rows[None], training.n_counted, training.report)
     if lesson is None:
         return Pruner(grown, weights, name_nats)
     return TaughtPruner(grown, weights, name_nats, lesson, growth)

@@ -19,11 +19,11 @@ from ..._binning.cuts import SortedColumns
 from ..._binning.histograms import DenseBins
 from ..._binning.sums import ColumnReader, Sums
 from ..._kernels.binning import add_up
-from ..._kernels.cell_weights import BEST_GAIN
+from ..._kernels.cell_weights import BEST_GAIN, COLUMN_NATS, OPTIMISM
+from ..._kernels.histograms import BY_BIN, SPLIT
 from ..._models.splits import WeightedSum
 from .cut_prior import TRUST, CutWeights, weigh_cuts, whole_reach
 from .directions import fit_directions
-from .ledger_prior import SplitCost
 from .scoring import Scorer
 
 # Tuned for accuracy and tightness. Any values give a true bound.
@@ -44,17 +44,18 @@ class SumMenu(NamedTuple):
         columns, used = self.sums.columns[weights != 0], weights[weights != 0]
         return WeightedSum(tuple(columns.tolist()), tuple(used.tolist()), threshold, missing_left)
 
-    def cost(self, split: WeightedSum) -> SplitCost:
+    def cost(self, split: WeightedSum) -> Floats:
         """Without its route. It is infinite unless the menu has exactly this sum and cut."""
         bins = self.sums.bins
         for place in range(len(self.sums.weights)):
             first, stop = bins.offsets[place : place + 2].tolist()
             at = first + int(bins.edges[first : stop - 2].searchsorted(split.threshold))
             if at < stop - 2 and self.split(place, at, split.missing_left) == split:
-                column = self.cuts.column_nats(place) - math.log(self.share)
-                cut = self.cuts.cut_nats(place, at)
-                return SplitCost(column, cut, 0.0, optimism=float(self.optimism[place]))
-        return SplitCost(math.inf, 0.0, 0.0)
+                (cost,) = self.cuts.costs(np.array([(0, 0, 0, place, at, BY_BIN, 0, 0)], SPLIT))
+                cost[COLUMN_NATS] -= math.log(self.share)
+                cost[OPTIMISM] = self.optimism[place]
+                return np.asarray(cost)
+        return np.append(math.inf, np.zeros(OPTIMISM))
 
 
 class SumPrior:
@@ -66,13 +67,13 @@ class SumPrior:
         self._is_number: Bools = ~book.bins.is_categorical
         self._is_number[list(book.encoder.units)] = False  # times and booleans
 
-    def menu(self, rows: Ints, class_rows: Ints, cuts: CutWeights) -> SumMenu | None:
-        """``cuts`` holds the weights and gains of the cell's other splits."""
+    def menu(self, rows: Ints, class_rows: Ints, cuts: CutWeights, place: int) -> SumMenu | None:
+        """``cuts`` holds, at ``place``, the weights and gains of the cell's other splits."""
         n_rows = len(rows)
         if n_rows < _LEAST_ROWS or n_rows - class_rows.max() < _LEAST_ERRORS:
             return None
-        rows = rows[np.arange(count := min(n_rows, _MOST_ROWS)) * n_rows // count]
-        gains = np.where(self._is_number, cuts.table[BEST_GAIN], 0)
+        rows = np.sort(rows)[np.arange(count := min(n_rows, _MOST_ROWS)) * n_rows // count]
+        gains = np.where(self._is_number, cuts.tables[place, BEST_GAIN], 0)
         columns = np.argsort(-gains.round(9), kind="stable")[:_MOST_COLUMNS]
         columns = np.sort(columns[gains[columns] > 0])
         if len(columns) < 2:
@@ -83,7 +84,7 @@ class SumPrior:
         if len(columns) < 2:
             return None
         first = int(gains[columns].round(9).argmax())
-        start = cuts.best_threshold(int(columns[first]))
+        start = cuts.best_threshold(place, int(columns[first]))
         found = {
             direction.weights.tobytes(): direction
             for direction in fit_directions(values, labels, first, start, self._max_terms)
@@ -96,7 +97,7 @@ class SumPrior:
         weights = np.ascontiguousarray(weights[:, is_used])
         sums = Sums(columns[is_used], weights, _cut(add_up(values[is_used], weights), labels))
         own = self._weigh(sums, rows, n_rows / count, optimism)
-        share = float(expit(own.evidence - cuts.evidence)) if self._informed else 0.5
+        share = float(expit(own.evidence[0] - cuts.evidence[place])) if self._informed else 0.5
         return SumMenu(sums, own, min(max(share, _LEAST_SHARE), 1 - _LEAST_SHARE), optimism)
 
     def _weigh(self, sums: Sums, rows: Ints, stands_for: float, optimism: Floats) -> CutWeights:
@@ -104,10 +105,11 @@ class SumPrior:
         bins, labels, n_classes = sums.bins, self._book.labels.take(rows), self._book.n_classes
         counts = DenseBins(bins, sums.binned(self._reader, rows), labels, n_classes).count_all()
         class_rows = np.bincount(labels, minlength=n_classes)
-        gains = Scorer(bins, np.ones(n_classes)).gains(counts, class_rows)
+        gains = Scorer(bins, np.ones(n_classes)).gains(counts, class_rows[None])
         lowered = (gains.values - np.repeat(optimism, np.diff(gains.starts))) * stands_for
-        even, no_missing = np.full(len(optimism), 1 / len(optimism)), np.zeros(len(optimism), bool)
-        reach, trust = whole_reach(bins, missing=False), TRUST * self._informed
+        even = np.full((1, len(optimism)), 1 / len(optimism))
+        no_missing, reach = np.zeros(len(optimism), bool), whole_reach(bins, missing=False)
+        trust = np.array([TRUST * self._informed])
         return weigh_cuts(bins, gains._replace(values=lowered), no_missing, reach, even, trust)
 
 

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ..._arrays import Floats
+from ..._arrays import Array, Floats, Ints
 from ..._binning.histograms import Histogram
-from ..._binning.row_store import BinnedRows, Routing, Rows
+from ..._binning.row_store import BinnedRows, Routing
 from ..._binning.sums import Sums
 from ..._models.tree import Tree
 from ..teacher.lesson import Lesson
@@ -63,30 +63,23 @@ def on_all_rows(growth: Growth, lesson: Lesson, n_real: int) -> Growth:
 
 
 class JoinedRows:
-    """Real and made-up rows as one store. A node's rows are a pair, and its histograms add."""
+    """Real and made-up rows as one store, whose histograms add."""
 
     def __init__(self, real: BinnedRows, made_up: BinnedRows) -> None:
-        self._stores, self.prefetches = (real, made_up), real.prefetches
+        self._real, self._made_up, self.entries_at_once = real, made_up, real.entries_at_once
 
-    def root(self) -> Rows:
-        return tuple(store.root() for store in self._stores)
+    def divide(self, splits: Array, routings: Mapping[int, Routing]) -> None:
+        self._real.divide(splits, routings)
+        self._made_up.divide(splits, routings)
 
-    def divide(self, requests: Sequence[tuple[Rows, Routing]]) -> list[tuple[Rows, Rows]]:
-        real, made_up = (
-            store.divide([(rows[place], routing) for rows, routing in requests])
-            for place, store in enumerate(self._stores)
-        )
-        return [((a[0], b[0]), (a[1], b[1])) for a, b in zip(real, made_up, strict=True)]
+    def histograms(self, nodes: Ints) -> Histogram:
+        return self._real.histograms(nodes) + self._made_up.histograms(nodes)
 
-    def histograms(self, requests: Sequence[tuple[Rows, Sums | None]]) -> list[Histogram]:
-        real, made_up = (
-            store.histograms([(rows[place], sums) for rows, sums in requests])
-            for place, store in enumerate(self._stores)
-        )
-        return [a + b for a, b in zip(real, made_up, strict=True)]
+    def sum_histograms(self, requests: Sequence[tuple[int, Sums]]) -> Histogram:
+        return self._real.sum_histograms(requests) + self._made_up.sum_histograms(requests)
 
-    def repays_keeping(self, histogram: Histogram, n_rows: int) -> bool:
-        return any(store.repays_keeping(histogram, n_rows) for store in self._stores)
+    def repays_keeping(self, n_entries: int, n_rows: int) -> bool:
+        return any(own.repays_keeping(n_entries, n_rows) for own in (self._real, self._made_up))
 
 
 class TaughtPruner(Pruner):
@@ -100,8 +93,8 @@ class TaughtPruner(Pruner):
         lesson: Lesson,
         growth: Growth,
     ) -> None:
-        blank, parts = np.zeros(len(grown.splits)), (grown.class_rows, class_weights)
-        whole = Tree.assemble(grown.grid.encoder, grown.splits, grown.children, blank, *parts)
+        blank, parts = np.zeros(len(grown.children)), (grown.class_rows, class_weights)
+        whole = Tree.assemble(grown.grid.encoder, grown.describe(), grown.children, blank, *parts)
         leaves = whole.apply(lesson.table)
         real = grown.class_rows - whole.count_by_node(leaves, lesson.labels)
         super().__init__(grown._replace(class_rows=real), class_weights, name_nats)

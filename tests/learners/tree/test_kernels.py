@@ -11,10 +11,12 @@ from sklearn_isca import GreedyTreeISCA
 from sklearn_isca._binning.bins import Bins
 from sklearn_isca._binning.code_book import build_code_book
 from sklearn_isca._binning.cuts import SortedColumns
-from sklearn_isca._binning.histograms import DenseBins, Histogram, SparseBins, bin_table
+from sklearn_isca._binning.histograms import DenseBins, Histogram, NodeRows, SparseBins, bin_table
 from sklearn_isca._input.table import read_table
 from sklearn_isca._kernels.binning import add_up
-from sklearn_isca._kernels.cell_weights import best_splits
+from sklearn_isca._kernels.growth import NODE, best_splits, grow_best_first
+from sklearn_isca._kernels.histograms import BY_BIN, IN_BIN
+from sklearn_isca._kernels.histograms import SPLIT as SPLIT_FIELDS
 from sklearn_isca._kernels.pruning import SPLIT, prune
 from sklearn_isca._learners.tree.cut_prior import weigh_cuts, whole_reach
 from sklearn_isca._learners.tree.scoring import Scorer
@@ -44,7 +46,13 @@ def gain(counts, left, weights, criterion):
 
 def gains_of(scorer, counts):
     rows = counts[: scorer.bins.offsets[1]].sum(axis=0)
-    return scorer.gains(Histogram.of(counts.ravel(), counts.shape[1]), rows)
+    keys = np.flatnonzero(counts)
+    return scorer.gains(Histogram.joined([(keys, counts.take(keys))], len(rows)), rows[None])
+
+
+def run_of(gains, column, flat_bin):
+    first, stop = gains.starts[column : column + 2]
+    return first + gains.bins[first:stop].searchsorted(flat_bin, side="right") - 1
 
 
 def test_cuts_lie_in_distinct_intervals_between_values(seed):
@@ -97,12 +105,16 @@ def test_histograms_and_partition(seed, n_classes):
     np.add.at(expected, (values[rows] + bins.offsets[:2], labels[rows, None]), 1)
     assert (binned.count(rows).table(0, 10) == expected).all()
 
-    goes_left = rng.random(5) < 0.5
-    left, right = binned.divide(rows, binned.column(1), goes_left)
-    assert left.tolist() == rows[goes_left[values[rows, 1]]].tolist()
-    assert right.tolist() == np.setdiff1d(rows, left).tolist()
-    assert ((binned.count(left) + binned.count(right)).table(0, 10) == expected).all()
-    assert (binned.count(rows) - binned.count(left)).keys.tolist() == list(binned.count(right).keys)
+    nodes = NodeRows(rows.copy(), np.array([[0, len(rows)]]))
+    nodes.divide(binned, np.array([(0, 1, 0, 1, 5 + seed % 3, BY_BIN, seed % 2, 0)], SPLIT_FIELDS))
+    goes_left = np.isin(values[rows, 1], [*range(seed % 3 + 1), *[4] * (seed % 2)])
+    assert nodes.of(1).tolist() == rows[goes_left].tolist()
+    assert nodes.of(2).tolist() == rows[~goes_left].tolist()
+    whole, sides = binned.count(rows), binned.count(nodes.rows, nodes.spans[1:3])
+    assert ((binned.count(nodes.of(1)) + binned.count(nodes.of(2))).table(0, 10) == expected).all()
+    derived = whole.merged(sides, np.array([[-1, 0, 1], [0, 0, -1]]))
+    for side in range(2):
+        np.testing.assert_equal(derived.entries(side), sides.entries(side))
 
 
 @pytest.mark.parametrize("max_bins", [4, 255])
@@ -113,8 +125,9 @@ def test_a_sparse_table_is_cut_and_counted_as_a_dense_one(seed, max_bins):
     for table in read_table(X), read_table(sparse.csr_array(X)):
         book = build_code_book(table, labels, max_bins=max_bins)
         binned = bin_table(book.bins, book.encoder, table, labels, 3)
-        counts = binned.count(np.arange(0, 120, 3, dtype=np.uint32))
-        found.append([book.bins.edges, book.has_missing, counts.keys, counts.counts])
+        spans = np.array([[0, 30], [30, 30], [30, 31], [31, 40]])
+        counts = binned.count(np.arange(0, 120, 3, dtype=np.uint32), spans)
+        found.append([book.bins.edges, book.has_missing, counts.starts, counts.keys, counts.counts])
         found[-1] += map(binned.column, range(5))
     assert isinstance(binned, SparseBins)
     np.testing.assert_equal(*found)
@@ -132,7 +145,7 @@ def test_gains_of_cuts(seed, criterion, is_plain):
     for cut in range(6):
         routes = [np.append(np.arange(7) <= cut, side) for side in (False, True)]
         expected = [gain(counts, left, weights, criterion) for left in routes]
-        run = gains.run_of(0, cut)
+        run = run_of(gains, 0, cut)
         assert gains.values[run] == pytest.approx(max(expected))
         assert gains.values[run] == pytest.approx(expected[int(gains.missing_left[run])])
 
@@ -144,7 +157,9 @@ def test_best_set_of_categories(seed, criterion):
     gains = gains_of(scorer, counts)
     sets = [np.array(left) for left in product([False, True], repeat=7)][1:-1]
     best = max(gain(counts, left, weights, criterion) for left in sets)
-    assert gains.values[0] == pytest.approx(best) == gain(counts, gains.sides, weights, criterion)
+    assert (
+        gains.values[0] == pytest.approx(best) == gain(counts, gains.sides[0], weights, criterion)
+    )
 
 
 def two_columns(seed):
@@ -152,16 +167,17 @@ def two_columns(seed):
     values = np.column_stack([rng.choice([0, 1, 3, 4], 200), rng.choice([0, 2, 3, 6], 200)])
     labels = (values.sum(axis=1) + rng.normal(0, 2, 200) > 5).astype(int)
     counts = DenseBins(bins, values.astype(np.uint8), labels, 2).count_all()
-    return bins, Scorer(bins, np.ones(2)).gains(counts, np.bincount(labels))
+    return bins, Scorer(bins, np.ones(2)).gains(counts, np.bincount(labels)[None])
 
 
 def cut_weights(bins, gains, trust):
-    cell = np.zeros(2, bool), whole_reach(bins, missing=False), np.array([0.3, 0.7])
-    cuts = weigh_cuts(bins, gains, *cell, trust)
+    cell = np.zeros(2, bool), whole_reach(bins, missing=False), np.array([[0.3, 0.7]])
+    cuts = weigh_cuts(bins, gains, *cell, np.array([trust]))
     places = list(zip(bins.column[bins.is_cut], np.flatnonzero(bins.is_cut), strict=True))
-    nats = [cuts.column_nats(column) + cuts.cut_nats(column, at) for column, at in places]
-    nats += [cuts.column_nats(column) + cuts.cut_nats(column, None) for column in range(2)]
-    values = [max(gains.values[gains.run_of(*place)], 0) for place in places]
+    splits = [(0, 0, 0, *place, BY_BIN, 0, 0) for place in places]
+    splits += [(0, 0, 0, column, 0, IN_BIN, 0, 0) for column in range(2)]
+    nats = cuts.costs(np.array(splits, SPLIT_FIELDS))[:, :2].sum(axis=1)
+    values = [max(gains.values[run_of(gains, *place)], 0) for place in places]
     return cuts, np.exp(-np.array(nats)), np.array([*values, 0, 0])
 
 
@@ -178,13 +194,31 @@ def test_best_splits(seed):
     (bins, prior_gains), (_, gains) = two_columns(seed), two_columns(seed + 10)
     cuts, weights, _ = cut_weights(bins, prior_gains, 0.8)
     expected = (cut_weights(bins, gains, 0.0)[2] + 0.7 * np.log(weights))[:-2]
-    scores, places = best_splits(
-        *(gains.starts, gains.bins, gains.values, bins.offsets, bins.is_categorical, np.arange(14)),
-        *(prior_gains.starts, prior_gains.bins, cuts.factors, cuts.table, bins.weight_below),
-        *(cuts.reach, 0.7, 0.0, np.inf),
+    found = np.empty((1, 2)), np.empty((1, 2), dtype=np.int64)
+    best_splits(
+        *(*gains[:3], bins.offsets, bins.is_categorical, np.arange(14), *prior_gains[:2]),
+        *(cuts.factors, cuts.tables, cuts.reaches, bins.weight_below, 0.7, 0.0, np.inf, *found),
     )
+    (scores,), (places,) = found
     assert scores == pytest.approx([expected[:4].max(), expected[4:].max()])
     assert places.tolist() == [expected[:4].argmax(), 6 + expected[4:].argmax()]
+
+
+@pytest.mark.parametrize("max_leaves", [2, 9, 30])
+def test_growth_in_rounds_is_best_first(seed, max_leaves):
+    scores, nodes = np.random.default_rng(seed).integers(1, 12, 255) ** 3.0, np.zeros(255, NODE)
+    nodes["child"], nodes["parent"] = 2 * np.arange(255) + 1, (np.arange(255) - 1) // 2
+    nodes["size"], nodes["errors"], nodes["can_split"][:127], nodes["score"] = 9, 1, True, np.nan
+    expected, leaves = [0], [0]
+    for _ in range(max_leaves - 1):
+        leaves.remove(best := max((leaf for leaf in leaves if leaf < 127), key=scores.take))
+        expected += [2 * best + 1, 2 * best + 2]
+        leaves += expected[-2:]
+    missed = [0]
+    while len(missed):
+        nodes["score"][missed] = scores[missed]
+        grown, missed = grow_best_first(nodes, 1, float(max_leaves), 0.0, 0.0, 0.0, 0, 1.0)
+    assert grown.tolist() == expected
 
 
 def test_prune(seed):

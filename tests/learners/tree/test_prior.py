@@ -14,7 +14,7 @@ from sklearn_isca._binning.code_book import build_code_book
 from sklearn_isca._binning.rounding import round_cuts
 from sklearn_isca._input.table import read_table
 from sklearn_isca._learners.label_prior import label_nats, sibling_rebate
-from sklearn_isca._learners.tree.prior import TreePrior
+from sklearn_isca._learners.tree.prior import Cells, TreePrior
 from sklearn_isca._models.splits import CategorySet, Cut, IsMissing, WeightedSum
 from sklearn_isca._sampling.sizes import draw_rows, draw_seeds
 
@@ -48,13 +48,13 @@ def prior_of(X, y, **settings):
     return TreePrior(book, **settings)
 
 
-def every_split(prior, cell, offer):
+def every_split(cells, node, offers):
     """Each split, with a key that is the same for splits that make the same two cells."""
-    bins, (low, high) = prior.book.bins, prior.book.rounding_bands
+    bins, (low, high) = cells.book.bins, cells.book.rounding_bands
     for missing_left in False, True:
         for column, (first, stop) in enumerate(pairwise(bins.offsets.tolist())):
             if not bins.is_categorical[column]:
-                route = missing_left and offer.cuts.reach[2, column] > 0
+                route = missing_left and offers.cuts.reaches[0, 2, column] > 0
                 for at in range(first, stop - 2):
                     split = Cut(column, bins.edges[at], missing_left, (low[at], high[at]))
                     yield (column, at, route), split
@@ -62,7 +62,7 @@ def every_split(prior, cell, offer):
                 # One named cut stands for all: its pointer's weights sum to 1.
                 yield (column, "named", route), Cut(column, 1.25, missing_left)
                 continue
-            alive = cell.alive.get(column, np.ones(stop - first, dtype=bool))
+            alive = cells.categories(node, column).alive
             sets = product([False, True], repeat=bins.n_cuts[column])
             for left, names in product(sets, range(MOST_NAMES)):
                 members = (
@@ -72,44 +72,59 @@ def every_split(prior, cell, offer):
                 sides = np.array([*left, False, missing_left])[alive]
                 sides = sides if alive[-2] or not len(sides) else sides ^ sides[0]
                 yield (column, tuple(sides), names), CategorySet(column, members, missing_left)
-        if offer.sums is not None:
-            bins_of_sums = offer.sums.sums.bins
+        for menu in offers.sums.values():
+            bins_of_sums = menu.sums.bins
             for at in np.flatnonzero(bins_of_sums.is_cut):
-                split = offer.sums.split(bins_of_sums.column[at], at, missing_left)
+                split = menu.split(bins_of_sums.column[at], at, missing_left)
                 yield split, split
 
 
-def split_weights(prior, cell):
-    weights, children, offer = defaultdict(list), [], prior.offer(cell)
-    for key, split in every_split(prior, cell, offer):
-        cost, *cells = prior.divide(cell, offer, split)
-        weights[key].append(math.exp(-cost.nats))
-        if weights[key][-1] > 0:
-            children += cells
-    return [max(copies) for copies in weights.values()], children
+def divide(cells, node, offers, split):
+    """Return the split's nats. The children get the next two numbers after the pair above."""
+    child = node + 1 + node % 2
+    return cells.divide(offers, *cells.prior.records([(node, child, split)]))[0, :3].sum()
+
+
+def descend(cells, node, split, side):
+    divide(cells, node, cells.offer(np.array([node])), split)
+    return node + 1 + node % 2 + side
+
+
+def split_weights(cells, node):
+    """The weight of all the cell's splits, and those that have any."""
+    weights, splits, offers = defaultdict(list), [], cells.offer(np.array([node]))
+    for key, split in every_split(cells, node, offers):
+        weights[key].append(math.exp(-divide(cells, node, offers, split)))
+        splits += [split] * (weights[key][-1] > 0)
+    return sum(map(max, weights.values())), splits
+
+
+def root_weight(prior):
+    return split_weights(Cells(prior), 0)[0]
 
 
 @pytest.mark.parametrize(("n_rows", "n_classes"), [(1, 2), (4, 2), (40, 2), (300, 3)])
 def test_the_splits_of_a_cell_weigh_at_most_one(n_rows, n_classes):
     prior, rng = prior_of(*messy_rows(n_rows, n_rows, n_classes)), np.random.default_rng(0)
-    assert sum(split_weights(prior, prior.root())[0]) > 0.5
+    assert root_weight(prior) > 0.5
     for _ in range(6):
-        cell = prior.root()
+        cells, node = Cells(prior), 0
         for _ in range(4):
-            weights, children = split_weights(prior, cell)
-            assert sum(weights) <= 1 + 1e-9
-            cell = children[rng.integers(len(children))]
+            weight, splits = split_weights(cells, node)
+            assert weight <= 1 + 1e-9
+            node = descend(cells, node, splits[rng.integers(len(splits))], rng.integers(2))
 
 
 @pytest.mark.parametrize("informed", [True, False])
 def test_splits_and_weighted_sums_together_weigh_at_most_one(informed):
     prior = prior_of(*slanted_rows(80, 0), max_terms=math.inf, informed=informed)
-    cell = prior.root()
-    assert len(prior.offer(cell).sums.sums.weights) > 1
+    cells, node = Cells(prior), 0
+    assert len(cells.offer(np.array([0])).sums[0].sums.weights) > 1
     for _ in range(3):
-        weights, children = split_weights(prior, cell)
-        assert 0.8 < sum(weights) <= 1 + 1e-9
-        cell = children[-len(children) // 5]
+        weight, splits = split_weights(cells, node)
+        assert 0.8 < weight <= 1 + 1e-9
+        side = -len(splits) * 2 // 5
+        node = descend(cells, node, splits[side // 2], side % 2)
 
 
 def test_the_routes_of_a_sum_that_infinities_make_missing_weigh_at_most_one():
@@ -117,7 +132,7 @@ def test_the_routes_of_a_sum_that_infinities_make_missing_weigh_at_most_one():
     y = X[:, 0] > X[:, 1]
     X[::5] = np.inf
     prior = prior_of(X, y, max_terms=2)
-    assert 0.9 < sum(split_weights(prior, prior.root())[0]) <= 1 + 1e-9
+    assert 0.9 < root_weight(prior) <= 1 + 1e-9
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -127,7 +142,7 @@ def test_cuts_between_nearly_equal_values_weigh_at_most_one(seed):
     for values in differences, 1e16 + 2.0 * rng.integers(0, 60, 200):
         prior = prior_of(values[:, None], values > np.median(values))
         assert (np.diff(prior.book.rounding_bands[0][:-1]) > 0).all()
-        assert sum(split_weights(prior, prior.root())[0]) <= 1 + 1e-9
+        assert root_weight(prior) <= 1 + 1e-9
 
 
 def test_a_row_that_rounding_takes_past_a_cut_is_in_doubt():
