@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Floats
-from .._compose.certifying import Reached
+from .._fits.record import FitRecord
 from ..bounds import Certificate
 from ..bounds._internal import (
     METRICS,
@@ -125,13 +125,14 @@ def on_certificate(certificate: Certificate, classes: Sequence[Any], delta: floa
     return [replace(error, delta=delta / 2 if others else delta), *others]
 
 
-def on_shares_of_fit(reached: Reached, delta: float) -> list[Bet] | None:
+def on_shares_of_fit(certificate: Certificate, fit: FitRecord, delta: float) -> list[Bet] | None:
     """``None`` if the fit does not limit the shares of the predicted classes."""
-    log_level = reached.certificate.restate(delta=delta / 2)._account().log_level
-    if (counts := reached.fit.answer_counts) is None or log_level is None:
+    if (counts := fit.answer_counts) is None or certificate.class_bounds is None:
         return None
+    log_level = certificate.restate(delta=delta / 2)._account().log_level
+    assert log_level is not None  # both need a weight for the model
     low, high = limit_shares(counts[:-2], counts[-1], counts.sum(), log_level)
-    return _on_shares(reached.fit.classes.tolist(), low, high, delta / 2)
+    return _on_shares(fit.classes.tolist(), low, high, delta / 2)
 
 
 def on_shares_of_rows(counts: Mapping[Any, int], n_rows: int, delta: float) -> list[Bet]:

@@ -42,12 +42,13 @@ class Batch(NamedTuple):
         """Unless the model lists its classes, any answer is one."""
         labels, said = answers.true_classes.tolist(), answers.predicted_classes.tolist()
         classes = list(dict.fromkeys([*known, *labels, *([] if lists_classes else said)]))
+        further: dict[str, Any] = {} if answers.score is None else {"score": answers.score}
         tally = Tally.from_rows(
             places_of(labels, classes)[answers.true],
             places_of(said, classes)[answers.predicted],
             cells=groups,
             counted=counted,
-            **({} if answers.score is None else {"score": answers.score}),
+            **further,
         )
         return cls(tally, classes, None if groups is None else np.bincount(groups))
 

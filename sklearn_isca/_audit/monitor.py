@@ -11,8 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from .._arrays import Bools, Ints
-from .._compose.certifying import Reached
-from .._fits.route import refuse_training_rows
+from .._fits.route import refuse_training_rows, route_to
 from .._fits.rows import LabelledRows
 from .._input.collections import gather, is_collection
 from .._input.containers import count_rows, indexable
@@ -21,6 +20,7 @@ from .._parameters import FRACTION
 from .._persistence.saving import loaded_attributes, saved_state
 from .._render.history_picture import plot_history
 from .._sampling.groups import draw_representatives
+from ..bounds import Certificate
 from ..bounds._internal import METRICS, mean_limits, rounded_up, unspent
 from . import alarms
 from .alarms import CERTIFIED, DRIFT, Bet
@@ -125,18 +125,18 @@ class ErrorMonitor:
         self._seen_batches: set[str] = set()
         self._awaiting_labels: dict[str, int] = {}  # places in the history, by digest
         self._n_batches, self._gets_unlabelled = 0, False
-        self._place_bets(reached, stated, self.delta)
+        self._place_bets(stated, self.delta)
 
-    def _place_bets(self, reached: Reached | None, stated: list[Bet], delta: float) -> None:
+    def _place_bets(self, stated: list[Bet], delta: float) -> None:
         """The certificate, the stated limits and drift get equal shares of ``delta``."""
-        self._drift_delta = share = delta / (1 + bool(stated) + bool(reached))
-        on_shares = reached and alarms.on_shares_of_fit(reached, share)
+        certificate, fit = self._certificate, route_to(self.model).fit
+        self._drift_delta = share = delta / (1 + bool(stated) + bool(certificate))
+        on_shares = certificate and fit and alarms.on_shares_of_fit(certificate, fit, share)
         self._first_answers: dict[Any, int] = {}
         self._n_first_rows = 0 if on_shares is None else None  # None once the shares have limits
         self._bets = [*alarms.sharing(stated, share), *(on_shares or ())]
-        if reached is not None:
-            classes = reached.fit.classes.tolist()
-            self._bets[:0] = alarms.on_certificate(reached.certificate, classes, share)
+        if certificate is not None:
+            self._bets[:0] = alarms.on_certificate(certificate, classes_of(self.model), share)
 
     def update(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Count a batch of rows that the model has not seen.
@@ -166,14 +166,14 @@ class ErrorMonitor:
             X, _, y, groups = gather("A monitor takes batches in memory", X, paired, y, groups)
         if count_rows(indexable(X)) == 0 and (y is None or np.shape(y) == (0,)):
             return self
-        reached = reach_if_certified(self.model)
-        if (None if reached is None else reached.certificate) != self._certificate:
+        fit = route_to(self.model).fit
+        if self._certificate and not (fit and _is_of_one_fit(fit.certificate, self._certificate)):
             raise ValueError(
                 "The model was fitted again after this monitor was made. Start a new monitor."
             )
         X, is_labelled = own_columns(self.model, X), y is not None
         answers = self._answers(X, y)
-        if groups is None and (self._seen_groups or (reached and reached.fit.has_groups)):
+        if groups is None and (self._seen_groups or (fit and fit.has_groups)):
             warn_of_forgotten_groups()
         names, cells, counted = self._new_groups(groups, len(answers.true), is_labelled)
         codes = [answers.true] * is_labelled + [answers.predicted]
@@ -212,7 +212,7 @@ class ErrorMonitor:
         refuse_training_rows(self.model, X, y)
         answers = Answers.of(self.model, X, y)
         warn_of_new_classes(answers.true_classes.tolist(), classes_of(self.model))
-        asked = {METRICS[bet.metric].reads: repr(bet.metric) for bet in self._bets}
+        asked: dict[str, str] = {METRICS[bet.metric].reads: repr(bet.metric) for bet in self._bets}
         if asked.keys() <= {"label"}:
             return answers
         return answers._replace(score=scores_of(self.model, X, asked, "the model"))
@@ -246,7 +246,7 @@ class ErrorMonitor:
         return self.history_[-1]
 
     def _count_errors(self, batch: Batch) -> float:
-        losses, counts = batch.by_draw(batch.tally, 1.0 * batch.tally.wrong)
+        losses, counts = batch.by_draw(batch.tally, batch.tally.wrong.astype(np.float64))
         for total in [self._losses] + [self._losses_since_alarm] * self._is_outdated:
             for loss, count in zip(losses.tolist(), counts.tolist(), strict=True):
                 total[loss] = total.get(loss, 0) + count
@@ -353,7 +353,8 @@ class ErrorMonitor:
         ErrorMonitor.__init__(self, old["model"], delta=old["delta"])
         log_wealth, n_batches = old.pop("_log_wealth"), old["_n_batches"]
         # The new alarms share the capital that it had kept for later batches.
-        self._place_bets(reach_if_certified(self.model), [], self.delta * unspent(n_batches))
+        self._certificate = old["_certificate"]
+        self._place_bets([], self.delta * unspent(n_batches))
         if self._certificate is not None:
             delta = self._bets[0].delta / unspent(n_batches)
             log_wealth = log_wealth + math.log(self.delta / delta)
@@ -365,6 +366,11 @@ class ErrorMonitor:
         self._seen_groups = set(salted(old.pop("_seen_groups"), self._salt))
         self._seen_batches = {digest.hex() for digest in old.pop("_seen_batches")}
         vars(self).update({k: dict(v) if isinstance(v, Counter) else v for k, v in old.items()})
+
+
+def _is_of_one_fit(one: Certificate, other: Certificate) -> bool:
+    """A pipeline or a search restates the rest of its classifier's certificate."""
+    return (one.subject, one.class_tallies) == (other.subject, other.class_tallies)
 
 
 def _first_answers(

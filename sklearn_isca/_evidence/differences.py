@@ -138,8 +138,8 @@ def _state(value: Any) -> dict[str, Any] | None:
         return None
     if isinstance(reduced, str):
         return None
-    _, arguments, state, *items = (*reduced, None)
-    return {"()": [arguments, [list(own or ()) for own in items[:2]]], "": state}
+    items = [list(own or ()) for own in reduced[3:5]]  # as pickle would store it
+    return {"()": [reduced[1], items], "": reduced[2] if len(reduced) > 2 else None}
 
 
 def _equal(stated: Array, found: Array, *, exactly: bool) -> Bools:

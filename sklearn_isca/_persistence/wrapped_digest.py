@@ -52,7 +52,7 @@ def _checksum(objects: list[Any]) -> str:
         if isinstance(value, _SCALARS):
             digest.update(ascii(_plain(value)).encode())
         elif isinstance(value, np.ndarray) and value.dtype.kind in "biufU":
-            digest.update(np.ascontiguousarray(value, value.dtype.newbyteorder("<")))
+            digest.update(np.ascontiguousarray(value, value.dtype.newbyteorder("<")).data)
     return digest.hexdigest()
 
 
