@@ -6,6 +6,7 @@ import hashlib
 import re
 from collections.abc import Iterable
 
+from ._costs import Costs
 from ._fields import Assumption
 from ._records import Groups, OrderCheck, Record
 
@@ -195,6 +196,8 @@ def assumptions_for(ledger: Iterable[Record], assumptions: Iterable[str]) -> lis
     if has_groups:
         sentences = replaced(sentences, "independent_rows", "independent_groups")
     for record in records:
+        if isinstance(record, Costs):  # an unseen class has no row in the matrix
+            sentences.append(assume("every_class_occurs"))
         if isinstance(record, OrderCheck):
             kind = "seed_was_mixed" if record.informative else "order_says_nothing"
             sentences += [assume(kind), *[assume("order_within_groups")] * has_groups]
