@@ -72,7 +72,8 @@ plt.show()
 # Ruling the illness out
 # ----------------------
 # The rule's own decision makes the fewest errors, and so misses many of the ill. A screen needs a
-# lower cut-off, with a proof of its sensitivity. It explains its own decisions.
+# lower cut-off, with a proof of its sensitivity. It fits a card of its own, and explains its own
+# decisions.
 
 screen = CertifiedThresholdClassifier(rule, metric="recall", target=0.95, pos_label="ill")
 flagged = screen.fit(X, y, groups=patient).predict(X_new) == "ill"
