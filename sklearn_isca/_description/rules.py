@@ -242,7 +242,7 @@ def _missing_features(
     for first, block in encoder.blocks(table, columns) if features else ():
         values = [own.of(block[:, columns.searchsorted(own.columns)]) for own in sums]
         missing = np.isnan(values).T
-        for row in np.flatnonzero(missing.any(axis=1)):
+        for row in np.flatnonzero(missing.any(axis=1)).tolist():
             yield first + row, tuple(compress(features, missing[row]))
 
 

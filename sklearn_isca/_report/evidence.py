@@ -69,8 +69,6 @@ def names_columns(by: Any, X: Any) -> bool:
 
 
 def _check_rows(X: Any, y: Any, new_rows: Any, options: dict[str, Any]) -> None:
-    if new_rows is not None and not (type(new_rows) in (tuple, list) and len(new_rows) in (2, 3)):
-        raise ValueError("new_rows must be (X_new, y_new), or (X_new, y_new, groups_new).")
     if (X is None) != (y is None) or (X is None and new_rows is None):
         raise ValueError("Pass the training rows as both X and y, or pass new_rows, or both.")
     if "prevalence" in options and new_rows is None:
@@ -91,8 +89,8 @@ def _reach(model: Any, has_new_rows: bool, options: dict[str, Any]) -> Reached |
 
 
 def _default_metrics(model: Any, reached: Reached | None, options: dict[str, Any]) -> list[str]:
-    """What the model was fitted for."""
-    fit = innermost_fit(model)
+    """What the model was fitted for, where its theorem covers more than the error."""
+    fit = None if reached and reached.certificate.class_bounds is None else innermost_fit(model)
     if "cost_matrix" in options or (fit and costs_in(fit.certificate.ledger)):
         return ["cost"]
     is_weighted = fit and len({tally.weight for tally in fit.certificate.class_tallies}) > 1

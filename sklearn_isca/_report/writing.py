@@ -14,6 +14,8 @@ from .._render.html_page import Part, document
 from . import checking, limits, opening, rules
 from .evidence import NEW, TRAINING, Evidence, gather_evidence
 
+_NOT_SPREAD = "write_report cannot be spread over partitions"
+
 
 def write_report(
     model: Any,
@@ -88,14 +90,21 @@ def write_report(
     path, paragraphs = Path(path), _paragraphs(notes)
     if not isinstance(title, str | None):
         raise ValueError(f"title must be text, or None. Got {title!r:.80}.")
+    if new_rows is not None and not (type(new_rows) in (tuple, list) and len(new_rows) in (2, 3)):
+        raise ValueError("new_rows must be (X_new, y_new), or (X_new, y_new, groups_new).")
+    # Each set of rows is computed together with its own columns, so that they keep one order.
+    if is_collection(X):
+        X, y, by, groups = gather(_NOT_SPREAD, X, y, by, groups)
+    if new_rows is not None and is_collection(new_rows[0]):
+        if X is None:
+            *new_rows, by, groups = gather(_NOT_SPREAD, *new_rows, by, groups)
+        else:
+            new_rows = gather(_NOT_SPREAD, *new_rows)
     given = {"metrics": metrics, "pos_label": pos_label, "cost_matrix": cost_matrix, "by": by}
     given |= {"two_sided": two_sided or None, "bands": bands, "versus": versus, "groups": groups}
     given |= {"prevalence": prevalence, "delta": delta}
     given |= {"independent": list(step_names(independent)) or None}
     options = {name: value for name, value in given.items() if value is not None}
-    if any(map(is_collection, [X, *(new_rows if isinstance(new_rows, tuple | list) else ())])):
-        obstacle = "write_report cannot be spread over partitions"
-        X, y, new_rows, options = gather(obstacle, X, y, new_rows, options)
     evidence = gather_evidence(model, X, y, new_rows, options)
     shown = {"title": title, "notes": paragraphs or None}
     again = checking.call_again(evidence, X, new_rows, shown, metrics is None)

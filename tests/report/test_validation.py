@@ -148,3 +148,13 @@ def test_a_threshold_shows_its_own_rules(report, tree):
 def test_bad_arguments(report, tree, rows, options, message):
     with pytest.raises(ValueError, match=message):
         report(tree, *rows, **options)
+
+
+def test_new_rows_that_dask_shuffles(report, tree):
+    frame = pytest.importorskip("dask.dataframe").from_pandas(NEW[0].assign(y=NEW[1]), 5)
+    frame = frame.shuffle("job")
+    spread = frame.drop(columns="y"), frame["y"]
+    for rows in (X, Y), (None, None):
+        with pytest.warns(isca.InputWarning, match="loaded into this process's memory"):
+            page = report(tree, *rows, new_rows=spread)
+        assert page.opening() == report(tree, *rows, new_rows=NEW).opening()
