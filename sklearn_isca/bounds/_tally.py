@@ -112,6 +112,7 @@ class Tally:
         scores = [
             own for both in (self.score, self.rival_score) if both is not None for own in both.T
         ]
+        keys = keys.astype(np.min_scalar_type(keys.max(initial=0)))  # small ones sort much faster
         order = np.lexsort([*scores, keys])
         is_first = np.arange(len(keys)) == 0
         for values in keys, *scores:
