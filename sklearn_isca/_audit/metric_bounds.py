@@ -10,7 +10,7 @@ from typing import Any, Self
 from .._parameters import NONE, one_of
 from .._render.intervals import Interval, plot_intervals
 from .._render.scores import panels, plot_calibration, plot_roc
-from ..bounds._internal import Block, as_html, as_text, assumes, confidence, recognised
+from ..bounds._internal import Block, as_html, as_text, confidence
 from . import wording
 from .results import (
     Band,
@@ -243,10 +243,6 @@ class MetricBounds(Mapping[Any, float]):
         try:
             names = f"{_STORED} {_STORED_SINCE_2 * (version > 1)}".split()
             fields = {name: _from_json(data[name.lstrip("_")], name) for name in names}
-            if version == 1:
-                assumed = list(map(recognised, fields["assumptions"]))
-                fields["_is_audit"] = assumes(assumed, "unseen_rows")
-                fields["_has_groups"] = assumes(assumed, "independent_groups")
             bounds = cls(_statements=_from_json(data["limits"], "limits"), **fields)
             str(bounds)  # it reads every part
         except (KeyError, IndexError, TypeError, ArithmeticError) as error:

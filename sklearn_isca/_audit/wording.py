@@ -11,7 +11,9 @@ from ..bounds._internal import (
     Bullets,
     Grid,
     Sentences,
+    assumes,
     confidence,
+    recognised,
     rounded_down,
     rounded_up,
 )
@@ -105,12 +107,15 @@ def _figure(estimate: float | None, sign: str = "") -> str:
 def _claim(bounds: MetricBounds) -> Iterator[str]:
     is_one = len(bounds) == 1 and bounds.bands is None and bounds.differences is None
     holds = "this limit holds" if is_one else "all of these limits hold together"
-    source = "rows that the model never saw" if bounds._is_audit else "counted training rows"
+    assumed = list(map(recognised, bounds.assumptions))  # all that a result of format 1 tells
+    has_groups = bounds._has_groups or assumes(assumed, "independent_groups")
+    is_audit = bounds._is_audit or assumes(assumed, "unseen_rows")
+    source = "rows that the model never saw" if is_audit else "counted training rows"
     yield (
         f"With probability at least {confidence(bounds.delta)}, {holds}"
-        f"{', for a random row of a new group' * bounds._has_groups}."
+        f"{', for a random row of a new group' * has_groups}."
     )
-    source += ", one of each group" * bounds._has_groups
+    source += ", one of each group" * has_groups
     yield f"The estimates come from {bounds.n_samples:,} {source}."
     if bounds._shares is not None:
         shares = (f"{s:.4g} for {c!r}" for c, s in zip(bounds.classes, bounds._shares, strict=True))
