@@ -45,6 +45,8 @@ class Answers(NamedTuple):
     @classmethod
     def of(cls, model: Any, X: Any, y: Any) -> Answers:
         classes, predicted = read_answers(model, X)
+        if not len(predicted):
+            raise ValueError("X has 0 rows, and needs at least one.")
         return cls(*read_labels(y, len(predicted)), classes, predicted).checked(model)
 
     def checked(self, model: Any) -> Answers:

@@ -117,6 +117,8 @@ def _claim(bounds: MetricBounds) -> Iterator[str]:
     )
     source += ", one of each group" * has_groups
     yield f"The estimates come from {bounds.n_samples:,} {source}."
+    if n_rows := sum(entry["rows"] for entry in bounds.counts if entry["predicted"] is None):
+        yield f"In {n_rows:,} of them the answer is no class, which counts as an error."
     if bounds._shares is not None:
         shares = (f"{s:.4g} for {c!r}" for c, s in zip(bounds.classes, bounds._shares, strict=True))
         yield f"All figures are about a population with these shares: {', '.join(shares)}."

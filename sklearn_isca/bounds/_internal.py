@@ -16,7 +16,7 @@ from ._findings import (
 )
 from ._leaves import Leaves, quote_leaves
 from ._means import Sample, Task
-from ._metrics import METRICS, Balanced, Mean, Metric, PredictiveValue
+from ._metrics import METRICS, Balanced, Metric
 from ._page import (
     Block,
     Bullets,

@@ -135,7 +135,7 @@ def limit_words(limit: float | None) -> str:
 
 def rounded_down(limit: float) -> str:
     """Four decimal places, and never above the limit."""
-    return f"{Decimal(repr(limit)).quantize(Decimal('0.0001'), ROUND_FLOOR, Context()):f}"
+    return f"{Decimal(repr(limit)).quantize(Decimal('0.0001'), ROUND_FLOOR, Context(prec=400)):f}"
 
 
 def confidence(delta: float) -> str:

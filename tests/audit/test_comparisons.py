@@ -33,6 +33,8 @@ def test_two_limits_share_the_level_and_give_gaps_and_ratios():
     one_sided = audit(MODEL, NEW_X, NEW_Y, ["cost", "recall"], cost_matrix=COSTS, by=by)
     assert one_sided.intervals["cost"] == (0, one_sided["cost"])
     assert one_sided.intervals["recall"] == (one_sided["recall"], 1)
+    dear = audit(MODEL, NEW_X, NEW_Y, "cost", cost_matrix=1e40 * np.array(COSTS), two_sided=True)
+    assert "lower than any constant's" in dear._lead()[1]
     with pytest.raises(ValueError, match="two_sided=True"):
         one_sided.gap("recall")
     with pytest.raises(ValueError, match="no limit for 'auc'"):

@@ -67,6 +67,7 @@ def test_an_answer_that_is_no_class_is_one_error(classes, answer, is_listed):
     assert found[0] == found[1]
     assert found[0].classes == tuple(classes)
     assert [entry["rows"] for entry in found[0].counts if entry["predicted"] is None] == [1]
+    assert "In 1 of them the answer is no class" in str(found[0])
 
 
 def test_numbers_that_a_file_turned_into_text_are_read_as_the_listed_classes():

@@ -180,6 +180,7 @@ BAD = {
     "bands needs probabilities": {"model": RIDGE, "bands": True},
     "and the rival gives none": {"versus": RIDGE, "metrics": "brier"},
     "between 0 and 1, and those of the model": {"model": Overconfident().fit(X, Y), "bands": True},
+    "X has 0 rows": {"model": isca.LoggedClassifier("a"), "X": NEW_X[:0], "y": []},
     "must be sorted": {"bands": [0.5, 0.2]},
     "strictly increasing": {"bands": [0.2, 0.2]},
     "strictly between 0 and 1": {"bands": [0, 0.5, 1]},
