@@ -15,12 +15,13 @@ import numpy as np
 
 from .._arrays import Array, Floats, Ints
 from .._fits.record import TableFit
+from .._fits.unchecked import warn_if_unchecked
 from .._input.encoder import NEW_CATEGORY
 from .._input.table import Table
 from .._models.conditions import Condition
 from .._models.decisions import Points, PointsTable
 from ..bounds import Certificate
-from ..bounds._internal import Block, Bullets, Grid, Sentences, confidence
+from ..bounds._internal import Block, Bullets, Grid, Sentences, confidence, unchecked_in
 from .risk_table import RiskTable
 from .wording import Wording
 
@@ -52,6 +53,7 @@ class Scorecard:
 
     @cached_property
     def risks(self) -> RiskTable:
+        warn_if_unchecked(self.certificate)
         return RiskTable(self.fit, self.certificate, self.wording, self.decision)
 
     @property
@@ -93,7 +95,7 @@ class Scorecard:
 
     def text(self) -> str:
         parts = ("\n".join(b.lines()) if isinstance(b, Grid) else b.text() for b in self.blocks())
-        return "\n\n".join(parts) + "\n"
+        return "\n\n".join([*unchecked_in(self.certificate.assumptions), *parts]) + "\n"
 
     def blocks(self) -> list[Block]:
         lone: list[list[str]] = []

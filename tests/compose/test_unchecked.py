@@ -16,6 +16,8 @@ from sklearn_isca import (
     GreedyTreeISCA,
     HoldoutCertifier,
     InputWarning,
+    ProjectionHistogramISCA,
+    ScorecardISCA,
     SelectiveClassifier,
     check_certificate,
     get_certificate,
@@ -54,8 +56,6 @@ def test_the_pipelines_certificate_has_no_mark(data):
     assert "UNCHECKED" not in str(get_certificate(pipeline))
     assert check_certificate(pipeline, *data)
     assert pipeline.score(*data) > 0.7
-    with pytest.warns(InputWarning, match="UNCHECKED"):
-        assert pipeline[-1].export_text().startswith("UNCHECKED")
     assert "UNCHECKED" not in str(make_pipeline(GreedyTreeISCA()).fit(*data)[-1].certificate_)
 
 
@@ -76,3 +76,11 @@ def test_another_frozen_teacher_marks_a_hold_out_until_it_is_vouched_for(data):
     with pytest.warns(InputWarning, match="UNCHECKED.*teacher"):
         assert np.isfinite(tree.generalization_bound_)
     assert "UNCHECKED" not in str(get_certificate(tree, independent=["teacher"]))
+
+
+@pytest.mark.usefixtures("callbacks")
+@pytest.mark.parametrize("kind", [GreedyTreeISCA, ProjectionHistogramISCA, ScorecardISCA])
+def test_printed_limits_carry_the_mark(kind, data):
+    last = make_pipeline(StandardScaler(), kind()).fit(*data)[-1]
+    with pytest.warns(InputWarning, match="UNCHECKED"):
+        assert last.export_text().startswith("UNCHECKED")
