@@ -92,7 +92,7 @@ class Splitter:
             splits["column"][sums] = splits["bin"][sums] = 0
         if self.scorer.n_listed is not None:
             is_set = np.append(self.grid.bins.is_categorical, False)[columns]
-            splits["kind"][sets := is_set.nonzero()[0].tolist()] = OTHER
+            sets = is_set.nonzero()[0].tolist()
         choices = _describe(splits, self.histogram, self.gains, self.grid.bins.offsets)
         for i in sums:
             self._describe_sum(choices, i, int(bins[i]))
@@ -231,7 +231,8 @@ class Splitter:
         split = CategorySet(
             column, tuple(goes_left[:-2].nonzero()[0].tolist()), bool(goes_left[-1])
         )
-        choices.splits["missing_left"][i], choices.left_rows[i] = goes_left[-1], goes_left @ counts
+        record, choices.left_rows[i] = choices.splits[i], goes_left @ counts
+        record["kind"], record["missing_left"], record["is_free"] = OTHER, goes_left[-1], False
         choices.others[i] = split, Routing(column, goes_left)
 
     def _is_monotone(self, choices: Choices, i: int) -> bool:

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from sklearn_isca import GreedyTreeISCA
 from sklearn_isca._binning import histograms
-from sklearn_isca._learners.tree import grower
+from sklearn_isca._learners.tree import grower, prior
 from sklearn_isca.bounds import NamedRows
 
 
@@ -212,3 +212,21 @@ def test_a_scaler_moves_no_split_of_a_hold_out_that_outgrows_its_book(seed, monk
     y = X[:, 0] + X[:, 1] * X[:, 2] + rng.normal(0, 0.3, 6000) > 0
     plain, behind = (GreedyTreeISCA(bound="holdout").fit(own, y) for own in (X, 1.37 * X + 0.21))
     np.testing.assert_array_equal(plain._model_.counts, behind._model_.counts)
+
+
+@pytest.mark.parametrize("settings", [{}, {"lookahead": 2}, {"reference_size": 0}])
+def test_every_cell_is_divided_even_where_no_set_parts_the_rows(settings, monkeypatch):
+    divide = prior.divide_cells
+
+    def checked(splits, rows, spans, *rest):
+        parents, lefts, rights = (
+            spans[n] for n in (splits["node"], splits["child"], splits["child"] + 1)
+        )
+        assert (lefts[:, 1] == rights[:, 0]).all()
+        assert (np.column_stack([lefts[:, 0], rights[:, 1]]) == parents).all()
+        divide(splits, rows, spans, *rest)
+
+    monkeypatch.setattr(prior, "divide_cells", checked)
+    X, rows = pd.DataFrame({"kind": ["a", "b"] * 150}), np.arange(300)
+    y = (rows % 2 == 0) ^ (rows % 10 < 2)
+    assert GreedyTreeISCA(**settings).fit(X, y).score(X, y) == 0.8
