@@ -67,7 +67,7 @@ class ErrorMonitor:
     bound_ : float
         A limit on the true error rate, from the new rows alone, if they all come from one
         population. When ``refuted_`` or ``drifted_`` first turns true, the rows so far may be out
-        of date, so it goes back to 1 and falls again as further rows arrive.
+        of date, so it goes back to 1 and falls again as later batches get their labels.
     alarms_ : dict
         For each alarm that has sounded, the number of its batch, from 1. The keys are those of
         ``limits``, ``"certified error"``, ``"certified cost"``, ``"drift"``, and for a class such
@@ -125,6 +125,7 @@ class ErrorMonitor:
         self._seen_batches: set[str] = set()
         self._awaiting_labels: dict[str, int] = {}  # places in the history, by digest
         self._n_batches, self._gets_unlabelled = 0, False
+        self._n_outdated: int | None = None  # of the history, once refuted_ or drifted_ is true
         self._place_bets(stated, self.delta)
 
     def _place_bets(self, stated: list[Bet], delta: float) -> None:
@@ -141,8 +142,8 @@ class ErrorMonitor:
     def update(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Count a batch of rows that the model has not seen.
 
-        A batch may come once without its labels, and once with them. If this raises an error, the
-        monitor stays as it was.
+        A batch may come first without its labels, and then again with them, but not the other way
+        round. If this raises an error, the monitor stays as it was.
 
         Parameters
         ----------
@@ -195,10 +196,13 @@ class ErrorMonitor:
         # Nothing below can fail.
         self._seen_groups.update(names)
         self._seen_batches.update(digests)
+        is_since_alarm = self._is_since_alarm(identity)
         entry = self._entry(identity, len(answers.true), is_labelled)
         if is_labelled:
-            entry["error"] = self._count_errors(batch)
+            entry["error"] = self._count_errors(batch, is_since_alarm)
         self._bet(batch, entry, is_labelled)
+        if self._n_outdated is None and (self.refuted_ or self.drifted_):
+            self._n_outdated = len(self.history_)
         if first is not None:
             self._learn_shares(*first, entry)
         if is_labelled:
@@ -240,14 +244,22 @@ class ErrorMonitor:
         if is_labelled and identity in self._awaiting_labels:
             return self.history_[self._awaiting_labels.pop(identity)]
         if not is_labelled:
-            self._awaiting_labels[identity], self._gets_unlabelled = len(self.history_), True
+            self._awaiting_labels.setdefault(identity, len(self.history_))
+            self._gets_unlabelled = True
         self._n_batches += 1
         self.history_.append({"batch": self._n_batches, "rows": n_rows, "alarms": []})
         return self.history_[-1]
 
-    def _count_errors(self, batch: Batch) -> float:
+    def _is_since_alarm(self, identity: str) -> bool:
+        """Labels that match no batch may belong to any that still awaits them."""
+        if self._n_outdated is None:
+            return False
+        earliest = min(self._awaiting_labels.values(), default=self._n_outdated)
+        return self._awaiting_labels.get(identity, earliest) >= self._n_outdated
+
+    def _count_errors(self, batch: Batch, is_since_alarm: bool) -> float:
         losses, counts = batch.by_draw(batch.tally, batch.tally.wrong.astype(np.float64))
-        for total in [self._losses] + [self._losses_since_alarm] * self._is_outdated:
+        for total in [self._losses] + [self._losses_since_alarm] * is_since_alarm:
             for loss, count in zip(losses.tolist(), counts.tolist(), strict=True):
                 total[loss] = total.get(loss, 0) + count
         return float(np.average(losses, weights=counts))
@@ -286,15 +298,13 @@ class ErrorMonitor:
         return DRIFT in self.alarms_
 
     @property
-    def _is_outdated(self) -> bool:
-        return self.refuted_ or self.drifted_
-
-    @property
     def bound_(self) -> float:
         """A limit on the true error rate."""
         # The larger of the two holds whether or not the population changed before the alarm.
         limit = self._limit(self._losses)
-        return max(limit, self._limit(self._losses_since_alarm)) if self._is_outdated else limit
+        if self._n_outdated is None:
+            return limit
+        return max(limit, self._limit(self._losses_since_alarm))
 
     @property
     def n_samples_(self) -> int:
@@ -362,7 +372,7 @@ class ErrorMonitor:
                 self._bets[0], delta=delta, n_batches=n_batches, log_wealth=log_wealth
             )
         if old.pop("refuted_"):
-            self.alarms_[CERTIFIED + "error"] = n_batches
+            self.alarms_[CERTIFIED + "error"], self._n_outdated = n_batches, 0
         self._seen_groups = set(salted(old.pop("_seen_groups"), self._salt))
         self._seen_batches = {digest.hex() for digest in old.pop("_seen_batches")}
         vars(self).update({k: dict(v) if isinstance(v, Counter) else v for k, v in old.items()})

@@ -20,8 +20,8 @@ from .._estimators.base.subject import (
     describe_settings,
     fingerprint_model,
 )
-from .._fits.record import FitRecord, TableFit
-from .._fits.route import route_to
+from .._fits.record import FitRecord, TableFit, WrappedFit
+from .._fits.route import is_frozen, last_step, route_to
 from .._input.collections import gather, is_collection
 from .._input.labels import read_labels
 from .._persistence.saving import default_settings
@@ -117,6 +117,7 @@ def examine(
         return Findings(checked + counts, obstacles)
 
     _check_subject(classifier, fit, fit.certificate.subject)
+    holds_frozen = _check_within(fit)
     obstacle, has_probabilities = repeat_fit(classifier, fit, X, y, groups)
     has_probabilities = has_probabilities or recount(fit, X, y, groups)
     checked += [
@@ -143,7 +144,12 @@ def examine(
         )
     else:
         checked.append("The fit was repeated, and gave the same model, complexity and limits.")
-    if hasattr(classifier, "predict_proba") and has_probabilities:
+    if holds_frozen:
+        checked.append(
+            "The frozen model gives the predictions that were certified. Its own counts and "
+            "probabilities come from other rows, and are no part of this check."
+        )
+    elif hasattr(classifier, "predict_proba") and has_probabilities:
         checked.append("The probabilities were worked out again, and agree.")
     elif hasattr(classifier, "predict_proba"):
         unchecked.append(
@@ -186,6 +192,8 @@ def _check_subject(classifier: Any, fit: FitRecord, subject: Subject) -> None:
     for name in "estimator", "n_columns", "columns":
         if (said := getattr(subject, name)) != (found := getattr(present, name)):
             raise failure(f"it states {name}={said!r:.200}, and the model has {found!r:.200}")
+    if fit.feature_names is not None and tuple(fit.feature_names) != tuple(fit.schema.names or ()):
+        raise failure("the names by which the model reads its columns are not feature_names_in_")
     if isinstance(seed := fit.settings["random_state"], Integral) and subject.seed != seed:
         raise failure(f"it states the seed {subject.seed}, which is not the model's random_state")
     if not isinstance(fit, TableFit):
@@ -195,6 +203,18 @@ def _check_subject(classifier: Any, fit: FitRecord, subject: Subject) -> None:
     for name, size in _SIZES.items():
         if (most := fit.settings.get(name)) is not None and getattr(fit.model, size) > most:
             raise failure(f"it states {name}={most}, and the model is larger")
+
+
+def _check_within(fit: FitRecord | None) -> bool:
+    """Hold each wrapped estimator of ours to its own certificate, and say if any is frozen."""
+    if not isinstance(fit, WrappedFit):
+        return False
+    inner = route_to(fit.wrapped)
+    if inner.fit is not None:
+        _check_arithmetic(inner.classifier, inner.fit)
+        if (subject := inner.fit.certificate.subject) is not None:
+            _check_subject(inner.classifier, inner.fit, subject)
+    return _check_within(inner.fit) or is_frozen(last_step(fit.wrapped))
 
 
 def _has_stale_cache(model: Any) -> bool:

@@ -13,6 +13,7 @@ from sklearn.neighbors import BallTree, KDTree
 
 from .._arrays import Array, Bools
 from .._compose.searches import is_certified, is_search
+from .._estimators.base.subject import describe_settings
 from .._models.splits import Split
 from .._persistence.saved_parts import describe_part
 from ..bounds._internal import key_of
@@ -125,7 +126,9 @@ def _members(value: Any) -> dict[str, Any] | None:
 def _state(value: Any) -> dict[str, Any] | None:
     """Of an estimator, or of anything within one. Timings and counters change no prediction."""
     if is_certified(value) and hasattr(value, "certificate_"):
-        return {f".{name}": own for name, own in fitted_attributes(value).items()}
+        words = {"settings": describe_settings(value._settings_), "columns": value._schema_.names}
+        words["feature_names_in_"] = getattr(value, "feature_names_in_", None)
+        return {f".{name}": own for name, own in (fitted_attributes(value) | words).items()}
     if is_certified(value):
         return {".get_params()": value.get_params(deep=False)}
     if is_search(value) and hasattr(value, "best_estimator_"):

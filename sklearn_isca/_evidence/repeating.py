@@ -140,6 +140,8 @@ def _differences(stored: Any, again: Any, X: Any, *, is_same: bool) -> Iterator[
         yield first_difference(getattr(stated, name), getattr(found, name), name)
     if stated.subject.columns and found.subject.columns:
         yield first_difference(stated.subject.columns, found.subject.columns, "subject.columns")
+    if old.schema.names and new.schema.names:
+        yield first_difference(old.schema.names, new.schema.names, "the columns' names")
     yield first_difference(stated.subject.n_rows, found.subject.n_rows, "subject.n_rows")
     attributes = fitted_attributes(again)
     for name in sorted(attributes.keys() - {"certificate_", "estimator_", "_model_"}):

@@ -258,3 +258,15 @@ def test_the_certified_cost_is_watched():
     assert {"certified cost", "certified recall of 1"} <= monitor.alarms_.keys()
     assert "cost" not in monitor.alarms_
     assert monitor.history_[1]["cost"] == pytest.approx(5 * 0.125, rel=0.1)
+
+
+def test_late_labels_of_earlier_batches_do_not_lower_the_limit_after_an_alarm(tree):
+    monitor, earlier = ErrorMonitor(tree), [rows(500, 0.02, seed) for seed in (1, 2)]
+    for X, _ in earlier:
+        monitor.update(X)
+    later = [(np.ones((n_rows, 1), int), np.arange(n_rows) % 2 == 0) for n_rows in (400, 402)]
+    assert monitor.update(later[0][0]).update(later[1][0]).alarms_ == {"drift": 3}
+    X, y = earlier[1]
+    for batch in earlier[0], (X[:200], y[:200]), later[0]:
+        assert monitor.update(*batch).bound_ == 1
+    assert 0.5 < monitor.update(*later[1]).bound_ < 0.62

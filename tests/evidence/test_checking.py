@@ -28,7 +28,7 @@ from sklearn_isca import check_certificate
 from sklearn_isca._estimators.base import CertifiedClassifier
 from sklearn_isca._estimators.base.split_table import SplitTable
 from sklearn_isca._estimators.base.subject import describe_settings, fingerprint_model
-from sklearn_isca._evidence.checking import FORMATS_OF_RELEASES
+from sklearn_isca._evidence.checking import FORMATS_OF_RELEASES, examine
 from sklearn_isca._models.splits import Cut, WeightedSum
 from sklearn_isca._persistence.saving import FORMAT_VERSION
 from sklearn_isca.bounds import Weight
@@ -356,6 +356,26 @@ def test_a_bound_that_is_marked_as_unchecked_does_not_pass():
     model = Greedy(bound="holdout", teacher=teacher).fit(X, Y)
     refused(model, "only in part.*frozen teacher")
     assert check_certificate(model, X, Y, independent=["teacher"])
+
+
+def test_edited_settings_and_names_of_an_inner_model():
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    model = isca.HoldoutCertifier(Greedy()).fit(frame, Y)
+    model.estimator_._settings_["monotonic_cst"] = {"a": 1}
+    refused(model, "it states monotonic_cst=None", frame)
+    forge_settings(model.estimator_)
+    refused(model, r"estimator_\.settings", frame)
+    inner = model.fit(frame, Y).estimator_
+    inner._schema_ = replace(inner._schema_, names=tuple("bacd"))
+    refused(model, "names by which the model reads its columns", frame)
+
+
+def test_a_frozen_model_of_ours_is_held_to_its_own_fingerprint():
+    tree = Greedy().fit(*rows(1))
+    model = isca.HoldoutCertifier(FrozenEstimator(tree)).fit(X, Y)
+    assert "no part of this check" in examine(model, X, Y).checked[-1]
+    tree._model_ = replace(tree._model_, counts=tree._model_.counts * 100)
+    refused(model, "does not match its fingerprint")
 
 
 def test_settings_that_the_model_does_not_obey():
