@@ -21,6 +21,7 @@ from .made_up_rows import assemble_rows, draw_donors
 _MOST_ROWS_READ, _MOST_VALUES_READ = 20_000, 1_000_000
 _MOST_ROWS_MADE, _MOST_VALUES_MADE = 120_000, 4_000_000
 _LEAST_ROWS_MADE, _MADE_PER_ROW, _MOST_MADE_PER_ROW = 20_000, 20, 200
+_MOST_CLASSES = 500  # past it, a class gets a handful of made-up rows, which only swell the tree
 _BLOCK_ROWS = 2**13
 _SHARPNESS = 2
 
@@ -36,7 +37,7 @@ class Lesson(NamedTuple):
 def prepare_lesson(teacher: Any, training: TrainingData, classes: Array) -> Lesson | None:
     """``teacher`` is ``None`` for the ensemble, and ``classes`` has the user's labels.
 
-    Rows of a single class give no lesson.
+    Rows of a single class give no lesson, and nor do rows of very many.
     """
     if isinstance(training.table, Table):  # before the teacher's work, not after it
         refuse_large_histograms(training.book.bins, training.table, training.n_classes)
@@ -53,7 +54,7 @@ def _lesson(teacher: Any, training: TrainingData, classes: Array) -> Lesson | No
     table, labels = training.draw_sample(
         min(_MOST_ROWS_READ, _MOST_VALUES_READ // encoder.n_columns)
     )
-    if len(np.unique(labels)) < 2:
+    if not 2 <= len(np.unique(labels)) <= _MOST_CLASSES:
         return None
     rng = np.random.default_rng([training.seed, 1])
     standardizer = Standardizer(encoder, table, labels)

@@ -104,3 +104,10 @@ def test_too_many_bins_and_classes_are_refused_before_the_teacher_is_fitted(boun
     monkeypatch.setattr(ensemble.Ensemble, "fit", lambda *_: pytest.fail("it was fitted"))
     with pytest.raises(ValueError, match="pairs of a bin and a class"):
         GreedyTreeISCA(bound=bound, teacher="auto").fit(*disc(200))
+
+
+def test_very_many_classes_get_no_lesson(monkeypatch):
+    monkeypatch.setattr(lesson, "_MOST_CLASSES", 9)
+    X, y = disc(200)[0], np.arange(200) % 10
+    taught, plain = (GreedyTreeISCA(teacher=own, penalty=0).fit(X, y) for own in ("auto", None))
+    assert taught.certificate_ == plain.certificate_
