@@ -13,7 +13,6 @@ from sklearn.neural_network import MLPClassifier, _multilayer_perceptron
 from sklearn_isca import GreedyTreeISCA, HoldoutCertifier
 from sklearn_isca._binning import histograms
 from sklearn_isca._binning.code_book import build_code_book
-from sklearn_isca._estimators import greedy_tree
 from sklearn_isca._input.table import read_table
 from sklearn_isca._learners.teacher import ensemble, lesson
 from sklearn_isca._learners.teacher.features import Standardizer
@@ -36,7 +35,7 @@ class IntegersOnly(LogisticRegression):
 @pytest.mark.parametrize("names", [["late", "early"], [7, 3]])
 def test_a_teacher_that_needs_numbers_gets_them(teacher, names, monkeypatch):
     days, lessons = pd.date_range("2020-01-01", periods=200), []
-    monkeypatch.setattr(greedy_tree, "prepare_lesson", recorded(lesson.prepare_lesson, lessons))
+    monkeypatch.setattr(lesson, "Lesson", recorded(lesson.Lesson, lessons))
     y = np.where(days > "2020-04-01", *names)
     model = GreedyTreeISCA(teacher=teacher).fit(pd.DataFrame({"day": days}), y)
     is_late = lessons[0].table.columns[0].values > pd.Timestamp("2020-04-01").timestamp()
