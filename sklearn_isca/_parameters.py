@@ -102,6 +102,11 @@ TEACHER = (
 )
 
 
+def one_or_many(value: Any) -> list[Any]:
+    """For a parameter that takes a list, or a single entry such as a name."""
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
 def categorical_mask(categorical_features: Any, table: Table) -> Bools | None:
     """The columns that are categories whatever their dtype."""
     if categorical_features is None or isinstance(categorical_features, str):
@@ -153,9 +158,9 @@ def _find_columns(parameter: str, entries: list[Any], table: Table) -> list[int]
 
 def count_of_rows(setting: float, n_rows: int) -> int:
     """A count as it is, and a share rounded up, as scikit-learn's trees read them."""
-    return (
-        int(min(setting, 2**31)) if isinstance(setting, Integral) else math.ceil(setting * n_rows)
-    )
+    if isinstance(setting, Integral):
+        return int(min(setting, 2**31))
+    return math.ceil(setting * n_rows)
 
 
 def read_costs(cost_matrix: Any, classes: Sequence[Any]) -> Floats:

@@ -102,9 +102,8 @@ class Rows(NamedTuple):
         values = [part for part in parts if not isinstance(part, str)]
         if is_collection(X):
             X, (y, *values) = Partitions.together(X, ("y", y), *(("by", part) for part in values))
-        return cls(
-            X, y, groups, [part if isinstance(part, str) else None for part in parts], values
-        )
+        names = [part if isinstance(part, str) else None for part in parts]
+        return cls(X, y, groups, names, values)
 
     def columns_of(self, model: Any) -> Any:
         if isinstance(self.X, Partitions):
@@ -125,10 +124,8 @@ class Rows(NamedTuple):
             self._check_rival(model, request)
 
         def count_piece(first: int, whole: Any, X: Any, y: Any, *by_values: Any) -> LabelledTally:
-            answers, values = (
-                _completed(answer(first, X, y), model, request, whole),
-                iter(by_values),
-            )
+            answers = _completed(answer(first, X, y), model, request, whole)
+            values = iter(by_values)
             parts = [next(values) if name is None else name for name in names]
             counts = answers.tally(*read_subgroups(parts, whole, len(answers.true)))
             if not is_spread:
@@ -177,9 +174,8 @@ def _completed(answers: Answers, model: Any, request: Request, X: Any) -> Answer
         return answers
     other = Answers(*answers[:2], *read_answers(rival, own_columns(rival, X))).checked(rival)
     asked = replace(request, edges=None).readings
-    return answers._replace(
-        rival=other._replace(score=scores(rival, "the rival") if asked else None)
-    )
+    rival_scores = scores(rival, "the rival") if asked else None
+    return answers._replace(rival=other._replace(score=rival_scores))
 
 
 def count_training_rows(

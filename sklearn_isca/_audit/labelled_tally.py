@@ -36,10 +36,8 @@ class LabelledTally:
         subgroups = list(dict.fromkeys([*self.subgroups, *other.subgroups]))
         check_subgroup_count(len(subgroups))
         first, second = (part._renumbered(classes, subgroups) for part in (self, other))
-        both = LabelledTally(
-            first + second, classes, subgroups, self.edges, self.blur or other.blur
-        )
-        return both.bounded()
+        blur = self.blur or other.blur
+        return LabelledTally(first + second, classes, subgroups, self.edges, blur).bounded()
 
     def bounded(self) -> LabelledTally:
         """With its scores rounded, if they take too many values. Limits allow for that."""

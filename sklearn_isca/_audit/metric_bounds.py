@@ -185,12 +185,7 @@ class MetricBounds(Mapping[Any, float]):
         rows = []
         for s in self._statements:
             row = {"metric": s["metric"], "subgroup": subgroup_name(s), "estimate": estimate_of(s)}
-            row |= {
-                "side": s["side"],
-                "limit": s["limit"],
-                "rows": s["rows"],
-                "remark": remark_on(s),
-            }
+            row.update(side=s["side"], limit=s["limit"], rows=s["rows"], remark=remark_on(s))
             if "other_limit" in s:
                 row["low"], row["high"] = self._interval(s)
             if (ends := s.get("difference")) is not None:
@@ -277,9 +272,8 @@ class MetricBounds(Mapping[Any, float]):
             return plot_calibration(self.bands or [], self.pos_label, ax)
         if kind == "roc":
             auc = next(s for s in self._statements if s["metric"] == "auc")
-            return plot_roc(
-                self._roc or [], f"AUC {estimate_of(auc):.4f}; truly {wording.limit_text(auc)}", ax
-            )
+            text = f"AUC {estimate_of(auc):.4f}; truly {wording.limit_text(auc)}"
+            return plot_roc(self._roc or [], text, ax)
         has_subgroups = any(statement["subgroup"] for statement in self._statements)
         intervals = [
             Interval(

@@ -170,8 +170,8 @@ def audit(
     Raises
     ------
     ValueError
-        If the model ends in an estimator of this package, and these are its training rows in
-        their order. Other overlap with the training rows cannot be seen.
+        If the model ends in an estimator of this package, and these are its training rows, in
+        any order. Other overlap with the training rows cannot be seen.
 
     See Also
     --------

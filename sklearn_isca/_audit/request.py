@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from .._arrays import Floats
 from .._fits.record import MetricTerms
-from .._parameters import BOOLEAN, FRACTION, read_costs
+from .._parameters import BOOLEAN, FRACTION, one_or_many, read_costs
 from ..bounds import Certificate
 from ..bounds._internal import METRICS, Metric, Task, costs_in
 from .models import innermost_fit
@@ -48,9 +48,8 @@ class Request:
         if pos_label is not None and not np.isscalar(pos_label):
             raise ValueError(f"pos_label={pos_label!r:.80} is not a class label.")
         named, fit = _read_metrics(metrics), innermost_fit(model)
-        terms, costs = (
-            (fit.terms, costs_in(fit.certificate.ledger)) if fit else (MetricTerms(), None)
-        )
+        terms = fit.terms if fit else MetricTerms()
+        costs = costs_in(fit.certificate.ledger) if fit else None
         pos_label = terms.pos_label if pos_label is None else pos_label
         if cost_matrix is None and costs is not None and METRICS["cost"] in named:
             cost_matrix = costs.matrix
@@ -126,8 +125,7 @@ class Request:
 
 
 def _read_metrics(metrics: Any) -> list[Metric]:
-    is_many = isinstance(metrics, Iterable) and not isinstance(metrics, str)
-    names = list(metrics) if is_many else [metrics]
+    names = one_or_many(metrics)
     known = ", ".join(map(repr, METRICS))
     if not names:
         raise ValueError(f"metrics is empty. Choose from {known}.")

@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, pairwise
 from typing import Any
 
+from .._arrays import Floats
 from .._compose.certifying import Reached
 from ..bounds._internal import (
     Metric,
@@ -35,10 +36,8 @@ def bounds_from_fit(
     """``bound_metrics``, once the training rows are counted."""
     classes, certificate = reached.fit.classes.tolist(), reached.certificate
     counts, delta = counts.ordered(classes), certificate.delta
-    task, log_level = (
-        request.task(classes, len(classes), certificate),
-        certificate._account().log_level,
-    )
+    task = request.task(classes, len(classes), certificate)
+    log_level = certificate._account().log_level
     assumptions = [*certificate.assumptions, assume("blind_questions")]
     result = _state(counts, request, task, delta, log_level or math.log(delta), assumptions, cover)
     if not request.is_only_error or counts.subgroups:
@@ -116,6 +115,7 @@ def _state(
     losses = [metric for metric in request.metrics if metric.name in ("error", "cost")]
     constants = [_constant(metric, whole, classes) for metric in losses]
     cost = next((constant for constant in constants if constant["metric"] == "cost"), None)
+    baseline = None if cost is None else Baseline(prediction=cost["prediction"], cost=cost["loss"])
     has_auc, shares = "score" in request.readings, task.shares
     assumptions += [assume("unseen_by_rival")] * has_rival
     assumptions += [assume("keyed_pairs")] * (has_rival and has_auc)
@@ -129,12 +129,8 @@ def _state(
         classes=tuple(counts.classes),
         pos_label=classes[task.positive],
         cost_matrix=task.costs.tolist() or None,
-        baseline=None
-        if cost is None
-        else Baseline(prediction=cost["prediction"], cost=cost["loss"]),
-        bands=None
-        if request.edges is None
-        else _bands(scored.shared(request.n_shares), request.edges, cover.n_ranges),
+        baseline=baseline,
+        bands=_bands(scored.shared(request.n_shares), request.edges, cover.n_ranges),
         _statements=tuple(statements),
         _constants=tuple(constants),
         _roc=roc_curve(scored) if has_auc and task.positive >= 0 else None,
@@ -202,20 +198,14 @@ def _constant(metric: Metric, sample: Sample, classes: Sequence[Any]) -> Constan
     return Constant(metric=metric.name, prediction=classes[place], loss=loss, excess=excess)
 
 
-def _bands(sample: Sample, edges: Any, n_ranges: int) -> list[Band]:
-    ends, found = [0.0, *edges.tolist(), 1.0], state_bands(sample, edges, n_ranges)
+def _bands(sample: Sample, edges: Floats | None, n_ranges: int) -> list[Band] | None:
+    if edges is None:
+        return None
+    figures = (part.tolist() for part in state_bands(sample, edges, n_ranges))
+    by_band = zip(pairwise([0.0, *edges.tolist(), 1.0]), *figures, strict=True)
     return [
-        Band(
-            edges=(start, stop),
-            rows=rows,
-            predicted=predicted,
-            observed=observed,
-            low=low,
-            high=high,
-        )
-        for start, stop, rows, predicted, observed, low, high in zip(
-            ends, ends[1:], *(part.tolist() for part in found), strict=False
-        )
+        Band(edges=ends, rows=rows, predicted=predicted, observed=observed, low=low, high=high)
+        for ends, rows, predicted, observed, low, high in by_band
         if rows
     ]
 

@@ -13,7 +13,7 @@ from .._fits.record import FitRecord, TableFit, WrappedFit, is_ours, record_of
 from .._fits.route import Route, descend, route_to
 from .._fits.unchecked import warn_if_unchecked
 from .._input.input_warning import warn_of_input
-from .._parameters import FRACTION, NONE
+from .._parameters import FRACTION, NONE, one_or_many
 from ..bounds import Alternatives, Certificate
 from ..bounds._internal import assume, kind_of, replaced
 from .places import CERTIFY_WHOLE, Place
@@ -163,8 +163,7 @@ class _BoundScorer:
 
 
 def step_names(independent: Any) -> tuple[str, ...]:
-    is_many = isinstance(independent, Iterable) and not isinstance(independent, str)
-    names = tuple(independent) if is_many else (independent,)
+    names = tuple(one_or_many(independent))
     if not all(isinstance(name, str) for name in names):
         raise ValueError(
             f"The 'independent' parameter must list names of steps; got {independent!r:.200}."
@@ -219,11 +218,10 @@ def _warn_of_dependent_rows(search: Any, place: Place, fit: FitRecord) -> None:
     splitter = type(search.cv).__name__
     lacks_groups = "Group" in splitter and not fit.has_groups
     if lacks_groups or "TimeSeries" in splitter:
+        remedy = _ROUTE_GROUPS if lacks_groups else ""
         warn_of_input(
             f"{place.describe(search)} splits by {splitter}. If that is because the rows depend on "
-            "one another, the bound does not hold: it counts each as an independent draw."
-            + _ROUTE_GROUPS
-            * lacks_groups
+            f"one another, the bound does not hold: it counts each as an independent draw.{remedy}"
         )
 
 

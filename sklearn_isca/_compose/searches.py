@@ -108,9 +108,8 @@ def _list_depends_on_labels(search: Any) -> bool:
     names = [name for grid in (grids if isinstance(grids, list) else [grids]) for name in grid]
     families = {_family(candidate) for candidate in _candidates(search, _settings(search))}
     only_penalty = len(families) == 1 and all(name.split("__")[-1] == "penalty" for name in names)
-    return (
-        search.min_resources == "smallest" and search.resource == "n_samples" and not only_penalty
-    )
+    is_by_classes = search.min_resources == "smallest" and search.resource == "n_samples"
+    return is_by_classes and not only_penalty
 
 
 def _candidates(search: Any, settings: Iterable[dict[str, Any]]) -> Iterator[Any]:

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, Protocol
-
-from .._arrays import Array
 from .._fits.record import TableFit
-from .._input.table import Table
 from .._models.decisions import Lookup, PointsTable
 from ..bounds import Certificate
-from ..bounds._internal import Block
 from .outline import Outline
 from .rules import RuleList
 from .scorecard import Scorecard
@@ -17,18 +12,7 @@ from .table_rules import table_rules
 from .tree_rules import tree_rules
 from .wording import Wording
 
-
-class Description(Protocol):
-    """A fitted model in the user's words."""
-
-    def records(self) -> list[dict[str, Any]]:
-        """Its rules as plain data."""
-
-    def blocks(self) -> list[Block]:
-        """What a report says of it."""
-
-    def explain(self, table: Table) -> Array:
-        """A text for each row."""
+Description = RuleList | Scorecard  # each has `records`, `blocks` and `explain`
 
 
 def describe(fit: TableFit, certificate: Certificate | None = None) -> Description:

@@ -20,7 +20,6 @@ from .._fits.record import TableFit
 from .._input.encoder import Encoder
 from .._input.float32 import last_double_up_to, last_float32_up_to
 from .._models.conditions import Condition, Sum
-from .._models.splits import Split
 
 _WORD = r"\w[\w\-./%&+]*"
 _PLAIN_TEXT = re.compile(rf"(?!\d){_WORD}( ?\({_WORD}\)| {_WORD})*")
@@ -71,10 +70,6 @@ class Wording:
 
     def literal(self, value: Any) -> str:
         return literal(value) if self._width is None else shortened(literal(value), self._width)
-
-    def side(self, split: Split, left: bool, most_categories: int | None = None) -> str:
-        """The condition for one side of a split."""
-        return self.condition(split.side(left), most_categories)
 
     def condition(self, condition: Condition, most_categories: int | None = None) -> str:
         """``most_categories`` shortens long lists, for pictures."""

@@ -15,7 +15,6 @@ from .._description.describing import list_rules
 from .._description.structure import bit_importances
 from .._description.table_rules import table_text
 from .._kernels.impurity import CRITERIA
-from .._learners.new_classes import name_new_classes
 from .._learners.table.partial import search_partial_table
 from .._learners.table.prior import TablePrior
 from .._learners.table.search import search_table, shortlist_tables
@@ -176,7 +175,7 @@ class ProjectionHistogramISCA(RuleClassifier):
 
     def _price(self, prior: TablePrior, table: DecisionTable, training: TrainingData) -> Candidate:
         has_bands = training.book.n_rows > 0
-        return name_new_classes(training, table, prior.ledger(table), survives_rescaling=has_bands)
+        return training.name_new_classes(table, prior.ledger(table), survives_rescaling=has_bands)
 
     def _shortlist(self, training: TrainingData) -> Sequence[Candidate]:
         tables = shortlist_tables(training, criterion=self.criterion, max_bits=self.max_bits)

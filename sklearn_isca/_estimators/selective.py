@@ -14,12 +14,7 @@ from .._input.containers import take_rows
 from .._parameters import FRACTION, Constraint
 from .._sampling.row_split import RowDraw
 from ..bounds import Shortlist
-from ..bounds._internal import (
-    limit_selected_error,
-    limit_selected_share,
-    rounded_down,
-    select,
-)
+from ..bounds._internal import limit_selected_error, limit_selected_share, rounded_down, select
 from .base.scoring_wrapper import ScoringWrapper, class_scores
 
 

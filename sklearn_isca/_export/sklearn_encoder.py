@@ -10,10 +10,13 @@ import sys
 from typing import Any
 
 import numpy as np
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Binarizer, OrdinalEncoder, StandardScaler
 
 from .._arrays import Array, Ints
 from .._description.wording import Wording
-from .._models.splits import CategorySet
+from .._models.splits import CategorySet, Split
 from .._models.tree import Tree
 from .float32 import Float32Survey
 
@@ -24,14 +27,12 @@ def encode_for_sklearn(
     tree: Tree, survey: Float32Survey, wording: Wording, names: Array | None
 ) -> tuple[Any, Ints]:
     """A fitted ``ColumnTransformer``, if one is needed, and the feature that each node reads."""
-    from sklearn.compose import ColumnTransformer
-
     encoder, incomplete = tree.encoder, survey.missing_columns
     # scikit-learn's trees take missing values in dense input only.
     must_be_dense = survey.is_sparse and incomplete is not None and len(incomplete) > 0
     if not (encoder.categories or wording.clock_columns or must_be_dense):
         return None, np.array([0 if split is None else split.feature for split in tree.splits])
-    read = {node: _feature(tree, node) for node in np.flatnonzero(~tree.is_leaf).tolist()}
+    read = {node: _feature(split) for node, split in tree.inner_splits.items()}
     features = sorted(set(read.values())) or [_any_feature(wording)]
     places = {feature: place for place, feature in enumerate(features)}
 
@@ -41,7 +42,7 @@ def encode_for_sklearn(
         name, step = wording.name(column), _to_floats()
         if column in encoder.categories:
             split = CategorySet(column, members, missing)
-            name = wording.side(split, left=True, most_categories=3)
+            name = wording.condition(split.side(left=True), most_categories=3)
             step = _indicator(split, wording, survey.is_sparse)
         elif encoder.units.get(column) == "bool" and incomplete is not None:
             step = step if column in incomplete else "passthrough"  # ONNX cannot scale booleans
@@ -52,13 +53,11 @@ def encode_for_sklearn(
     for (column, _, _), (_, step, _) in zip(features, transformer.transformers_, strict=False):
         if survey.pandas_na_columns is None or column in survey.pandas_na_columns:
             _list_pandas_na(step)
-    return transformer, np.array(
-        [places[read[n]] if n in read else 0 for n in range(len(tree.label))]
-    )
+    by_node = [places[read[node]] if node in read else 0 for node in range(len(tree.splits))]
+    return transformer, np.array(by_node)
 
 
-def _feature(tree: Tree, node: int) -> _Feature:
-    split = tree.inner_splits[node]
+def _feature(split: Split) -> _Feature:
     if isinstance(split, CategorySet):
         return split.column, split.members, split.missing_left
     return split.used_columns[0], (), False
@@ -77,17 +76,11 @@ def _to_floats() -> Any:
 
     Fitted on one row, it divides by 1.
     """
-    from sklearn.preprocessing import StandardScaler
-
     return StandardScaler(with_mean=False)
 
 
 def _indicator(split: CategorySet, wording: Wording, is_sparse: bool) -> Any:
     """1 for what ``split`` sends left, and 0 for all else, new categories included."""
-    from sklearn.compose import ColumnTransformer
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import Binarizer, OrdinalEncoder
-
     levels = wording.encoder.categories[split.column]
     members = [levels[code] for code in split.members]
     if not any(all(isinstance(v, kind) for v in members) for kind in (str, (int, float))):

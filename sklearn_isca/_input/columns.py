@@ -117,9 +117,8 @@ Column = NumberColumn | CodedColumn
 
 def category_key(value: Any) -> Any:
     """What a category is looked up by. A time is the same category in any type."""
-    return (
-        value if isinstance(value, str) or unit_of(value) in (None, "number") else _as_number(value)
-    )
+    is_time = not isinstance(value, str) and unit_of(value) not in (None, "number")
+    return _as_number(value) if is_time else value
 
 
 def unit_of(value: Any) -> Unit | None:

@@ -66,6 +66,5 @@ def is_arrow(X: Any) -> bool:
 
 def has_rows(value: Any) -> bool:
     is_sized = len(value.shape) > 0 if hasattr(value, "shape") else hasattr(value, "__len__")
-    return (
-        is_sized and hasattr(value, "__getitem__") and not isinstance(value, (str, bytes, Mapping))
-    )
+    is_text_or_dict = isinstance(value, (str, bytes, Mapping))
+    return is_sized and hasattr(value, "__getitem__") and not is_text_or_dict

@@ -85,12 +85,10 @@ def _number(values: Array) -> tuple[Array, Ints]:
     classes = values[:0]
     codes = np.empty(len(values), dtype=np.int16)
     for block in blocks:
-        if (
-            len(classes) == 2
-            and ((values[block] == classes[0]) | (values[block] == classes[1])).all()
-        ):
+        own = values[block]
+        if len(classes) == 2 and ((own == classes[0]) | (own == classes[1])).all():
             continue
-        ordered = np.sort(values[block])
+        ordered = np.sort(own)
         classes = np.union1d(classes, ordered[np.append(True, ordered[1:] != ordered[:-1])])
         _check_classes(classes)
     for block in blocks:

@@ -38,12 +38,8 @@ def read_pandas(series: Any, name: str) -> Column:
         return read_array(series.to_numpy(), name)
     if isinstance(dtype, pd.StringDtype) and len(series) > _FEW_ROWS:
         codes, levels = series.array.factorize()
-        return CodedColumn(
-            codes.astype(np.int32),
-            levels.tolist(),
-            declared=False,
-            uses_pandas_na=dtype.na_value is pd.NA,
-        )
+        has_na = dtype.na_value is pd.NA
+        return CodedColumn(codes.astype(np.int32), levels.tolist(), False, uses_pandas_na=has_na)
     if isinstance(dtype, pd.CategoricalDtype):
         codes, levels = _tidy(series.array.codes.astype(np.int32), dtype.categories.tolist(), name)
         return CodedColumn(codes, levels, True, dtype.categories.dtype == np.float32)

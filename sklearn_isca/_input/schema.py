@@ -168,13 +168,11 @@ class Schema:
     def check_wrapped(self, X: Any) -> None:
         """Compare with ``fit`` for a wrapper, which hands ``X`` on as it is."""
         is_numeric = isinstance(X, np.ndarray) and X.dtype.kind in "biuf"
-        is_plain = (
-            not self.kinds and not self.encoder.categories and (is_numeric or sparse.issparse(X))
-        )
+        had_only_numbers = not self.kinds and not self.encoder.categories
         table = read_any_table(_sample(X)) if self.n_columns else None
         if table is None or table.n_columns != self.n_columns:
             return
-        if not is_plain:
+        if not (had_only_numbers and (is_numeric or sparse.issparse(X))):
             self._check_names(table.names)
             self._compare(table, self.encoder)
         self._check_missing(table, lambda _: True)
@@ -210,14 +208,11 @@ class Schema:
             return None
         # A listed category in another case is found by its spelling, so here any case will do.
         allowed = expected if kinds.WORDS.isdisjoint(expected) else (*expected, *kinds.WORDS)
+        knows_all = len(codes) >= self.n_categories.get(index, np.inf)
         return (
             _odd_kind(column, new, expected, allowed)
             or (None if index in self.has_variants else _respelt(column, new, encoder, index))
-            or (
-                _all_new(column, new)
-                if len(codes) >= self.n_categories.get(index, np.inf)
-                else None
-            )
+            or (_all_new(column, new) if knows_all else None)
         )
 
 

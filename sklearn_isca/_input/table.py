@@ -41,9 +41,8 @@ class Table:
     def column(self, index: int) -> Column:
         if self.matrix is None:
             return self.columns[index]
-        values = (
-            self.matrix[:, [index]].toarray()[:, 0] if self.is_sparse else self.matrix[:, index]
-        )
+        matrix = self.matrix
+        values = matrix[:, [index]].toarray()[:, 0] if self.is_sparse else matrix[:, index]
         return read_array(values, self.describe(index))
 
     def take(self, rows: Ints) -> Table:

@@ -1,4 +1,4 @@
-"""Run scikit-learn's learners without losing a Ctrl-C, or changing the process for good."""
+"""Run scikit-learn's learners repeatably, without losing a Ctrl-C or changing the process."""
 
 from __future__ import annotations
 
@@ -9,9 +9,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 _FILTERS = threading.RLock()
+
+
+def seeded_clone(estimator: Any, seed: int) -> Any:
+    """A clone with a seed in each ``random_state`` that is ``None``, nested ones included."""
+    estimator = clone(estimator)
+    unseeded = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    if unseeded:
+        seeds = np.random.default_rng(seed).integers(2**31 - 1, size=len(unseeded))
+        estimator.set_params(**dict(zip(sorted(unseeded), seeds.tolist(), strict=True)))
+    return estimator
 
 
 class _Stop(BaseException):

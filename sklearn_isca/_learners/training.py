@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from .._arrays import Bools, Floats, Ints
-from .._binning.code_book import CodeBook
+from .._binning.code_book import CodeBook, build_code_book
 from .._binning.grid import Grid, build_grid, rows_to_name
 from .._binning.row_store import RowStore
 from .._input.table import Table
@@ -21,6 +22,7 @@ from .._spread.store import store_of
 from .._threads import ONE_THREAD, Threads
 from ..bounds import Appraiser, NamedRows, Record
 from ..bounds._internal import Tally
+from .cell_prior import Ledger
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,13 @@ class TrainingData:
     nameable: Ints | None = None  # the rows that a pointer may name, unless all may
     groups: Ints | None = None  # of each row; only to tell which categories are too rare to list
     costs: Floats | None = None  # by true class and prediction; `class_weights` then follow them
+
+    @classmethod
+    def unsplit(cls, table: Table, labels: Ints, delta: float, seed: int = 0) -> TrainingData:
+        """As the sources have it: every row shapes the book, and is counted too. No proof holds."""
+        book, rows = build_code_book(table, labels), np.arange(table.n_rows)
+        weights, appraiser = np.ones(book.n_classes), Appraiser(table.n_rows, delta)
+        return cls(book, table, labels, book.n_classes, rows, weights, appraiser, seed)
 
     @cached_property
     def store(self) -> RowStore:
@@ -153,6 +162,13 @@ class TrainingData:
         assert not np.isin(distinct, self.reference).any()
         errors = int((model.predict(self.table.take(distinct)) != self.labels[distinct]).sum())
         return [NamedRows("named rows", len(rows), len(distinct), errors)]
+
+    def name_new_classes(self, model: Model, ledger: Ledger, survives_rescaling: bool) -> Candidate:
+        """Complete a prior's ledger with the counted rows that supply the classes it lacks."""
+        named = self.rows_for_new_classes(ledger.new_classes)
+        records = [*ledger.records, *self.name_rows(model, named)]
+        nats = ledger.cell_nats + math.log(max(self.n_counted, 1)) * ledger.cell_pointers
+        return Candidate(model, records, named, (), survives_rescaling, cell_nats=nats)
 
 
 @dataclass(frozen=True)

@@ -91,9 +91,8 @@ class Features:
             for first in range(0, table.n_rows, step):
                 yield self._from_sparse(table.matrix[first : first + step])
         else:
-            step = max(
-                _BLOCK_VALUES // max(len(self.numeric) if self.is_sparse else self.width, 1), 1
-            )
+            held = len(self.numeric) if self.is_sparse else self.width
+            step = max(_BLOCK_VALUES // max(held, 1), 1)
             for _, block in self.encoder.blocks(table):
                 for first in range(0, len(block), step):
                     yield self._from_dense(block[first : first + step])
@@ -154,11 +153,8 @@ class Features:
             return canonical(block)
         missing = np.flatnonzero(np.isnan(values[0]) & np.isin(columns, self.flags_missing))
         rows = block.indptr.searchsorted(missing, side="right") - 1
-        return _beside(
-            block,
-            (rows, self.flags_missing.searchsorted(columns[missing])),
-            len(self.flags_missing),
-        )
+        flags = self.flags_missing.searchsorted(columns[missing])
+        return _beside(block, (rows, flags), len(self.flags_missing))
 
 
 def _beside(numbers: Any, raised: tuple[Ints, Ints], n_flags: int) -> Vectors:

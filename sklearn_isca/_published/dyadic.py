@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from .._arrays import Ints
-from .._binning.code_book import build_code_book
 from .._input.table import Table
 from .._learners.dyadic.objectives import PENALTIES, Uniform
 from .._learners.dyadic.search import Search, Settings
 from .._learners.training import TrainingData
-from ..bounds import Appraiser
 
 PROCEDURES = ("uniform", "density", "adaptive")
 
@@ -18,13 +14,8 @@ PROCEDURES = ("uniform", "density", "adaptive")
 def published_limit(
     table: Table, labels: Ints, settings: Settings, procedure: str, delta: float
 ) -> float:
-    """The least training error plus penalty. Every row shapes the cube, and is counted too."""
-    book, n_rows = build_code_book(table, labels), table.n_rows
-    every_row, weights = np.arange(n_rows), np.ones(book.n_classes)
-    training = TrainingData(
-        book, table, labels, book.n_classes, every_row, weights, Appraiser(n_rows, delta), seed=0
-    )
-    search = Search(training, settings)
+    """The least training error plus penalty."""
+    search = Search(TrainingData.unsplit(table, labels, delta), settings)
     objective = search.objective(PENALTIES[procedure])
     (chosen,) = search.best_trees(objective, [1.0])
     leaves = chosen.leaves
@@ -33,4 +24,4 @@ def published_limit(
         term = objective.term(len(leaves.depth))
     else:
         term = objective.sizes(leaves, options).sum()
-    return float(options.counted.min(axis=1).sum() + term) / n_rows
+    return float(options.counted.min(axis=1).sum() + term) / table.n_rows

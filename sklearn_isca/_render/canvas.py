@@ -66,13 +66,11 @@ def caption(value: Any) -> str:
     return shortened(text if is_visible else repr(text), LONGEST_NAME)
 
 
-def class_legend(ax: Any, labels: Iterable[Any], colours: Any, **placement: Any) -> Any:
+def class_legend(ax: Any, labels: Iterable[Any], colours: Any, **placement: Any) -> None:
     """A patch for each class. Labels are set afterwards, as matplotlib hides "_this"."""
     from matplotlib.patches import Patch
 
-    legend = ax.legend(
-        [Patch(color=colour) for colour in colours], ["?"] * len(colours), **placement
-    )
+    patches = [Patch(color=colour) for colour in colours]
+    legend = ax.legend(patches, ["?"] * len(patches), **placement)
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set(text=caption(label), **PLAIN)
-    return legend

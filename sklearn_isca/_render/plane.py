@@ -82,7 +82,7 @@ def with_categories_of(encoder: Encoder, table: Table) -> Encoder:
     categories = {}
     for index in encoder.categories:
         column = table.column(index).coded()
-        counts = np.bincount(column.codes + 1)[1:]
+        counts = column.counts()
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         categories[index] = [column.levels[code] for code in order]
     return replace(encoder, categories=categories)

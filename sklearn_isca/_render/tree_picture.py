@@ -79,9 +79,8 @@ def draw_tree(outline: Outline, rules: RuleList, colours: Floats, ax: Any, max_l
 
     for branch in branches.values():
         if branch.words:
-            write(
-                branch.start + _PAD, branch.y - branch.thickness / 2 - 1, branch.words, va="bottom"
-            )
+            above = branch.y - branch.thickness / 2 - 1
+            write(branch.start + _PAD, above, branch.words, va="bottom")
     for node, tip in tips.items():
         box = {"boxstyle": "round,pad=0.35", "fc": tinted(tip.colour, 0.5), "ec": tip.colour}
         end, y = branches[node].end, branches[node].y

@@ -105,9 +105,8 @@ def call_again(
         variables.add("by")
     arguments = [f"model, {'None, None' if X is None else 'X, y'}, 'again.html'"]
     if new_rows is not None:
-        arguments.append(
-            f"new_rows=({', '.join(['X_new', 'y_new', 'groups_new'][: len(new_rows)])})"
-        )
+        names = ["X_new", "y_new", "groups_new"][: len(new_rows)]
+        arguments.append(f"new_rows=({', '.join(names)})")
     for name, value in sorted(options.items()):
         arguments.append(f"{name}={name if name in variables else repr(_plain(value))}")
     return [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +12,7 @@ from .._audit.request import Request
 from .._audit.subgroups import parts_of_by
 from .._compose.certifying import Reached, reach_classifier
 from .._evidence.checking import Findings, examine
+from .._parameters import one_or_many
 from .._sampling.fingerprints import digest_rows
 from ..bounds._internal import costs_in
 
@@ -41,8 +41,7 @@ def gather_evidence(model: Any, X: Any, y: Any, new_rows: Any, options: dict[str
     reached = _reach(model, new_rows is not None, options)
     options = {"delta": reached.certificate.delta if reached else 0.05} | options
     metrics = options.get("metrics", _default_metrics(model, reached, options))
-    is_many = isinstance(metrics, Iterable) and not isinstance(metrics, str)
-    options["metrics"] = list(metrics) if is_many else [metrics]
+    options["metrics"] = one_or_many(metrics)
     evidence = Evidence(model, reached, options, Findings([], [_NO_ROWS] * bool(reached)))
     for_new = {name: value for name, value in options.items() if name != "independent"}
     if reached and X is not None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from .._compose.certifying import step_names
 from .._input.collections import gather, is_collection
+from .._parameters import one_or_many
 from .._render.html_page import Part, document
 from . import checking, limits, opening, rules
 from .evidence import NEW, TRAINING, Evidence, gather_evidence
@@ -134,8 +135,7 @@ def _sections(evidence: Evidence, again: list[str]) -> dict[str, Iterable[Part]]
 
 
 def _paragraphs(notes: Any) -> list[str]:
-    listed = notes if isinstance(notes, Iterable) and not isinstance(notes, str) else [notes]
-    texts = [] if notes is None else list(listed)
+    texts = [] if notes is None else one_or_many(notes)
     if not all(isinstance(text, str) for text in texts):
         raise ValueError(f"notes must be text, a list of texts, or None. Got {notes!r:.80}.")
     paragraphs = (part for text in texts for part in re.split(r"\n\s*\n", text))

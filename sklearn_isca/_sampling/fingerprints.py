@@ -14,6 +14,7 @@ from scipy import sparse
 
 from .._arrays import Array, Floats, Ints
 from .._input.columns import Column, NumberColumn, unit_of
+from .._input.containers import count_rows
 from .._input.labels import read_labels
 from .._input.readers import read_array
 from .._input.table import Table, read_table
@@ -30,7 +31,7 @@ def fingerprint_rows(X: Any, classes: Array, labels: Ints, *more: bytes) -> str:
 
 def digest_rows(X: Any, y: Any) -> str:
     """The SHA-256 of every value of ``X`` and ``y``."""
-    return fingerprint_rows(X, *read_labels(y, X.shape[0] if hasattr(X, "shape") else len(X)))
+    return fingerprint_rows(X, *read_labels(y, count_rows(X)))
 
 
 def stable_repr(value: Any) -> str:

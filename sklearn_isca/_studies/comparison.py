@@ -21,7 +21,7 @@ from .._estimators.base.wrapper import WrapperClassifier
 from .._estimators.holdout_certifier import HoldoutCertifier
 from .._fits.record import WrappedFit
 from .._fits.route import route_to
-from .._input.containers import take_rows
+from .._input.containers import count_rows, take_rows
 from .._input.labels import read_labels
 from .._parameters import BOOLEAN, FRACTION, N_JOBS, SEED, integer
 from .._sampling.sizes import draw_seeds
@@ -195,7 +195,7 @@ def compare_with_cart(
     models[_CART_HELD_OUT] = HoldoutCertifier(models[_CART], random_state=cart_seed)
 
     (X,) = indexable(X)
-    classes, places = read_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
+    classes, places = read_labels(y, count_rows(X))
     y = classes[places]
     splitter = _splitter(cv, split_seed)
     splits = list(splitter.split(X, y))

@@ -88,11 +88,8 @@ class Claim:
             record._check_against(self.n_samples)
         if sum(isinstance(record, OrderCheck) for record in self.ledger) > 1:
             raise ValueError("A ledger holds at most one test of the rows' order.")
-        if (
-            self.subject
-            and self.subject.n_rows is not None
-            and self.subject.n_rows < self.n_samples
-        ):
+        n_fitted = self.subject.n_rows if self.subject else None
+        if n_fitted is not None and n_fitted < self.n_samples:
             raise ValueError("n_samples is more than the rows that the model was fitted on.")
         named, doubtful = set_aside(self.ledger), doubtful_rows(self.ledger)
         if not 0 <= self.n_errors - named.errors <= self.n_samples - named.rows:

@@ -33,9 +33,7 @@ _SCALARS = {
 
 def write(certificate: Claim) -> dict[str, Any]:
     kinds = {record_type: kind for kind, record_type in RECORD_TYPES.items()}
-    if strays := {
-        type(record).__name__ for record in certificate.ledger if type(record) not in kinds
-    }:
+    if strays := {kind.__name__ for kind in map(type, certificate.ledger) if kind not in kinds}:
         raise TypeError(
             f"Only the package's own records can be stored, not {sorted(strays)}: "
             "whoever reads the certificate would lack your subclass."

@@ -56,14 +56,8 @@ class Tally:
         flags[np.asarray(named, dtype=np.intp)] |= _NAMED
         if further:
             ones, marks = np.ones(len(true), np.int64), (flags & _DOUBTFUL > 0, flags & _NAMED > 0)
-            each = cls(
-                0 * ones if cells is None else cells * ones,
-                true,
-                predicted,
-                *marks,
-                ones,
-                **further,
-            )
+            cells = 0 * ones if cells is None else cells * ones
+            each = cls(cells, true, predicted, *marks, ones, **further)
             each = each if counted is None else each.where(counted)
             return each.merged() if each.score is None else each
         n_cells = 1 if cells is None else int(cells.max(initial=0)) + 1

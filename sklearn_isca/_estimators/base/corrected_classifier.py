@@ -8,7 +8,6 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ..._arrays import Bools
-from ..._binning.code_book import build_code_book
 from ..._input.labels import read_labels
 from ..._input.table import read_table
 from ..._learners.mistake_driven import loop
@@ -17,7 +16,6 @@ from ..._parameters import FRACTION, Constraint, one_of
 from ..._published.mistake_driven import published_limit
 from ..._published.sieve import PublishedSieve
 from ..._sampling.sizes import draw_seeds
-from ...bounds import Appraiser
 from .table_classifier import TableClassifier
 
 
@@ -84,21 +82,10 @@ class CorrectedClassifier(TableClassifier):
         one_of("auto", "search_correct").check("procedure", procedure)
         FRACTION.check("eta", eta := self.delta if eta is None else eta)
         table = read_table(X)
-        labels, n_rows = read_labels(y, table.n_rows)[1], table.n_rows
-        sieve = PublishedSieve.from_constants(n_rows, self.delta, constants)
-        book = build_code_book(table, labels)
-        learner, most = self._plain_learner(
-            TrainingData(
-                book=book,
-                table=table,
-                labels=labels,
-                n_classes=book.n_classes,
-                reference=np.arange(n_rows),
-                class_weights=np.ones(book.n_classes),
-                appraiser=Appraiser(n_rows),
-                seed=draw_seeds(self.random_state)[1],
-            )
-        )
+        _, labels = read_labels(y, table.n_rows)
+        sieve = PublishedSieve.from_constants(table.n_rows, self.delta, constants)
+        _, seed = draw_seeds(self.random_state)
+        learner, most = self._plain_learner(TrainingData.unsplit(table, labels, self.delta, seed))
         steps = loop.run(learner, range(most + 1))
         errors = (float(np.mean(step.model.predict(table) != labels)) for step in steps)
         return published_limit(errors, sieve, eta)

@@ -6,9 +6,9 @@ from typing import Any
 
 from ..._arrays import Array
 from ..._fits.route import frozen_parts
+from ..._learners.foreign import seeded_clone
 from ..._learners.teacher.lesson import Lesson, prepare_lesson
 from ..._learners.training import TrainingData
-from .seeding import seeded_clone
 
 
 def is_given(teacher: Any) -> bool:

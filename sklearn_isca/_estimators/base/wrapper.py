@@ -22,7 +22,7 @@ from ..._fits.rows import LabelledRows
 from ..._input.containers import count_rows, has_columns, indexable, is_empty, take_rows
 from ..._input.labels import check_label_types, places_of, read_labels, read_predictions
 from ..._input.table import with_names
-from ..._learners.foreign import stoppable
+from ..._learners.foreign import seeded_clone, stoppable
 from ..._models.model import Outcomes
 from ..._parameters import Constraint
 from ..._sampling.row_split import KEYED_FORMAT, RowDraw, RowSplit
@@ -31,7 +31,6 @@ from ...bounds import Certificate, Record
 from ...bounds._internal import Tally, assume
 from .certified import CertifiedClassifier, shared_fields
 from .fit_parameters import route_fit_parameters, take_fit_parameters
-from .seeding import seeded_clone
 from .subject import describe_fit
 from .training_checks import check_wrapped_training
 
@@ -229,9 +228,8 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
         probe = draw_rows(len(predicted), min(len(predicted), _PROBE_ROWS), seed=0)[::-1]
         n_changed = 0
         for batch in filter(len, np.split(probe, _PROBE_BATCHES)):
-            again = self._predict_places(
-                fitted, take_rows(X, batch if rows is None else rows[batch])
-            )
+            taken = batch if rows is None else rows[batch]
+            again = self._predict_places(fitted, take_rows(X, taken))
             n_changed += int((again != predicted[batch]).sum())
         if n_changed > _PROBE_TIES:
             raise ValueError(

@@ -91,11 +91,7 @@ def grow(
     """Halve every cell but those that are provably best left as leaves."""
     n_rows, n_columns = sample.codes.shape
     salts = np.random.default_rng(0).integers(2**64, size=(n_columns,), dtype=np.uint64)
-    level = Level(
-        sample.cube.whole(),
-        np.arange(n_rows, dtype=np.int32),
-        np.array([[0, n_rows]]),
-    )
+    level = Level(sample.cube.whole(), np.arange(n_rows, dtype=np.int32), np.array([[0, n_rows]]))
     counts = np.bincount(sample.states, minlength=2 * sample.n_classes).astype(np.int32)[None]
     found: list[CellCounts] = []
     edges: list[tuple[Ints, ...]] = []

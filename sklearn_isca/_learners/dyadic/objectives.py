@@ -86,10 +86,8 @@ class Objective:
             yield Minimum(costs, costs.at_slope(penalty), penalty)
 
     def constants(self, cells: CellCounts) -> Options:
-        counted, reference = (
-            cells.counted * self.class_weights,
-            cells.reference * self.class_weights,
-        )
+        counted = cells.counted * self.class_weights
+        reference = cells.reference * self.class_weights
         ones = np.ones(len(self.class_weights))  # a product is much faster than a short sum
         return Options((counted @ ones)[:, None] - counted, (reference @ ones)[:, None] - reference)
 

@@ -118,15 +118,8 @@ class Beam(_Budget):
         for batch in np.split(cells, np.flatnonzero(np.diff(work)) + 1):
             scores = np.empty((len(batch), sample.codes.shape[1]))
             arrays = level.intervals, level.rows, level.spans
-            score_columns(
-                sample.codes,
-                sample.cube.n_levels,
-                sample.labels,
-                sample.class_weights,
-                arrays,
-                batch,
-                scores,
-            )
+            labelled = sample.codes, sample.cube.n_levels, sample.labels, sample.class_weights
+            score_columns(*labelled, arrays, batch, scores)
             scores = np.where(sample.cube.options(level.intervals[batch]), scores + 1e-9, -1.0)
             best = np.argsort(-scores, axis=1, kind="stable")[:, :_MOST_RIVALS]
             scores = np.take_along_axis(scores, best, axis=1)

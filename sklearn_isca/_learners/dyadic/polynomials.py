@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.svm import LinearSVC
 
 from ..._arrays import Bools, Floats, Ints
 from ..._input.table import Table
@@ -163,8 +164,6 @@ def _with_both_classes(rows: Ints, is_second: Bools) -> Ints:
 
 def _machine(features: Floats, is_second: Bools, weights: Floats) -> Floats:
     """A linear machine's coefficients. The first feature is the constant 1."""
-    from sklearn.svm import LinearSVC
-
     centres, spreads = features[:, 1:].mean(axis=0), features[:, 1:].std(axis=0) + 1e-6
     with capped_effort():  # its errors are counted anyway
         machine = LinearSVC(dual=False, tol=1e-3, max_iter=100, random_state=0)

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..._models.tree import Tree
 from ...bounds._internal import Leaves
-from ..new_classes import name_new_classes
 from ..training import Candidate, TrainingData
 from .prior import DyadicPrior
 
@@ -16,10 +15,10 @@ from .prior import DyadicPrior
 def price_tree(training: TrainingData, prior: DyadicPrior, tree: Tree) -> Candidate:
     ledger, survives = prior.ledger(tree), prior.cube.survives_rescaling
     if not prior.settings.by_leaf:
-        return name_new_classes(training, tree, ledger, survives_rescaling=survives)
+        return training.name_new_classes(tree, ledger, survives_rescaling=survives)
     wrong = (tree.predict(training.table) != training.labels) & training.counted
     errors = np.bincount(tree.apply(training.table)[wrong], minlength=len(tree.label))
     fields = errors, ledger.cell_nats, ledger.cell_pointers
     leaves = Leaves("leaves", *(tuple(field[tree.is_leaf].tolist()) for field in fields))
-    named = name_new_classes(training, tree, ledger, survives_rescaling=False)
+    named = training.name_new_classes(tree, ledger, survives_rescaling=False)
     return replace(named, ledger=[leaves])

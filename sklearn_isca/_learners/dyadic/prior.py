@@ -116,9 +116,7 @@ class DyadicPrior:
         book = self.book
         counts = np.zeros((len(tree.splits), max(book.n_classes, 1)), dtype=np.int32)
         np.add.at(counts, (tree.apply(book.table), book.labels), 1)
-        for node in reversed(tree.inner_splits):
-            counts[node] = counts[tree.children[node]].sum(axis=0)
-        return counts
+        return tree.sum_upwards(counts)
 
     def _cube_for(self, tree: Tree) -> Cube:
         """One that has the tree's columns, and is fine enough for it."""

@@ -105,11 +105,10 @@ class Search:
             for leaf in np.flatnonzero(is_polynomial & (edges < 0)).tolist()
         }
         parts = cube.encoder, splits, nodes.children, labels, counts, weights
-        tree = (
-            PolynomialTree.assemble(*parts, polynomials=polynomials)
-            if polynomials
-            else Tree.assemble(*parts)
-        )
+        if polynomials:
+            tree: Tree = PolynomialTree.assemble(*parts, polynomials=polynomials)
+        else:
+            tree = Tree.assemble(*parts)
         is_exact = lattice.is_complete and self.settings.degree == 0 and self._has_every_option
         return Chosen(tree, lattice.cells.take(cells[edges < 0]), is_exact)
 

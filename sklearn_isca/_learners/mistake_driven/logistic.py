@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse, special
+from scipy.optimize import minimize
 
 from ..._arrays import Floats, Ints
 from ..._binning.code_book import CodeBook
@@ -56,8 +57,6 @@ def ridges(width: int) -> Floats:
 
 def fit_logistic(vectors: Vectors, labels: Ints, n_classes: int) -> Floats:
     """A row of weights for each class. The vectors end in the constant."""
-    from scipy.optimize import minimize
-
     n_rows, width = vectors.shape
     if n_classes < 2:
         return np.zeros((n_classes, width))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+from sklearn.neighbors import NearestNeighbors
 
 from ..._arrays import Floats, Ints
 from ..._binning.code_book import CodeBook
@@ -77,8 +78,6 @@ def _lead_equal_rows(vectors: Vectors, labels: Ints) -> tuple[Ints, Ints]:
 
 def _neighbors(space: Space, vectors: Vectors, rows: Ints) -> Ints:
     """The nearest other rows of each of ``rows``, nearest first."""
-    from sklearn.neighbors import NearestNeighbors
-
     count = min(_VOTERS[-1] + 1, vectors.shape[0])
     found = np.zeros((len(rows), count), dtype=np.int64)
     if space.is_dense_euclidean and space.width > _WIDEST_TREE:

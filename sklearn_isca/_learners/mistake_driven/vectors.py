@@ -2,29 +2,19 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..._input.table import Table
-from ..._models.features import Vectors, flatten
+from ..._models.features import Features, Vectors, flatten
+from ..._models.space import Space
 from ..training import TrainingData
 from .loop import Stream
 
 _CHUNK_VALUES = 2**19
 _CHUNK_ROWS = 4096  # at most
 _KEPT_BYTES = 2**25  # chunks past this are worked out again at each visit
-
-
-class Embedding(Protocol):
-    @property
-    def width(self) -> int: ...
-
-    @property
-    def is_sparse(self) -> bool: ...
-
-    def of(self, table: Table) -> Vectors: ...
 
 
 class Chunk(NamedTuple):
@@ -34,7 +24,7 @@ class Chunk(NamedTuple):
 
 
 class Chunks:
-    def __init__(self, training: TrainingData, features: Embedding) -> None:
+    def __init__(self, training: TrainingData, features: Features | Space) -> None:
         size = _CHUNK_ROWS if features.is_sparse else _CHUNK_VALUES // max(features.width, 1)
         size = min(max(size, 1), _CHUNK_ROWS)
         self.stream = Stream(training.stream_order(), size)
