@@ -1,7 +1,5 @@
 """Run kernels side by side on spans of rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise

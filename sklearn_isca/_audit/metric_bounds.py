@@ -1,7 +1,5 @@
 """What ``bound_metrics`` and ``audit`` return: as dicts, a table, JSON and pictures."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property

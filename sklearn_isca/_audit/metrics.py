@@ -1,7 +1,5 @@
 """Limits on cost, recall and other metrics, from the training rows or from new ones."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

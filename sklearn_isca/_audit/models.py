@@ -1,7 +1,5 @@
 """What an audit and a monitor learn of any classifier, beside its predictions."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

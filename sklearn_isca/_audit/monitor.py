@@ -1,7 +1,5 @@
 """Watch a deployed classifier as its rows, and later their labels, arrive."""
 
-from __future__ import annotations
-
 import math
 import secrets
 from collections import Counter

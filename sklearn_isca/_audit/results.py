@@ -1,7 +1,5 @@
 """The parts of a ``MetricBounds``. As plain dicts, their pickle names no private class."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, NotRequired, TypedDict
 

@@ -1,7 +1,5 @@
 """From the counts of the rows to the limits that were asked for."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Read ``by``: one column or several, whose combinations of values are the subgroups."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Sequence
 from typing import Any

@@ -4,8 +4,6 @@
 :class:`CodeBook` can depend on a counted row.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

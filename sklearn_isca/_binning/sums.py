@@ -1,7 +1,5 @@
 """Weighted sums of numeric columns, binned as if they were columns themselves."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The certificate of a whole pipeline or search."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any

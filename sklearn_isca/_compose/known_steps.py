@@ -4,8 +4,6 @@ Types are matched exactly, because a subclass may learn anything. Where the fitt
 what happened, it is read as well as the parameters, which can be set again after the fit.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from enum import Enum, auto
 from typing import Any, NamedTuple

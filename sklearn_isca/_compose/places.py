@@ -1,7 +1,5 @@
 """Where a step stands in a workflow, and how it is refused."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 CERTIFY_WHOLE = (

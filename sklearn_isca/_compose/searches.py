@@ -5,8 +5,6 @@ true. A search over ``M`` families is paid for by dividing ``delta`` by ``M``. E
 reads the settings alone, never a score, so the families are fixed before the rows are seen.
 """
 
-from __future__ import annotations
-
 import pickle
 from collections.abc import Iterable, Iterator
 from types import FunctionType

@@ -1,7 +1,5 @@
 """Follow the rows through the steps in front of a certified classifier."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Collection, Iterable
 from typing import Any

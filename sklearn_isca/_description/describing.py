@@ -1,7 +1,5 @@
 """From the shape of a model's decision to the form in which people read it."""
 
-from __future__ import annotations
-
 from .._fits.record import TableFit
 from .._models.decisions import Lookup, PointsTable
 from ..bounds import Certificate

@@ -1,7 +1,5 @@
 """A fitted tree as people should read it: without the splits that decide nothing."""
 
-from __future__ import annotations
-
 from .._models.conditions import Condition, Sum
 from .._models.decisions import Answer, Forks
 from .wording import Wording

@@ -1,7 +1,5 @@
 """A limit on each rule's error rate. Together they hold with the certificate's confidence."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The model that makes an estimator's decisions, also where wrappers stand around it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import replace

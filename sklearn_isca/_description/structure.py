@@ -1,7 +1,5 @@
 """What scikit-learn's trees tell about themselves: importances and paths."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

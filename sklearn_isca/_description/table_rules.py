@@ -1,7 +1,5 @@
 """A decision table's rules, and its text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A tree's rules. Leaves of one class become one rule wherever one condition can say it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Choose a decision threshold that is certified to reach a recall, precision or the like."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import Any, ClassVar, NoReturn

@@ -1,7 +1,5 @@
 """The dyadic decision tree of Nowak and Scott."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Certify any classifier on rows that it never saw."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, ClassVar

@@ -1,7 +1,5 @@
 """A classifier that reads its answers from a log."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np

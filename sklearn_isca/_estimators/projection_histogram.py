@@ -1,7 +1,5 @@
 """The projection histogram: a decision table."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, ClassVar
 

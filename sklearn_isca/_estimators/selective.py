@@ -1,7 +1,5 @@
 """Accept the predictions whose error rate is certified, and refer the other rows."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, ClassVar
 

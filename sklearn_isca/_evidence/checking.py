@@ -1,7 +1,5 @@
 """Work a certificate out again from its model and the training rows."""
 
-from __future__ import annotations
-
 import copy
 import re
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Find the first place where something stored differs from its recomputed twin."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Iterator
 from types import BuiltinFunctionType, FunctionType

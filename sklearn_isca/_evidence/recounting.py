@@ -1,7 +1,5 @@
 """Count the rows again, where a search cannot be repeated: that of a wrapper or an old release."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from numbers import Integral
 from typing import Any

@@ -1,7 +1,5 @@
 """Repeat a fit, or price its model again, and compare the result with what is stored."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple

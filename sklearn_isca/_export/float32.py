@@ -4,8 +4,6 @@ A cut at 0.1 lets 0.1 go left, and the nearest float32, 0.100000001, right. A co
 as one value, so it must take the side of the one that the column really holds.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

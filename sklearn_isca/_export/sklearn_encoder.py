@@ -4,8 +4,6 @@ One-hot columns would not do: a set would become a chain of splits, each with it
 the subtree behind it.
 """
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The walk from a workflow, through pipelines, searches and frozen parts, to its classifier."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple

@@ -3,8 +3,6 @@
 ``get_certificate`` takes the mark off, once it has judged those steps.
 """
 
-from __future__ import annotations
-
 import sys
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """Take rows from whatever a wrapped estimator reads, in the container that they came in."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Turn a table into float64 blocks, row by row: numbers as they are, categories as codes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property

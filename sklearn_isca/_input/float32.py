@@ -4,8 +4,6 @@ float32 holds 1.7 as 1.70000005, which is on the other side of a threshold at 1.
 category 1.7. So float32 is widened to the decimal that it stands for, and float64 is rounded.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The package's one class of warning about users' data."""
 
-from __future__ import annotations
-
 import inspect
 import warnings
 

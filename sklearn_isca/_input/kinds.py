@@ -1,7 +1,5 @@
 """Say what kind of value a value looks like. This serves messages only; no text is parsed."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import Any

@@ -1,7 +1,5 @@
 """Check ``y`` and number its classes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

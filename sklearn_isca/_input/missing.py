@@ -1,7 +1,5 @@
 """Notice a column that has lost all its values since ``fit``, as after a broken join."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 
 import numpy as np

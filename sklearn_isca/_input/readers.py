@@ -1,7 +1,5 @@
 """Read one column of NumPy, pandas, polars or Arrow. Nothing is learnt here."""
 
-from __future__ import annotations
-
 import itertools
 import sys
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """What the priors of decision tables and of dyadic trees share. Only the code book is read."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

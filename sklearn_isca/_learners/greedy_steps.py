@@ -3,8 +3,6 @@
 A step's *offspring*, in Gat's word, are all the classifiers that it could have moved to.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The price of a cell's label, from the reference rows that fall in the cell."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from .._arrays import Floats, Ints

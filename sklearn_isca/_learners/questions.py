@@ -1,7 +1,5 @@
 """Every yes-or-no question that the code book offers, listed from the reference rows alone."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

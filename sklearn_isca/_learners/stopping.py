@@ -5,8 +5,6 @@ The rule is always the least ``errors + penalty * errors_per_nat * nats``. The e
 keeps that model, and 0 the closest fit.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

@@ -3,8 +3,6 @@
 Compiled loops check no index, so nothing may reach them from a file without being checked.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A fitted decision table: a few yes-or-no questions, and a label for each set of answers."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self

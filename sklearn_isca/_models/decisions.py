@@ -4,8 +4,6 @@
 model. A description is exact: worked out in float64, it gives what ``predict`` gives.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 

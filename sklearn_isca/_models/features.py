@@ -1,7 +1,5 @@
 """Rows as vectors, for the learners that add or compare them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """A fitted linear classifier."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 

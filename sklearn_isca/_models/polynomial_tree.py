@@ -1,7 +1,5 @@
 """A fitted tree, some of whose leaves choose between two classes by the sign of a polynomial."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement

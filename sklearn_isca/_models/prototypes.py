@@ -1,7 +1,5 @@
 """A fitted nearest-neighbour classifier."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

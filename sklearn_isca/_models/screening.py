@@ -5,8 +5,6 @@ less than ``slack * (|a|^2 + |b|^2)``. Taking that off gives a floor under each 
 the pairs that the floor does not rule out are measured. So no result depends on the product.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from .._arrays import Floats, Ints

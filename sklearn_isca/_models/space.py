@@ -1,7 +1,5 @@
 """The space in which a nearest neighbour measures distance."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

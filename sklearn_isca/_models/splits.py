@@ -4,8 +4,6 @@ Rules, pictures and exports read a split through ``side``, and the compiled desc
 ``kernel_form``. Values are as ``Encoder`` gives them: NaN if missing, and a code for a category.
 """
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

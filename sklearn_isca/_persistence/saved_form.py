@@ -5,8 +5,6 @@ None, booleans, numbers, text and lists stand for themselves. Any other value is
 in ``objects`` for pickle or skops to store.
 """
 
-from __future__ import annotations
-
 import math
 import sys
 from enum import Enum

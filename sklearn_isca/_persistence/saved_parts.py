@@ -3,8 +3,6 @@
 Compiled loops check no index, so nothing reaches them from a file without being checked here.
 """
 
-from __future__ import annotations
-
 import dataclasses
 import pkgutil
 from typing import Any

@@ -4,8 +4,6 @@ Whatever was stored must open in every later release. So the state names no priv
 class, and a release that changes a fitted attribute or a part's field adds to ``UPGRADES``.
 """
 
-from __future__ import annotations
-
 import hashlib
 import inspect
 import json

@@ -4,8 +4,6 @@ A new estimator, part or parameter, or a new dataclass field with a default, nee
 other change to a fitted attribute or a stored class needs a step towards the format being written.
 """
 
-from __future__ import annotations
-
 import ast
 import math
 from collections.abc import Callable

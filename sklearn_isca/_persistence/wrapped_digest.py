@@ -4,8 +4,6 @@ It reads their numbers and text, and not their bytes in a file, so it is the sam
 Other libraries' objects are skipped, since their state need not come back as it was written.
 """
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator
 from typing import Any

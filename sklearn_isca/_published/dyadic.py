@@ -1,7 +1,5 @@
 """Nowak and Scott's bounds as published. They are for comparison, and guarantee nothing."""
 
-from __future__ import annotations
-
 from .._arrays import Ints
 from .._input.table import Table
 from .._learners.dyadic.objectives import PENALTIES, Uniform

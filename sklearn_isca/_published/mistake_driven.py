@@ -1,7 +1,5 @@
 """The procedure of Gat (2000), section 9, as published. It guarantees nothing."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 

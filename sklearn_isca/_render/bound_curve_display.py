@@ -1,7 +1,5 @@
 """Training error, bound and test error against the size of the model."""
 
-from __future__ import annotations
-
 from numbers import Integral
 from typing import Any, Self
 

@@ -1,7 +1,5 @@
 """What all pictures share. matplotlib is imported only when one is drawn."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Draw limits as intervals that start at their estimates."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple

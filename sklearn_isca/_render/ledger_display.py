@@ -1,7 +1,5 @@
 """A bar for each line of a certificate's ledger."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, Self
 

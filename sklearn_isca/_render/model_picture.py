@@ -1,7 +1,5 @@
 """The picture for each shape of decision that has one."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from .._description.describing import describe_card, list_rules

@@ -1,7 +1,5 @@
 """The regions of a classifier on the plane of two columns."""
 
-from __future__ import annotations
-
 from numbers import Integral
 from typing import Any, Self
 

@@ -1,7 +1,5 @@
 """Draw the calibration of bands of risk, and a ROC curve."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The report's last part: what it is about, how the limit came about, and how to check it."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """The report's limits in full: those of the certificate, and those of each set of rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial

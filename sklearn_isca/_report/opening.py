@@ -1,7 +1,5 @@
 """The report's first page: the headline, what casts doubt on it, and every metric at a glance."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """The report's picture of the model, and its rules."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial

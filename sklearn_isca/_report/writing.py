@@ -1,7 +1,5 @@
 """Put the report's sections together, and write the file."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from os import PathLike

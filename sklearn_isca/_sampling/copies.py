@@ -3,8 +3,6 @@
 Equal rows alone prove nothing: independent draws repeat wherever a table has few distinct rows.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from .._arrays import Ints

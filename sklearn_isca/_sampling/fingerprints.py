@@ -1,7 +1,5 @@
 """Digests of a table's values. They do not depend on the container, dtypes or partitions."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Iterator

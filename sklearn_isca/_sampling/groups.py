@@ -1,7 +1,5 @@
 """Check ``groups`` and number them."""
 
-from __future__ import annotations
-
 import hashlib
 from typing import Any
 

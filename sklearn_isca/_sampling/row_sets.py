@@ -1,7 +1,5 @@
 """Sets of row numbers, of which each partition of a table can work out its own part."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

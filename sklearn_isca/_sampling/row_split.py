@@ -4,8 +4,6 @@ A fixed seed alone would draw the same positions in every table, and a position 
 values. So whatever picks among the counted rows is keyed by a digest of the table.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial

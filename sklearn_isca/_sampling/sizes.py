@@ -1,7 +1,5 @@
 """Seeds, and the number and places of the reference rows. Nothing here sees ``X`` or ``y``."""
 
-from __future__ import annotations
-
 from numbers import Integral
 from typing import Any
 

@@ -4,8 +4,6 @@ It reads values, so containers, dtypes and partitions make no difference. Stored
 rows again by it, so it never changes.
 """
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator
 from typing import Any

@@ -1,7 +1,5 @@
 """The baseline: scikit-learn's tree on one-hot columns, with its size cross-validated."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np

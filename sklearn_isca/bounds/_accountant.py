@@ -1,7 +1,5 @@
 """Find the theorem that covers a ledger, divide ``delta``, and apply it."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from numbers import Real

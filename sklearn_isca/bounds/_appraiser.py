@@ -1,7 +1,5 @@
 """Bounds for a search that compares candidates before it asks for a certificate."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any

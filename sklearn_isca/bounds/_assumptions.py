@@ -1,7 +1,5 @@
 """What certificates list as assumed. Code reads an assumption's key, and people its sentence."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Iterable

@@ -4,8 +4,6 @@ Each is the wealth of a gambler who stakes a fixed share of it on every row, ave
 shares in ``STAKES``. The proofs are in ``doc/theory/metrics.rst`` and ``monitor.rst``.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

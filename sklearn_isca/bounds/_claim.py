@@ -1,7 +1,5 @@
 """The fields of a certificate, and the check that they follow from its ledger."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field, replace
 from typing import Any, Self

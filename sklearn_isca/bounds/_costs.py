@@ -1,7 +1,5 @@
 """The costs that a model was fitted for, and the limit on their mean."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A certificate in words: the claim and its assumptions first, the complexity last."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

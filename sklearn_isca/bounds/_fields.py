@@ -1,7 +1,5 @@
 """Frozen plain data whose fields are checked against their annotations."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
 from collections.abc import Callable

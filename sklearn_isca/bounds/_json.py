@@ -5,8 +5,6 @@ default keeps the old meaning. A certificate remembers its format, so it is writ
 was read, and verified by the rules that it was made under.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The union bound over weighted classifiers, and the records that supply the weights."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

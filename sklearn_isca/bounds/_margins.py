@@ -5,8 +5,6 @@ alone, and how far behind the chosen one such an offspring can then trail on the
 family is a subclass of :class:`Margin` and an entry in ``MARGINS``.
 """
 
-from __future__ import annotations
-
 import math
 from typing import ClassVar
 

@@ -4,8 +4,6 @@ A row in doubt counts on the side that widens the limit. The proofs are in
 ``doc/theory/metrics.rst``.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, NamedTuple

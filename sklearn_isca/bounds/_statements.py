@@ -1,7 +1,5 @@
 """Limits on other rates than the error. The proofs are in ``doc/theory/metrics.rst``."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Protocol

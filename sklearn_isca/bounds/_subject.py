@@ -1,7 +1,5 @@
 """What a certificate is about. No bound depends on it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from ._fields import PlainData

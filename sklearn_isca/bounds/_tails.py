@@ -1,7 +1,5 @@
 """Confidence limits for a binomial rate, at levels that are held as logarithms."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

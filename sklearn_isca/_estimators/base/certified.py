@@ -1,7 +1,5 @@
 """What every estimator of the package does around its own ``_fit``."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import replace

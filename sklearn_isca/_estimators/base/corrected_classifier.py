@@ -1,7 +1,5 @@
 """What the perceptron and the nearest neighbour share: everything but state and correction."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple
 

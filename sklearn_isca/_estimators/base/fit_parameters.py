@@ -1,7 +1,5 @@
 """Hand the parameters of a fit on to a wrapped estimator."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What the wrappers that put a threshold on another estimator's scores have in common."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from typing import Any, ClassVar

@@ -1,7 +1,5 @@
 """The rows of one fit, split, and the views of them that a search may be given."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """Describe what a certificate is about: the estimator, its columns, its model and its rows."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """What the estimators with a ``teacher`` do with that parameter."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from ..._arrays import Array

@@ -1,7 +1,5 @@
 """What the estimators with a flat fitted tree offer once they are fitted."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any

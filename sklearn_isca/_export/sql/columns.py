@@ -1,7 +1,5 @@
 """The user's columns in SQL, read as ``Encoder`` reads them, and conditions on them."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_right
 from collections import Counter

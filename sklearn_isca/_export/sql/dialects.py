@@ -3,8 +3,6 @@
 The subclasses hold what it takes for an engine's arithmetic to equal NumPy's, bit for bit.
 """
 
-from __future__ import annotations
-
 import math
 import sys
 import warnings

@@ -3,8 +3,6 @@
 It is built from the code book alone, so nothing here depends on a counted row.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property

@@ -3,8 +3,6 @@
 Work is counted in cells, never in seconds, so that a fit repeats. See :meth:`_Budget.charges`.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..._arrays import Floats, Ints

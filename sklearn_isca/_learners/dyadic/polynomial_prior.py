@@ -1,7 +1,5 @@
 """The prior over the polynomials of a leaf."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

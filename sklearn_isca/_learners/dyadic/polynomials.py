@@ -1,7 +1,5 @@
 """Fit polynomials in cells as support vector machines, and round them to the prior's grids."""
 
-from __future__ import annotations
-
 import heapq
 import math
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """A finished dyadic tree's ledger under each theorem. The search has no say in it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

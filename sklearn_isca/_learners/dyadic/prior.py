@@ -3,8 +3,6 @@
 Because a cost never depends on the way to a cell, a search can minimise their sum exactly.
 """
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The best tree in a lattice, for a sum over its nodes or a concave function of two sums."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Choose the columns to search, where a table is too large to hold with its zeros filled in."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """One dyadic search: from the training rows to the best tree at each of some penalties."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from contextlib import suppress

@@ -4,8 +4,6 @@ The rows stand in one random order, which is walked round and round. A row that 
 changes no pick, so deleting it would leave the run as it is. The bounds rest on that.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The condensed nearest neighbour's state."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The neighbour's metric and first prototypes. Nothing here sees a counted row."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The perceptron's state and its start."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

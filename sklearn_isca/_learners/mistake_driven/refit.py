@@ -1,7 +1,5 @@
 """A learner whose correction is to fit some estimator again, on a batch more."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any

@@ -1,7 +1,5 @@
 """Learn each numeric column's centre, scale and valid range from the reference rows."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from typing import NamedTuple

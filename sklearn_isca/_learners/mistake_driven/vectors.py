@@ -1,7 +1,5 @@
 """A table's rows as vectors, chunk by chunk in the order of the stream."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

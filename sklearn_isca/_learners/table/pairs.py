@@ -1,7 +1,5 @@
 """Look two questions ahead, for a pair that tells much more than its two questions do alone."""
 
-from __future__ import annotations
-
 import math
 from itertools import pairwise
 

@@ -3,8 +3,6 @@
 A histogram's offspring are all ways to add an unused bit and to label both halves of every cell.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import replace
 from functools import reduce

@@ -1,7 +1,5 @@
 """Choose a decision table's bits and labels, for the union bound and for a hold-out."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import reduce

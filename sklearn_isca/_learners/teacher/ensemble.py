@@ -1,7 +1,5 @@
 """The teacher of ``teacher="auto"``: a few of scikit-learn's learners, weighed by validation."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

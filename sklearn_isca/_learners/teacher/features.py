@@ -1,7 +1,5 @@
 """Any table as finite numbers on one scale, for teachers and for finding neighbours."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from ..._arrays import Array, Floats, Ints

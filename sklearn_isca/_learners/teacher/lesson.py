@@ -1,7 +1,5 @@
 """Fit a teacher to a sample of the rows, and have it label made-up rows."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -4,8 +4,6 @@ Each value of a made-up row is that of some real row, its *donor*. So integers s
 categories and missing values stay as they are, and no value leaves the range of its column.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
