@@ -55,8 +55,7 @@ def roundest_between(below: Floats, above: Floats, is_clock: Bools, is_float32: 
 
     value = below.copy()
     with np.errstate(all="ignore"):
-        finest = np.floor(np.log10(above - below)) - 1
-        for power in finest, finest + 1, finest + 2:
+        for power in np.floor(np.log10(above - below)) + np.arange(-2, 2)[:, None]:
             scale, is_exact = 10.0 ** np.abs(power), np.abs(power) <= _EXACT_POWERS
             units = np.where(power < 0, below * scale, below / scale)
             for step in 1, 5:

@@ -108,7 +108,9 @@ class Scorecard:
                 lone += [["" if place else name, *cell] for place, cell in enumerate(cells)]
             else:
                 joint += cells
-        blocks: list[Block] = []
+        warn_if_unchecked(self.certificate)
+        caveats = unchecked_in(self.certificate.assumptions)
+        blocks: list[Block] = [Sentences(caveats, kind="warning")] if caveats else []
         if lone:
             blocks.append(Grid("", "<<>", lone, ["Column", "Value", "Points"]).whole())
         if joint:

@@ -87,7 +87,7 @@ class ScorecardISCA(TableClassifier):
     monotonic_cst : list or dict of {-1, 0, 1}, optional
         1 where the total may only rise with a column, and -1 where it may only fall. Give an
         entry for each column, or a dict by column name.
-    max_bins : int or None, default=40
+    max_bins : int or None, default=32
         The most ranges into which a numeric column's candidate cuts divide it. With ``None``
         there is a cut between any two values of the reference rows.
     categorical_features : list of str, int or bool, optional
@@ -169,7 +169,7 @@ class ScorecardISCA(TableClassifier):
         cost_matrix: Any = None,
         teacher: Any = None,
         monotonic_cst: Any = None,
-        max_bins: int | None = 40,
+        max_bins: int | None = 32,
         categorical_features: Any = None,
         reference_size: str | float = "auto",
         holdout_size: str | float = "auto",
@@ -240,7 +240,7 @@ class ScorecardISCA(TableClassifier):
         return price_card(card, training, CardPrior(training.book))
 
     def _plan(self) -> Plan:
-        search = {"max_rules", "max_conditions", "max_points", "scale", "pos_label"}
+        search = {"max_rules", "max_conditions", "max_points", "scale"}
         return Plan(free=search | {"teacher", "monotonic_cst"}, covers_any_search=True)
 
     def _obstacle_to_spreading(self) -> str | None:

@@ -120,3 +120,62 @@ def screen_sets(sums: Floats, offsets: Ints, order: Ints, charges: Floats, ridge
                     best[column, 0], best[column, 1] = net, place - first
                 n_left += 1
     return best
+
+
+@kernel
+def sweep_terms(
+    by_column: Ints,
+    offsets: Ints,
+    terms: Ints,
+    shapes: Floats,
+    priors: Floats,
+    slopes: Floats,
+    weights: Floats,
+) -> tuple[Floats, Floats, float]:
+    """Move each term's weight halfway to its posterior mean, given the others.
+
+    A row of ``terms`` has a column, a kind, and the flat bins from and up to which the term is
+    ``shapes[kind]``. ``priors`` (2, kinds, parts) has the variances and the shares of a mixture
+    of normals. Returns the change in each row's log odds, the posterior shares summed by kind,
+    and the nats by which the evidence falls short of the fit.
+    """
+    n_rows, n_parts = by_column.shape[1], priors.shape[2]
+    change, shares, excess = np.zeros(n_rows), np.zeros(priors.shape[1:]), 0.0
+    sums, moves, chances = np.zeros((offsets[-1], 2)), np.zeros(offsets[-1]), np.empty(n_parts)
+    size, term = slopes[:, 1].sum(), 0
+    for column in range(len(by_column)):
+        values, first, both = by_column[column], offsets[column], 0.0
+        for row in range(n_rows):
+            slope = slopes[row, 0] - slopes[row, 1] * change[row]
+            sums[np.uint64(first + values[row]), 0] += slope
+            sums[np.uint64(first + values[row]), 1] += slopes[row, 1]
+            both += slope
+        while term < len(terms) and terms[term, 0] == column:
+            kind, start, stop = terms[term, 1], terms[term, 2], terms[term, 3]
+            pull = mass = spread = mean = total = 0.0
+            for flat in range(start, stop):
+                pull += shapes[kind, flat] * sums[flat, 0]
+                mass += shapes[kind, flat] * sums[flat, 1]
+                spread += shapes[kind, flat] ** 2 * sums[flat, 1]
+            spread -= mass * mass / size  # the intercept moves along
+            pull += spread * weights[term] - mass * both / size
+            top = pull * pull / (2 * (spread + 1 / priors[0, kind, -1]))
+            for part in range(n_parts):
+                precision = spread + 1 / priors[0, kind, part]
+                odds = math.exp(pull * pull / (2 * precision) - top)
+                chances[part] = (
+                    odds * priors[1, kind, part] / (precision * priors[0, kind, part]) ** 0.5
+                )
+                total, mean = total + chances[part], mean + chances[part] * pull / precision
+            for part in range(n_parts):
+                shares[kind, part] += chances[part] / total
+            mean /= total
+            excess += mean * (pull - spread * mean / 2) - top - math.log(total)
+            step = min(max((mean - weights[term]) / 2, -0.5), 0.5)
+            for flat in range(start, stop):
+                moves[flat] += step * shapes[kind, flat]
+                sums[flat, 0] -= step * shapes[kind, flat] * sums[flat, 1]
+            weights[term], both, term = weights[term] + step, both - step * mass, term + 1
+        for row in range(n_rows):
+            change[row] += moves[np.uint64(first + values[row])] + both / size
+    return change, shares, excess

@@ -100,6 +100,9 @@ class Card(Model):
     def predict_proba(self, table: Table) -> Floats:
         return np.asarray(self._probabilities[self.apply(table)])
 
+    def reads(self, column: int) -> bool:
+        return any(split.column == column for split in self.splits)
+
     def decision(self) -> PointsTable:
         rules = [
             Points(points, tuple(split.side(left) for split, left in premise))

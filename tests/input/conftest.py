@@ -16,6 +16,7 @@ ON_TABLES = [
     "DyadicDecisionTreeClassifier",
     "BoundedPerceptron",
     "BoundedNearestNeighbor",
+    "ScorecardISCA",
 ]
 WITH_RULES = ON_TABLES[:3]
 WRAPPERS = ["HoldoutCertifier", "SearchCorrectClassifier"]
@@ -33,6 +34,11 @@ def _allow_missed_targets():
         yield
 
 
+def card(*, bound, **settings):
+    """The others' "auto" learns from all rows."""
+    return sklearn_isca.ScorecardISCA(bound=bound.replace("auto", "full"), **settings)
+
+
 def factory(request):
     name, _, mode = request.param.partition("-")
     kind = getattr(sklearn_isca, name)
@@ -42,6 +48,8 @@ def factory(request):
         return partial(kind, sklearn_isca.GreedyTreeISCA())
     if name in WRAPPERS:
         return partial(kind, sklearn_isca.BoundedNearestNeighbor())
+    if name == "ScorecardISCA":
+        return partial(card, bound=mode or "auto")
     settings = {"criterion": "error"} if mode == "partial" else {}
     return partial(kind, bound=mode or "auto", **settings)
 
@@ -52,7 +60,9 @@ def make(request):
     return factory(request)
 
 
-@pytest.fixture(params=[*ON_TABLES, *HELD_OUT, *PARTIAL, *WRAPPERS, "SelectiveClassifier"])
+@pytest.fixture(
+    params=[*ON_TABLES[:-1], *HELD_OUT[:-1], *PARTIAL, *WRAPPERS, "SelectiveClassifier"]
+)
 def make_multiclass(request):
     """Those that take any number of classes."""
     return factory(request)

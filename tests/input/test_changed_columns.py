@@ -15,6 +15,7 @@ from sklearn.datasets import load_iris
 from sklearn.naive_bayes import BernoulliNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from sklearn.utils import get_tags
 
 from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, InputWarning, ProjectionHistogramISCA
 
@@ -127,6 +128,7 @@ def test_so_do_columns_that_are_declared_categorical(kind):
 @pytest.mark.parametrize("types", [("f8", "f4"), ("f4", "f8")])
 def test_iris_gives_the_same_answers_in_either_precision(make_on_tables, container, types):
     X, y = load_iris(return_X_y=True)
+    y = y if get_tags(make_on_tables()).classifier_tags.multi_class else y == 2
     fitted, given = (container(X.astype(dtype)) for dtype in types)
     for seed in range(5):
         model = make_on_tables(random_state=seed).fit(fitted, y)

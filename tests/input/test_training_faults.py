@@ -124,6 +124,7 @@ CLEAN = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:No rule pays")  # some of them say nothing of the labels
 @pytest.mark.parametrize("name", CLEAN)
 def test_clean_categories_are_quiet(make_any, name):
     make_any().fit(CLEAN[name], LABELS).predict(CLEAN[name])
@@ -140,9 +141,9 @@ def test_a_single_class_is_reported(make_default):
         make_default().fit(blobs()[0], ["yes"] * 400)
 
 
-def test_a_whole_number_target_is_taken_for_a_quantity(make_default):
+def test_a_whole_number_target_is_taken_for_a_quantity(make_multiclass):
     with pytest.raises(InputWarning, match=r"214 different values in 442 rows.*quantity"):
-        make_default().fit(*datasets.load_diabetes(return_X_y=True))
+        make_multiclass().fit(*datasets.load_diabetes(return_X_y=True))
 
 
 def test_many_classes_of_enough_rows_are_quiet():

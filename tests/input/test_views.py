@@ -10,11 +10,11 @@ from sklearn_isca._input import table
 from sklearn_isca._sampling.row_split import RowDraw
 from tests.tables import disc, mixed
 
-DISC = disc(300)
+DISC, MIXED = disc(300), mixed(300)
 TABLES = {
     "array": (*DISC, None),
     "float32 by columns": (np.asfortranarray(DISC[0], np.float32), DISC[1], None),
-    "frame with groups": (*mixed(300), np.arange(300) // 2),
+    "frame with groups": (MIXED[0], MIXED[1] == "low", np.arange(300) // 2),
 }
 
 

@@ -41,6 +41,7 @@ def draw(n_rows, seed):
     return {
         "mixed": (mixed, y),
         "numbers": (numbers, east**2 + north**2 < 0.6),
+        "two classes": (mixed, y != "y"),
         "wide": ({"east": east.tolist(), "code": [f"c{k}" for k in codes]}, (east > 0) * 2 - 1),
         "constant": (numbers, np.full(n_rows, 7)),
     }
@@ -65,6 +66,11 @@ def fit_models():
         "corrected": ("numbers", isca.SearchCorrectClassifier(stump, max_updates=3)),
         "sums": ("mixed", isca.GreedyTreeISCA(max_terms=2, refine_proba=True)),
         "grouped": ("mixed", isca.GreedyTreeISCA(bound="holdout")),
+        "card": ("two classes", isca.ScorecardISCA(pos_label=False, cost_matrix=[[0, 3], [1, 0]])),
+        "full card": (
+            "two classes",
+            isca.ScorecardISCA(bound="full", max_conditions=2, scale=(600, 50, 20)),
+        ),
         "threshold": ("numbers", isca.CertifiedThresholdClassifier(stump, target=0.8)),
         "selective": ("mixed", isca.SelectiveClassifier(stump, max_error=0.3)),
     }

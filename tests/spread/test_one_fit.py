@@ -14,13 +14,20 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
 
-from sklearn_isca import GreedyTreeISCA, HoldoutCertifier, InputWarning, ProjectionHistogramISCA
+from sklearn_isca import (
+    GreedyTreeISCA,
+    HoldoutCertifier,
+    InputWarning,
+    ProjectionHistogramISCA,
+    ScorecardISCA,
+)
 from sklearn_isca._binning.code_book import build_code_book
 from sklearn_isca._binning.grid import Grid
 from sklearn_isca._binning.histograms import Histogram
 from sklearn_isca._binning.row_store import MemoryStore
 from sklearn_isca._input.table import read_table
 from sklearn_isca._kernels.histograms import BY_BIN, SPLIT
+from sklearn_isca._learners.card import rows as card_rows
 from sklearn_isca._sampling import row_sets
 from sklearn_isca._spread.partitions import Partitions
 from sklearn_isca._spread.store import BinnedOnDask, DaskStore
@@ -256,3 +263,16 @@ def test_bad_input_is_named(messy):
     for words, arguments in cases.items():
         with pytest.raises(ValueError, match=words):
             GreedyTreeISCA().fit(*arguments)
+
+
+@pytest.mark.parametrize("bound", ["holdout", "full"])
+def test_a_scorecard_learns_from_the_same_capped_sample_and_counts_every_row(
+    messy, bound, monkeypatch
+):
+    monkeypatch.setattr(card_rows, "_MOST_ROWS", 900)
+    X, y = messy[0], messy[1] == "yes"
+    whole = ScorecardISCA(bound=bound, max_conditions=2).fit(X, y)
+    spread = clone(whole).fit(cut(X, 700, 2100), cut(y.to_frame("y"), 700, 2100)["y"])
+    assert_same(spread, whole, X)
+    assert spread.export_rules() == whole.export_rules()
+    assert spread._model_.counts.sum() == len(X) - whole.certificate_.n_samples * (bound != "full")

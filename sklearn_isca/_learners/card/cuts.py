@@ -11,6 +11,7 @@ from ..._binning.cuts import SortedColumns, sorted_columns
 from ..._binning.rounding import roundest_between
 from ..._input.float32 import float32_columns
 
+_PLAIN_STEP = 8.0  # nats
 _SHARE_BY_VALUES = 0.25  # of the cuts are spread over the distinct values, and the rest over rows
 
 
@@ -29,7 +30,7 @@ def list_short_cuts(book: CodeBook) -> Bins:
     for columns, ordered in (
         sorted_columns(encoder, book.table, book.labels, numeric) if n_rows else ()
     ):
-        places, below, above = _windows(ordered, n_rows, (book.max_bins or n_rows) - 1)
+        places, below, above = _windows(ordered, book.labels, (book.max_bins or n_rows) - 1)
         owners = columns[places]
         found.append((owners, roundest_between(below, above, is_clock[owners], is_float32[owners])))
     owners, cuts = map(np.concatenate, zip(*found, strict=True))
@@ -37,20 +38,12 @@ def list_short_cuts(book: CodeBook) -> Bins:
     return Bins.lay_out(n_cuts, cuts[np.argsort(owners, kind="stable")], is_categorical)
 
 
-def _windows(ordered: SortedColumns, n_rows: int, most: int) -> tuple[Ints, Floats, Floats]:
-    """Up to ``most`` ranges in each column that follow each other: its place, and their ends.
+def _windows(ordered: SortedColumns, labels: Ints, most: int) -> tuple[Ints, Floats, Floats]:
+    """Up to ``most`` ranges in each column that do not overlap: its place, and their ends.
 
     They are narrower in the tails, where a few rows often carry much of the risk.
     """
-    values, lengths = ordered.values, np.diff(ordered.starts)
-    owners = np.repeat(np.arange(len(lengths)), lengths)
-    is_new = np.append(True, (values[1:] != values[:-1]) | (owners[1:] != owners[:-1]))
-    firsts = np.flatnonzero(is_new)
-    rows = np.diff(firsts, append=len(values))
-    rows += (values[firsts] == 0) * (n_rows - lengths)[owners[firsts]]  # zeros that are not stored
-    is_finite = np.isfinite(values[firsts])
-    values, owners, rows = values[firsts[is_finite]], owners[firsts[is_finite]], rows[is_finite]
-
+    owners, values, rows, events = _distinct_values(ordered, labels)
     first, last = owners.searchsorted(owners), owners.searchsorted(owners, side="right") - 1
     rank, middle = np.arange(len(owners)) - first, np.cumsum(rows) - rows / 2
     with np.errstate(invalid="ignore"):  # a constant column has no range
@@ -60,5 +53,35 @@ def _windows(ordered: SortedColumns, n_rows: int, most: int) -> tuple[Ints, Floa
     mark = np.where(last - first <= most, rank, np.floor(share * most + 1e-9))
     ends = np.flatnonzero((rank == 0) | (np.diff(mark, prepend=0) > 0))
     is_window = owners[ends[:-1]] == owners[ends[1:]]
-    low, high = ends[:-1][is_window], ends[1:][is_window]
+    low, high = _narrowed(ends[:-1][is_window], ends[1:][is_window], rows, events)
     return owners[low], values[low], values[high]
+
+
+def _distinct_values(ordered: SortedColumns, labels: Ints) -> tuple[Ints, Floats, Ints, Ints]:
+    """Each one's column, the value, its rows, and those of them with the label 1."""
+    values, lengths = ordered.values, np.diff(ordered.starts)
+    owners = np.repeat(np.arange(len(lengths)), lengths)
+    firsts = np.flatnonzero(np.append(True, (values[1:] != values[:-1]) | (np.diff(owners) > 0)))
+    counts = np.add.reduceat([np.ones(len(values), int), ordered.labels == 1], firsts, axis=1)
+    for own, total in zip(counts, (len(labels), labels.sum()), strict=True):  # zeros not stored
+        unlisted = total - np.bincount(owners[firsts], own).astype(int)
+        own += (values[firsts] == 0) * unlisted[owners[firsts]]
+    is_known = ~np.isnan(values[firsts])
+    rows, events = counts[:, is_known]
+    return owners[firsts[is_known]], values[firsts[is_known]], rows, events
+
+
+def _narrowed(low: Ints, high: Ints, rows: Ints, events: Ints) -> tuple[Ints, Ints]:
+    """A range in which the labels plainly change shrinks to the two values around that step."""
+    window = np.repeat(np.arange(len(low)), high - low)
+    gap = np.arange(len(window)) - window.searchsorted(window) + low[window]
+    running = np.pad(np.cumsum([rows, events], axis=1), ((0, 0), (1, 0))).astype(float)
+    before = running[:, low[window]]
+    (n_left, left), (n, both) = running[:, gap + 1] - before, running[:, high[window] + 1] - before
+    spread = both / n * (1 - both / n) * n_left * (1 - n_left / n)
+    gains = (left - n_left * both / n) ** 2 / (2 * spread + 1e-9)
+    plain = np.flatnonzero(gains > _PLAIN_STEP)
+    plain = plain[np.argsort(-gains[plain], kind="stable")]
+    places, best = np.unique(window[plain], return_index=True)
+    low[places], high[places] = gap[plain[best]], gap[plain[best]] + 1
+    return low, high

@@ -1,4 +1,4 @@
-"""Logistic regression on the indicators of a few rules, with a ridge."""
+"""Logistic regression on the indicators of a few rules, with a penalty on large weights."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 from ..._arrays import Bools, Floats
 from ..._kernels.card import newton_terms
 
-RIDGE = 1.0  # one over the prior variance of a rule's log odds
+RIDGE = 1.0  # one over the prior variance of a rule's log odds, while they are small
 
 _RIDGE_OF_INTERCEPT = 0.01  # it only keeps the fit to a single class finite
 _MOST_STEPS, _NEGLIGIBLE = 60, 0.01  # nats
@@ -28,10 +28,13 @@ class Logistic(NamedTuple):
 def evaluate(members: Bools, weights: Floats, targets: Floats, sizes: Floats) -> Logistic:
     """``members`` (1 + rules, rows) starts with a row of ones, and ``sizes`` weighs the rows."""
     loss, gradient, hessian, slopes = newton_terms(members, weights, targets, sizes)
-    ridge = np.full(len(weights), RIDGE)
-    ridge[0] = _RIDGE_OF_INTERCEPT
-    loss += float(ridge @ weights**2) / 2
-    return Logistic(weights, loss, gradient - ridge * weights, hessian + np.diag(ridge), slopes)
+    strengths, roots = np.full(len(weights), RIDGE), np.hypot(1, weights)
+    strengths[0] = _RIDGE_OF_INTERCEPT
+    # The penalty is a ridge near 0 and straight far out. Or a large weight would gain by being
+    # shared among several rules that are nearly the same.
+    loss += float(strengths @ (roots - 1))
+    gradient -= strengths * weights / roots
+    return Logistic(weights, loss, gradient, hessian + np.diag(strengths / roots**3), slopes)
 
 
 def fit_logistic(members: Bools, start: Floats, targets: Floats, sizes: Floats) -> Logistic:

@@ -11,10 +11,11 @@ from scipy.special import expit, log_expit
 
 from ..._arrays import Floats, Ints
 from ..._models.card import Card
-from .logistic import RIDGE, Logistic
+from .logistic import Logistic
 
 _STRETCHES = np.geomspace(0.7, 1.6, 12)  # of the largest weight, in multiples of `max_points`
-_NATS_BY_CHANCE = 0.5  # about what a rule gains on its own rows and loses on new ones
+_NATS_BY_CHANCE = 0.7  # about what a rule gains on its own rows and loses on new ones
+_RIDGE = 0.2  # it keeps the slope finite on a separable table
 _LEAST_SLOPE, _LEAST_SHRINKAGE = 1e-4, 0.5
 
 
@@ -71,7 +72,7 @@ def fit_risk(card: Card, slope: float | None = None) -> tuple[float, float]:
     design = np.column_stack([np.ones(len(rows)), card.possible_totals - centre])
     # A share of a row of each class keeps the odds finite.
     events, rows = events + rows / (2 * rows.sum()), rows * (1 + 1 / rows.sum())
-    ridge = np.array([0, RIDGE * (1 + sum(points**2 for points in card.points))])
+    ridge = np.array([0, _RIDGE * (1 + sum(points**2 for points in card.points))])
 
     def loss(line: Floats) -> float:
         scores = design @ line

@@ -11,7 +11,7 @@ from scipy.special import gammaln
 from ..._arrays import Bools, Floats, Ints
 from ..._kernels.card import screen_cuts, screen_sets
 from ..._models.card import Premise, Side
-from ..._models.splits import CategorySet, Cut, IsMissing
+from ..._models.splits import CategorySet, ColumnSplit, Cut, IsMissing
 from .logistic import RIDGE
 from .rows import CardRows
 
@@ -31,16 +31,19 @@ class Proposer:
         size = np.minimum(np.arange(len(n_items)) - bins.offsets[self._column] + 1, n_items)
         of_sets = gammaln(n_items + 1) - gammaln(size + 1) - gammaln(n_items - size + 1)
         of_cuts = np.log(np.maximum(bins.n_cuts[self._column], 1)) * bins.is_cut
-        self._charges = rate * (np.where(self._is_category, of_sets, of_cuts) + self._column_nats)
-        self._known: dict[Side, float] = {}
+        self._nats = np.where(self._is_category, of_sets, of_cuts) + math.log(len(rows.columns))
+        self._charges = rate * self._nats
 
-    @property
-    def _column_nats(self) -> float:
-        return math.log(len(self._rows.columns))
+    def nats(self, premise: Premise) -> float:
+        """The logarithm of the number of conditions from which this rule's were chosen."""
+        return sum(self._nats[self._flat_bin(side.split)] for side in premise)
 
-    def charge(self, premise: Premise) -> float:
-        """For the number of conditions from which this rule's were chosen."""
-        return sum(self._known[side._replace(left=True)] for side in premise)
+    def _flat_bin(self, split: ColumnSplit) -> int:
+        """The bin that a cut ends, or the one whose place tells the size of a set."""
+        first, stop = self._rows.bins.offsets[self._rows.places[split.column] :][:2].tolist()
+        if isinstance(split, CategorySet):
+            return int(first + len(split.members) + split.missing_left - 1)
+        return int(first + self._rows.bins.edges[first:stop].searchsorted(split.side(True).up_to))
 
     def propose(
         self, premises: Sequence[Premise], members: Bools, slopes: Floats, max_conditions: int
@@ -76,8 +79,7 @@ class Proposer:
         is_taken = np.zeros(len(sums), dtype=bool)
         for premise in () if parent else premises:
             if len(premise) == 1 and isinstance(cut := premise[0].split, Cut):
-                first, stop = bins.offsets[rows.places[cut.column] :][:2]
-                is_taken[first + bins.edges[first:stop].searchsorted(cut.threshold)] = True
+                is_taken[self._flat_bin(cut)] = True
         best = screen_cuts(sums, bins.offsets, is_taken, self._signs, self._charges, RIDGE)
         order = np.flatnonzero(self._is_category)
         if len(order):
@@ -86,7 +88,7 @@ class Proposer:
             of_sets = screen_sets(sums, bins.offsets, order, self._charges, RIDGE)
             best[bins.is_categorical] = of_sets[bins.is_categorical]
         best[[rows.places[side.split.column] for side in parent], 0] = -np.inf
-        best[:, 0] -= self.charge(parent)
+        best[:, 0] -= self._rate * self.nats(parent)
         return best, order
 
     def _side(self, place: int, end: int, missing_left: bool, sums: Floats, order: Ints) -> Side:
@@ -98,7 +100,6 @@ class Proposer:
         if rows.bins.is_categorical[place]:
             left[order[first : first + end + 1] - first] = True
             left &= is_held
-            end = int(left.sum()) - 1
             if left[-2] or (not is_held[-2] and sizes[left].sum() > half):
                 left = is_held & ~left  # unlisted categories lie on the right
             listed = tuple(np.flatnonzero(left[:-2]).tolist())
@@ -110,5 +111,4 @@ class Proposer:
             missing_left = missing_left if is_held[-1] else bool(below > half)
             cut = Cut(column, float(rows.bins.edges[first + end]), missing_left)
             side = Side(cut, below + missing_left * sizes[-1] <= half)
-        self._known.setdefault(Side(side.split, True), float(self._charges[first + end]))
         return Side(side.split, bool(side.left))

@@ -17,10 +17,15 @@ from ..training import Candidate, TrainingData
 from .points import Scale, fit_risk, least_costly_threshold, on_scale, whole_points
 from .prior import CardPrior
 from .rows import CardRows
+from .smooth import fit_smooth
 from .stepwise import Limits, Stepwise, allowed_sign
 
-_RATE = 0.45  # nats of log loss that a rule must gain for each nat of its choice
-_TEACHERS_SHARE = 0.75
+# Nats of log loss that a rule must gain for each nat of its choice: on labels, and on a mixture
+# with probabilities, for each unit of the variance that the labels' noise then has.
+_RATE, _RATE_WHEN_GUIDED = 0.8, 0.2
+_SMOOTH_SHARE, _TEACHERS_SHARE = 0.7, 0.5  # of the targets' weight
+_EVENTS = 3000  # rows of the rarer class, at which the smooth model's share has halved
+_ODDS_OF_SMOOTH = 5.0  # nats by which a smooth truth is likelier beforehand than a few steps
 _FINE_POINTS = 100  # on the way to a lender's scale
 
 
@@ -39,12 +44,35 @@ def search_card(
     lesson: Lesson | None,
     strictness: float = 1.0,
 ) -> Card:
-    """``strictness`` scales the charge for each rule."""
-    rows, rate = CardRows.draw(training, bins, settings.positive), _RATE * strictness
+    """``strictness`` scales the charge for each rule.
+
+    A first card learns from the labels alone. It stands if a few steps explain them better than
+    smooth trends do, and gives way to the empty card if nothing explains them. Otherwise a second
+    learns from the smooth model too, whose probabilities are less noisy and so repay more rules.
+    """
+    rows = CardRows.draw(training, bins, settings.positive)
+    strict = Stepwise(rows, settings.limits, _RATE * strictness)
+    draft = strict.run(training.report)
+    chances, smooth_nats = fit_smooth(rows)
+    card_nats, labels_share = strict.nats(draft), 1.0
+    if (
+        lesson is None
+        and strictness >= 1
+        and strict.nats(strict.blank) < min(card_nats, smooth_nats)
+    ):
+        draft = strict.blank
+    elif smooth_nats < card_nats + _ODDS_OF_SMOOTH:
+        events = min(rows.sizes @ rows.targets, rows.sizes @ (1 - rows.targets))
+        labels_share -= _SMOOTH_SHARE / (1 + (events / _EVENTS) ** 2)
+        rows = replace(rows, targets=labels_share * rows.targets + (1 - labels_share) * chances)
+    rate = _RATE if labels_share == 1 else _RATE_WHEN_GUIDED
     if lesson is not None:
         rows = rows.taught(lesson, training, bins, settings.positive, _TEACHERS_SHARE)
-        rate *= 1 - _TEACHERS_SHARE
-    premises, _, fit = Stepwise(rows, settings.limits, rate).run(training.report)
+        labels_share *= 1 - _TEACHERS_SHARE
+    if labels_share < 1:
+        guided = Stepwise(rows, settings.limits, rate * labels_share**2 * strictness)
+        draft = guided.run(training.report)
+    premises, _, fit = draft
 
     def card_of(points: Floats) -> Card:
         rules = [(own, p) for own, p in zip(premises, points.tolist(), strict=True) if p]

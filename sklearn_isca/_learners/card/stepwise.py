@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -50,11 +51,12 @@ class Stepwise:
 
     def __init__(self, rows: CardRows, limits: Limits, rate: float) -> None:
         self._rows, self._limits = rows, limits
-        self._proposer, self._least_charge = Proposer(rows, limits.signs, rate), rate
+        self._proposer, self._rate = Proposer(rows, limits.signs, rate), rate
         self._refused: set[Premise] = set()
+        self.blank = self._refit([], rows.everyone[None], np.zeros(1))
 
     def run(self, report: Callable[[str], None]) -> Draft:
-        draft = self._refit([], self._rows.everyone[None], np.zeros(1))
+        draft = self.blank
         for _ in range(_STEPS_PER_RULE * self._limits.max_rules + _MOST_FAILURES):
             move = self._best_move(draft)
             if move is None or len(self._refused) >= _MOST_FAILURES:
@@ -68,8 +70,13 @@ class Stepwise:
                 self._refused.add(changed)
         return draft
 
+    def nats(self, draft: Draft) -> float:
+        """About what the labels cost under a prior of cards: the loss, the rules, their weights."""
+        choices = sum(map(self._proposer.nats, draft.premises)) - math.lgamma(len(draft.members))
+        return float(draft.fit.loss + choices + np.linalg.slogdet(draft.fit.hessian[1:, 1:])[1] / 2)
+
     def _charges(self, premises: list[Premise]) -> Floats:
-        return self._least_charge + np.array(list(map(self._proposer.charge, premises)))
+        return self._rate * (1 + np.array(list(map(self._proposer.nats, premises))))
 
     def _cost(self, draft: Draft) -> float:
         return draft.fit.loss + float(self._charges(draft.premises).sum())
