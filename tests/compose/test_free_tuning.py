@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import sklearn_isca
-from sklearn_isca import BoundedPerceptron, GreedyTreeISCA, get_certificate
+from sklearn_isca import BoundedPerceptron, GreedyTreeISCA, ScorecardISCA, get_certificate
 from sklearn_isca._compose.searches import _family
 from sklearn_isca._estimators.base import CertifiedClassifier, TableClassifier
 from sklearn_isca._fits.record import record_of
@@ -39,6 +39,10 @@ OTHER_VALUES = {
     "lookahead": [2],
     "max_bins": [4],
     "max_bits": [1],
+    "max_rules": [1],
+    "max_conditions": [2],
+    "max_points": [2],
+    "scale": [(600, 50, 20)],
     "objective": ["linear"],
     "density_bound": [2],
     "max_cuts": [2],
@@ -131,7 +135,10 @@ def facts(model):
 
 def check_family(model, fit):
     """Go on until a sample makes the members choose different classifiers."""
-    assert any(check_on(rows, family_of(model), fit) > 1 for rows in SAMPLES)
+    if isinstance(model, ScorecardISCA) and model.bound == "holdout":  # its list holds one card
+        assert check_on(SAMPLES[0], family_of(model), fit) == 1
+    else:
+        assert any(check_on(rows, family_of(model), fit) > 1 for rows in SAMPLES)
 
 
 def check_on(rows, family, fit):
@@ -219,7 +226,8 @@ def test_a_scaler_changes_nothing_or_is_refused(model):
     )
     ignores_scale = getattr(model, "algorithm", None) in ("averaged", "edited")
     reads_units = (
-        getattr(model, "leaf_degree", 0)
+        isinstance(model, ScorecardISCA)
+        or getattr(model, "leaf_degree", 0)
         or getattr(model, "max_terms", 1) != 1
         or (getattr(model, "teacher", None) is not None and model.bound == "holdout")
     )

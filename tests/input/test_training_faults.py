@@ -15,7 +15,8 @@ from sklearn_isca._sampling.copies import warn_of_copies
 
 from .samples import LABELS, blobs, twice, two
 
-pytestmark = pytest.mark.filterwarnings("error::sklearn_isca.InputWarning")
+# Some of these tables say nothing of their labels, and a scorecard is right to tell.
+pytestmark = pytest.mark.filterwarnings("error::sklearn_isca.InputWarning", "ignore:No rule pays")
 
 AMOUNTS = np.arange(400) * 7.25 + 1000
 DAYS = pd.date_range("2021-03-01", periods=400)
@@ -124,7 +125,6 @@ CLEAN = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:No rule pays")  # some of them say nothing of the labels
 @pytest.mark.parametrize("name", CLEAN)
 def test_clean_categories_are_quiet(make_any, name):
     make_any().fit(CLEAN[name], LABELS).predict(CLEAN[name])

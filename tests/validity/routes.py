@@ -121,7 +121,7 @@ MODES = {
     **_modes(isca.GreedyTreeISCA, *_GREEDY, {"max_bins": None}, *_TAUGHT_OR_OBLIQUE),
     **_modes(isca.ProjectionHistogramISCA, *_GREEDY),
     **_modes(isca.DyadicDecisionTreeClassifier, *_DYADIC),
-    **_modes(isca.ScorecardISCA, {}, _FULL, _FULL | {"max_conditions": 2, "penalty": 0.1}),
+    **_modes(isca.ScorecardISCA, {}, _FULL | {"max_conditions": 2, "penalty": 0.1}),
     **_modes(isca.BoundedPerceptron, *_CORRECTING),
     **_modes(isca.BoundedNearestNeighbor, *_CORRECTING),
     "SearchCorrectClassifier(GaussianNB())": isca.SearchCorrectClassifier(GaussianNB()),

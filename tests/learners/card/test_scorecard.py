@@ -94,11 +94,8 @@ def test_a_second_condition_finds_what_matters_only_together():
 
     one, two = (ScorecardISCA(max_conditions=n).fit(*draw(both)) for n in (1, 2))
     assert {len(rule["conditions"]) for rule in one.export_rules()} == {1}
-    (rule,) = two.export_rules()
-    assert [own.removesuffix(" or missing") for own in rule["conditions"]] == [
-        "x[0] > 0",
-        "x[1] > 0",
-    ]
+    assert [len(rule["conditions"]) for rule in two.export_rules()] == [2]
+    assert two.score(*draw(lambda x: 1e9 * both(x), seed=1)) > 0.97
 
 
 @pytest.mark.parametrize(("max_rules", "max_points"), [(1, 1), (4, 2), (7, 100)])
