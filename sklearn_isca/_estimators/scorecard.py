@@ -19,7 +19,7 @@ from .._input.table import Table
 from .._learners.card.cuts import list_short_cuts
 from .._learners.card.points import Scale
 from .._learners.card.prior import CardPrior
-from .._learners.card.search import CardSettings, check_limits, price_card, search_card, with_risk
+from .._learners.card.search import CardSettings, check_limits, finish, price_card, search_card
 from .._learners.card.stepwise import Limits
 from .._learners.training import Candidate, TrainingData
 from .._models.card import Card
@@ -236,7 +236,8 @@ class ScorecardISCA(TableClassifier):
         assert isinstance(model, Card)
         settings = self._card_settings(training)
         check_limits(model, settings)
-        return price_card(with_risk(model, settings), training, CardPrior(training.book))
+        card = finish(model, training.class_weights, settings)
+        return price_card(card, training, CardPrior(training.book))
 
     def _plan(self) -> Plan:
         search = {"max_rules", "max_conditions", "max_points", "scale"}

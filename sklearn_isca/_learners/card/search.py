@@ -85,14 +85,11 @@ def search_card(
     if settings.scale:
         slope = fit_risk(card_of(points))[1]
         points = np.round(points * slope / settings.scale.log_odds[1]).astype(np.int64)
-    card = with_risk(card_of(points), settings)
-    threshold = least_costly_threshold(card, training.class_weights, settings.wins_ties)
-    return replace(card, threshold=threshold)
+    return finish(card_of(points), training.class_weights, settings)
 
 
-def with_risk(card: Card, settings: CardSettings) -> Card:
-    """The same classifier, with the base points and the map to risk that its counts give."""
-    lead = card.threshold - card.possible_totals[0]
+def finish(card: Card, class_weights: Floats, settings: CardSettings) -> Card:
+    """Keep the rules with conditions, their points and the counts, and work out all else."""
     rules = {own: p for own, p in zip(card.premises, card.points, strict=True) if own}
     rows = card.rows[np.array(card.lengths, dtype=int) > 0]
     card = replace(
@@ -100,7 +97,8 @@ def with_risk(card: Card, settings: CardSettings) -> Card:
     )
     scale = settings.scale
     card = on_scale(card, scale) if scale else replace(card, log_odds=fit_risk(card))
-    return replace(card, threshold=int(card.possible_totals[0] + lead))
+    threshold = least_costly_threshold(card, class_weights, settings.wins_ties)
+    return replace(card, threshold=threshold)
 
 
 def check_limits(card: Card, settings: CardSettings) -> None:
