@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
 from sklearn_isca import GreedyTreeISCA, get_certificate
-from sklearn_isca._estimators import greedy_tree
+from sklearn_isca._estimators.base import teaching
 from sklearn_isca._estimators.base.split_table import SplitTable
 from sklearn_isca._estimators.base.subject import fingerprint_model
 from sklearn_isca._learners.teacher import lesson
@@ -111,7 +111,7 @@ def test_a_teacher_that_sees_the_held_out_rows_is_caught(monkeypatch):
         return taught._replace(proba=taught.proba[:, :2], labels=taught.labels.clip(max=1))
 
     monkeypatch.setattr(SplitTable, "reference_alone", keep)
-    monkeypatch.setattr(greedy_tree, "prepare_lesson", leaky)
+    monkeypatch.setattr(teaching, "prepare_lesson", leaky)
     assert leaks(GreedyTreeISCA(bound="holdout", teacher=GaussianNB()), monkeypatch)
 
 
