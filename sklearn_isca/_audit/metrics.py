@@ -47,8 +47,8 @@ def bound_metrics(
         ``"precision"``, ``"npv"``, ``"balanced_accuracy"``, ``"selection_rate"`` and ``"auc"``
         get lower limits.
     pos_label : label, optional
-        The positive class, which is set against all the others. By default a scorecard's own, or
-        else the second of two. Of more classes, each is then the positive one in turn.
+        The positive class, which is set against all the others. By default that of a scorecard or
+        a certified threshold, or else the second of two. Of more, each is the positive one in turn.
     cost_matrix : array-like of shape (n_classes, n_classes), optional
         For ``"cost"``. ``cost_matrix[i][j]`` is the cost, at least 0, of predicting
         ``classes_[j]`` for a row of ``classes_[i]``. By default the model's own.

@@ -52,10 +52,15 @@ def _require_classifier(model: Any, name: str) -> None:
         raise TypeError(f"{name} must be a fitted classifier, with predict; got {model!r:.80}.")
 
 
+def fits_within(model: Any) -> list[FitRecord]:
+    """Those of the estimators of this package in ``model``, from the outermost inwards."""
+    if (fit := route_to(model).fit) is None:
+        return []
+    return [fit, *(fits_within(fit.wrapped) if isinstance(fit, WrappedFit) else ())]
+
+
 def innermost_fit(model: Any) -> FitRecord | None:
-    """That of the estimator of this package which is deepest within ``model``, if any."""
-    fit = route_to(model).fit
-    return (isinstance(fit, WrappedFit) and innermost_fit(fit.wrapped)) or fit
+    return fits[-1] if (fits := fits_within(model)) else None
 
 
 def require_weight(reached: Reached) -> None:

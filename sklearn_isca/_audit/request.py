@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Floats
-from .._fits.record import MetricTerms
 from .._parameters import BOOLEAN, FRACTION, one_or_many, read_costs
 from ..bounds import Certificate
 from ..bounds._internal import METRICS, Metric, Task, costs_in
-from .models import innermost_fit
+from .models import fits_within
 
 _EDGES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 
@@ -47,13 +46,13 @@ class Request:
         BOOLEAN.check("two_sided", two_sided)
         if pos_label is not None and not np.isscalar(pos_label):
             raise ValueError(f"pos_label={pos_label!r:.80} is not a class label.")
-        named, fit = _read_metrics(metrics), innermost_fit(model)
-        terms = fit.terms if fit else MetricTerms()
-        costs = costs_in(fit.certificate.ledger) if fit else None
-        pos_label = terms.pos_label if pos_label is None else pos_label
+        named, fits = _read_metrics(metrics), fits_within(model)
+        costs = costs_in(fits[-1].certificate.ledger) if fits else None
+        if pos_label is None:
+            pos_label = next((fit.pos_label for fit in fits if fit.pos_label is not None), None)
         if cost_matrix is None and costs is not None and METRICS["cost"] in named:
             cost_matrix = costs.matrix
-        own_edges = terms.band_edges if pos_label == terms.pos_label else None
+        own_edges = fits[-1].terms.band_edges if fits and pos_label == fits[-1].pos_label else None
         edges = _read_edges(bands, _EDGES if own_edges is None else own_edges)
         return cls(named, pos_label, cost_matrix, bool(two_sided), edges, versus, prevalence)
 

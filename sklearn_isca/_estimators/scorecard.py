@@ -263,7 +263,7 @@ class ScorecardISCA(TableClassifier):
         fit = replace(fit, pos_label=fit.model_classes.tolist()[self._model_.positive])
         table = describe_card(fit).risks
         edges = table.risks[table.starts[1:]].tolist()
-        return replace(fit, terms=MetricTerms(fit.pos_label, edges, self._model_.n_cell_numbers))
+        return replace(fit, terms=MetricTerms(edges, self._model_.n_cell_numbers))
 
     def _after_fit(self, table: Table, searched: TrainingData) -> None:
         self.threshold_ = self._model_.threshold

@@ -50,7 +50,6 @@ class CountedRows(NamedTuple):
 class MetricTerms(NamedTuple):
     """What limits on other metrics take from a fit. A hold-out's weight always covers scores."""
 
-    pos_label: Any = None
     band_edges: Sequence[float] | None = None  # the inner ones, in probabilities of `pos_label`
     # The weight covers a total with at most so many values, and `predict_proba` is a strictly
     # monotone function of it, in a direction that the priced model fixes.

@@ -17,8 +17,10 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn_isca import (
     BoundedPerceptron,
     CertifiedThresholdClassifier,
+    ErrorMonitor,
     GreedyTreeISCA,
     SelectiveClassifier,
+    audit,
     bound_metrics,
     get_certificate,
 )
@@ -235,3 +237,15 @@ def test_the_statements_of_the_coverage_study_hold():
 )
 def test_its_planted_faults_are_caught(name, runs):
     assert count_failures(ROUTES[name], runs, planted=True) > most_failures(runs)
+
+
+def test_metrics_and_monitors_are_about_the_thresholds_own_class(data):
+    X, y = data
+    screen = CertifiedThresholdClassifier(GaussianNB(), target=0.8, pos_label=0).fit(X, y)
+    X_new, y_new = X[:200] + 0.01, y[:200]
+    recall = (screen.predict(X_new)[y_new == 0] == 0).mean()
+    assert audit(screen, X_new, y_new, ["recall"]).estimates["recall"] == pytest.approx(recall)
+    assert bound_metrics(screen, X, y, ["recall"]).pos_label == 0
+    monitor = ErrorMonitor(screen, limits={"recall": 0.8})
+    monitor.update(X_new[screen.predict(X_new) == 1], np.zeros(screen.predict(X_new).sum(), int))
+    assert any("recall" in str(alarm) for alarm in monitor.alarms_)
