@@ -1,18 +1,20 @@
 """
-A credit model, with costs and subgroups
-========================================
+A credit scorecard, from the raw table to the report and the SQL
+================================================================
 
-A lender is asked what its model costs, and how it treats women and the young. This example answers
-from the training rows, checks the answer on later applications, and then watches for a change.
-The table is generated.
+A lender builds a card, gives reasons for its refusals, shows a validator what it costs and how it
+treats women and the young, and ships it to the database. The table is generated.
 """
+
+import tempfile
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from sklearn_isca import ErrorMonitor, GreedyTreeISCA, audit, bound_metrics
+from sklearn_isca import ErrorMonitor, ScorecardISCA, bound_metrics, write_report
 
 rng = np.random.default_rng(0)
 
@@ -21,8 +23,10 @@ def applications(n, downturn=0.0):
     X = pd.DataFrame(
         {
             "debt to income": rng.beta(2, 5, n).round(2),
+            "income": rng.lognormal(8, 0.5, n).round(),
             "late payments": rng.poisson(0.5, n),
-            "housing": rng.choice(["owns", "rents"], n),
+            "years in job": rng.geometric(0.2, n) - 1,
+            "housing": rng.choice(["owns", "rents", "with parents"], n),
         }
     )
     people = pd.DataFrame(
@@ -31,53 +35,74 @@ def applications(n, downturn=0.0):
             "age": rng.choice(["under 25", "25 or over"], n, p=[0.15, 0.85]),
         }
     )
-    risk = 12 * X["debt to income"] + 2 * X["late payments"] + (X["housing"] == "rents") - 7.5
-    risk += (people["age"] == "under 25") + downturn
+    risk = 5 * X["debt to income"] - np.log(X["income"] / 3000) + X["late payments"]
+    risk += 0.6 * (X["housing"] == "rents") - 0.6 * np.log1p(X["years in job"]) - 3.7
+    is_unstated = rng.random(n) < 0.08
+    risk += 0.8 * is_unstated + 0.5 * (people["age"] == "under 25") + downturn
+    X.loc[is_unstated, "income"] = np.nan
     return X, np.where(rng.random(n) < expit(risk), "default", "repay"), people
 
 
 # %%
-# Lending to someone who defaults costs five times as much as turning away someone who would repay.
-# ``class_weight`` fits the tree for that. It never sees sex or age.
+# The table goes in as it is, with its text and its missing incomes. The card never sees sex or age.
+#
+# The lender's scale gives 600 points at odds of 50 to 1 for repaying, and 20 more to double them.
+# More income must never lower a score, and more debt never raise it. Lending to someone who
+# defaults costs five times as much as turning away someone who would repay. The rows of the cost
+# matrix are the true classes and its columns the predictions, both in alphabetical order.
 
-X, y, people = applications(30_000)
-tree = GreedyTreeISCA(class_weight={"default": 5, "repay": 1}, max_leaf_nodes=8).fit(X, y)
-print(tree.export_text())
+X, y, people = applications(20_000)
+card = ScorecardISCA(
+    max_rules=14,
+    pos_label="repay",
+    scale=(600, 50, 20),
+    monotonic_cst={"income": 1, "debt to income": -1},
+    cost_matrix=[[0, 5], [1, 0]],
+).fit(X, y)
+print(card.export_text())
 
 # %%
-# One call gives limits that all hold together. The rows of the cost matrix are the true classes and
-# its columns the predictions, both in the order of ``tree.classes_``. Specificity is here the share
-# of good customers who get their loan.
 
-questions = {
-    "metrics": ["cost", "recall", "specificity"],
-    "pos_label": "default",
-    "cost_matrix": [[0, 5], [1, 0]],
-}
-bounds = bound_metrics(tree, X, y, by=people, **questions)
+card.plot()
+plt.show()
+
+# %%
+# An applicant who is turned down is told the main reasons, the strongest first.
+
+refused = X[card.predict(X) == "default"].head(1)
+print(f"{card.points(refused)[0]} points, and {card.threshold_} are needed:")
+print(card.explain(refused)[0])
+
+# %%
+# One call gives limits that all hold together. Recall is here the share of good customers who get
+# their loan. The young are few, so their limits lie further from the estimates.
+
+metrics = ["cost", "auc", "recall"]
+bounds = bound_metrics(card, X, y, metrics, by=people)
 print(bounds)
-
-# %%
-# The young are few, so their limits lie further from the estimates.
-
 bounds.plot()
 plt.show()
 
 # %%
-# Later, a validator checks the model on applications that it has never seen.
+# The report is one HTML file. It checks the certificate, and sets later applications beside the
+# training rows.
 
 X_new, y_new, _ = applications(5000)
-print(audit(tree, X_new, y_new, **questions))
+path = Path(tempfile.mkdtemp()) / "validation.html"
+write_report(card, X, y, path, metrics=metrics, bands=True, new_rows=(X_new, y_new), title="Loans")
 
 # %%
-# From then on, a monitor takes each month's outcomes. A deep downturn begins in month 13. The
-# monitor watches the error rate, and needs outcomes for a random sample of all applicants.
+# The database gets the very same totals. ``output="prediction"`` and ``"probability"`` work alike.
 
-monitor = ErrorMonitor(tree)
+print(card.export_sql(dialect="postgres", output="points"))
+
+# %%
+# From then on, a monitor takes each month's outcomes, for a random sample of all applicants. A
+# downturn begins in month 13.
+
+monitor = ErrorMonitor(card)
 for month in range(1, 25):
-    X_month, y_month, _ = applications(1000, downturn=4.0 if month >= 13 else 0.0)
-    if monitor.update(X_month, y_month).refuted_:
-        print(f"Month {month}: the error rate is above the certified bound. Fit the model again.")
+    X_month, y_month, _ = applications(1000, downturn=2.0 if month >= 13 else 0.0)
+    if monitor.update(X_month, y_month).alarms_:
+        print(f"Month {month}: the alarm sounds for {list(monitor.alarms_)}. Fit the card again.")
         break
-    if month % 6 == 0:
-        print(f"Month {month}: the error rate is at most {monitor.bound_:.3f}.")
