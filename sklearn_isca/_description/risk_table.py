@@ -52,9 +52,15 @@ class RiskTable:
         width = next(own for own in _WIDTHS if high - low <= own * (_MOST_RANGES - 1))
         anchor = -self.decision.lowest if threshold is None else threshold
         starts = np.arange(low + 1, high + 1)
-        starts = starts[(starts - anchor) % width == 0]
-        rows = np.add.reduceat(self._rows, np.append(0, starts))[1:]
-        return np.unique([0, threshold or 0, *starts[rows > 0]])
+        starts = np.unique([0, threshold or 0, *starts[(starts - anchor) % width == 0]])
+        # A range without rows joins a neighbour on its own side of the threshold.
+        is_held, is_fixed = (
+            np.add.reduceat(self._rows, starts) > 0,
+            np.isin(starts, [0, threshold or 0]),
+        )
+        held = np.flatnonzero(is_held)
+        is_held[held[np.unique(np.cumsum(is_fixed)[held], return_index=True)[1]]] = False
+        return starts[is_fixed | is_held]
 
     def grid(self) -> Grid:
         """A range's risk is the mean over its training rows, or over its totals if it has none."""

@@ -76,11 +76,6 @@ class Card(Model):
         return len(self.possible_totals)
 
     @property
-    def n_leaves(self) -> int:
-        """A picture leaves no part of a card out."""
-        return 1
-
-    @property
     def possible_labels(self) -> Ints:
         return np.unique(self._labels)
 

@@ -32,18 +32,11 @@ class Proposer:
         of_sets = gammaln(n_items + 1) - gammaln(size + 1) - gammaln(n_items - size + 1)
         of_cuts = np.log(np.maximum(bins.n_cuts[self._column], 1)) * bins.is_cut
         self._nats = np.where(self._is_category, of_sets, of_cuts) + math.log(len(rows.columns))
-        self._charges = rate * self._nats
+        self._charges, self._flat_bins = rate * self._nats, dict[ColumnSplit, int]()
 
     def nats(self, premise: Premise) -> float:
         """The logarithm of the number of conditions from which this rule's were chosen."""
-        return sum(self._nats[self._flat_bin(side.split)] for side in premise)
-
-    def _flat_bin(self, split: ColumnSplit) -> int:
-        """The bin that a cut ends, or the one whose place tells the size of a set."""
-        first, stop = self._rows.bins.offsets[self._rows.places[split.column] :][:2].tolist()
-        if isinstance(split, CategorySet):
-            return int(first + len(split.members) + split.missing_left - 1)
-        return int(first + self._rows.bins.edges[first:stop].searchsorted(split.side(True).up_to))
+        return sum(self._nats[self._flat_bins[side.split]] for side in premise)
 
     def propose(
         self, premises: Sequence[Premise], members: Bools, slopes: Floats, max_conditions: int
@@ -79,7 +72,7 @@ class Proposer:
         is_taken = np.zeros(len(sums), dtype=bool)
         for premise in () if parent else premises:
             if len(premise) == 1 and isinstance(cut := premise[0].split, Cut):
-                is_taken[self._flat_bin(cut)] = True
+                is_taken[self._flat_bins[cut]] = True
         best = screen_cuts(sums, bins.offsets, is_taken, self._signs, self._charges, RIDGE)
         order = np.flatnonzero(self._is_category)
         if len(order):
@@ -100,6 +93,7 @@ class Proposer:
         if rows.bins.is_categorical[place]:
             left[order[first : first + end + 1] - first] = True
             left &= is_held
+            end = int(left.sum()) - 1
             if left[-2] or (not is_held[-2] and sizes[left].sum() > half):
                 left = is_held & ~left  # unlisted categories lie on the right
             listed = tuple(np.flatnonzero(left[:-2]).tolist())
@@ -111,4 +105,6 @@ class Proposer:
             missing_left = missing_left if is_held[-1] else bool(below > half)
             cut = Cut(column, float(rows.bins.edges[first + end]), missing_left)
             side = Side(cut, below + missing_left * sizes[-1] <= half)
+        # The bin that a cut ends, or the one whose place tells the size of a set.
+        self._flat_bins.setdefault(side.split, first + end)
         return Side(side.split, bool(side.left))

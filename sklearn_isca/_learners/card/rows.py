@@ -18,7 +18,7 @@ from .gains import gains_alone
 
 # These cap the work. A value is one column of one row.
 _MOST_ROWS, _MOST_VALUES, _LEAST_ROWS = 100_000, 20_000_000, 5_000
-_MOST_COLUMNS, _MOST_MADE_UP_VALUES = 256, 1_000_000
+_MOST_COLUMNS, _MOST_MADE_UP_VALUES = 256, 500_000
 
 
 @dataclass(frozen=True)

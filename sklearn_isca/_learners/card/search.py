@@ -23,7 +23,7 @@ from .stepwise import Limits, Stepwise, allowed_sign
 # Nats of log loss that a rule must gain for each nat of its choice: on labels, and on a mixture
 # with probabilities, for each unit of the variance that the labels' noise then has.
 _RATE, _RATE_WHEN_GUIDED = 0.8, 0.2
-_SMOOTH_SHARE, _TEACHERS_SHARE = 0.7, 0.5  # of the targets' weight
+_SMOOTH_SHARE, _TEACHERS_SHARE = 0.7, 0.7  # of the targets' weight
 _EVENTS = 3000  # rows of the rarer class, at which the smooth model's share has halved
 _ODDS_OF_SMOOTH = 5.0  # nats by which a smooth truth is likelier beforehand than a few steps
 _FINE_POINTS = 100  # on the way to a lender's scale

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,9 @@ from .logistic import Logistic, evaluate, fit_logistic
 from .proposals import Proposer
 from .rows import CardRows
 
-_STEPS_PER_RULE, _MOST_FAILURES = 3, 3
+_STEPS_PER_RULE, _MOST_FAILURES, _MOST_CACHED = 3, 3, 64
 _LEAST_GAIN = 0.02  # nats
+_JOINING = 0.5  # nats, or a further condition would mimic two trends that merely add up
 
 
 class Limits(NamedTuple):
@@ -52,6 +54,7 @@ class Stepwise:
     def __init__(self, rows: CardRows, limits: Limits, rate: float) -> None:
         self._rows, self._limits = rows, limits
         self._proposer, self._rate = Proposer(rows, limits.signs, rate), rate
+        self._members = lru_cache(_MOST_CACHED)(rows.members)  # most rules are proposed again
         self._refused: set[Premise] = set()
         self.blank = self._refit([], rows.everyone[None], np.zeros(1))
 
@@ -76,7 +79,8 @@ class Stepwise:
         return float(draft.fit.loss + choices + np.linalg.slogdet(draft.fit.hessian[1:, 1:])[1] / 2)
 
     def _charges(self, premises: list[Premise]) -> Floats:
-        return self._rate * (1 + np.array(list(map(self._proposer.nats, premises))))
+        rate, nats = self._rate, self._proposer.nats
+        return np.array([rate * (1 + nats(own)) + _JOINING * (len(own) - 1) for own in premises])
 
     def _cost(self, draft: Draft) -> float:
         return draft.fit.loss + float(self._charges(draft.premises).sum())
@@ -94,13 +98,13 @@ class Stepwise:
             and premise not in draft.premises
             and allowed_sign(premise, signs) is not None
         ]
-        n_old, members = len(draft.members), np.vstack([draft.members, *map(rows.members, pool)])
+        n_old, members = len(draft.members), np.vstack([draft.members, *map(self._members, pool)])
         start = np.append(draft.fit.weights, np.zeros(len(pool)))
         _, _, gradient, hessian, _ = evaluate(members, start, rows.targets, rows.sizes)
 
         # A column for each rule that may be added, and a last one for adding none.
         inverse = np.linalg.inv(hessian[:n_old, :n_old])
-        shared = np.pad(hessian[:n_old, n_old:], ((0, 0), (0, 1)))
+        shared = np.column_stack([hessian[:n_old, n_old:], np.zeros(n_old)])
         overlap, step = inverse @ shared, inverse @ gradient[:n_old]
         novelty = np.append(hessian.diagonal()[n_old:], 1.0) - (shared * overlap).sum(axis=0)
         added = (np.append(gradient[n_old:], 0.0) - step @ shared) / novelty
