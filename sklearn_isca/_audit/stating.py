@@ -123,7 +123,7 @@ def _state(
         delta=float(delta),
         n_samples=tally.total(),
         counts=tuple(_counts(whole, counts)),
-        assumptions=tuple(assumptions),
+        assumptions=tuple(dict.fromkeys(assumptions)),
         classes=tuple(counts.classes),
         pos_label=classes[task.positive],
         cost_matrix=task.costs.tolist() or None,
