@@ -7,6 +7,7 @@ since the first run also compiles.
 import argparse
 import resource
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,8 @@ from threadpoolctl import threadpool_limits
 from sklearn_isca import GreedyTreeISCA
 
 
-def blobs(n_classes):
-    return make_blobs(20_000, 20, centers=n_classes, cluster_std=3.0, random_state=0)
+def blobs(n_classes, n_rows=20_000, n_columns=20):
+    return make_blobs(n_rows, n_columns, centers=n_classes, cluster_std=3.0, random_state=0)
 
 
 def noise():
@@ -29,20 +30,19 @@ def noise():
     return rng.standard_normal((20_000, 20)), rng.integers(0, 30, 20_000)
 
 
-def documents(n_rows=5_000, n_columns=50_000, stored=60):
-    """Word counts. The label follows the balance of the commonest words."""
-    rng = np.random.default_rng(0)
-    words = (n_columns * rng.random((n_rows, stored)) ** 3).astype(np.int32)
-    starts = np.arange(n_rows + 1, dtype=np.int32) * stored
-    X = sparse.csr_array((rng.random(words.size), words.ravel(), starts), (n_rows, n_columns))
+def documents(n_rows=4_000, n_columns=30_000, n_words=80):
+    """Counts of words that follow Zipf's law. The label follows some of the commoner ones."""
+    rng, ranks = np.random.default_rng(0), np.arange(1, n_columns + 1)
+    words = rng.choice(n_columns, n_rows * n_words, p=1 / ranks / (1 / ranks).sum())
+    starts = np.arange(n_rows + 1, dtype=np.int32) * n_words
+    X = sparse.csr_array((np.ones(len(words)), words.astype(np.int32), starts), (n_rows, n_columns))
     X.sum_duplicates()
-    score = X[:, :100] @ rng.choice([-1, 1], 100) + 0.3 * rng.standard_normal(n_rows)
-    return X, score > np.median(score)
+    score = X[:, 20:500] @ rng.standard_normal(480)
+    return X, score + 0.3 * score.std() * rng.standard_normal(n_rows) > np.median(score)
 
 
 SHAPES = {
-    "100-classes": (lambda: blobs(100), {}),
-    "300-classes": (lambda: blobs(300), {}),
+    "120-classes": (lambda: blobs(120, 15_000, 25), {}),
     "1000-classes": (lambda: blobs(1000), {}),
     "noise": (noise, {}),
     "sparse": (documents, {}),
@@ -55,13 +55,14 @@ SHAPES = {
 
 def compare(name):
     make, settings = SHAPES[name]
-    (X, y), ours = make(), GreedyTreeISCA(**settings)
-    ours.fit(X[:300], y[:300])
+    (X, y), ours = make(), GreedyTreeISCA(refine_proba=False, **settings)
+    with warnings.catch_warnings(action="ignore"):
+        ours.fit(X[:300], y[:300])
     before, seconds = psutil.Process().memory_info().rss, []
     ours.fit(X, y)
     memory = (1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1e6
     for model in ours, DecisionTreeClassifier():
-        repeats = 50 if name == "small" else 1
+        repeats = 50 if name == "small" else 3
         seconds.append(best_seconds(lambda m=model: m.fit(X, y), repeats, time.process_time))
     print(
         f"{name}: {seconds[0]:.3f} s, {seconds[0] / seconds[1]:.2f} times CART, {memory:.0f} MB, "

@@ -1,17 +1,18 @@
 """GreedyTreeISCA's time and memory, each as a ratio to a peer in the same run."""
 
-import argparse
 import os
 import subprocess
 import sys
 import tempfile
+import time
 import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.tree import DecisionTreeClassifier
-from tables import best_seconds, speed_problem
+from tables import best_seconds, load_tables, parser, speed_problem, splits
 from threadpoolctl import threadpool_limits
 
 from sklearn_isca import GreedyTreeISCA
@@ -20,7 +21,7 @@ ROWS, LEAVES = 1_000_000, 64
 
 
 def tree(**settings):
-    return GreedyTreeISCA(max_leaf_nodes=LEAVES, **settings)
+    return GreedyTreeISCA(max_leaf_nodes=LEAVES, refine_proba=False, **settings)
 
 
 def peak_bytes(work):
@@ -32,12 +33,39 @@ def peak_bytes(work):
     return peak
 
 
-def fit():
+def seconds_to_fit(model, X, y):
+    """CPU time, but for a model that has several threads."""
+    clock = time.perf_counter if getattr(model, "n_jobs", None) == 2 else time.process_time
+    return best_seconds(lambda: model.fit(X, y), 1, clock)
+
+
+def tables(arguments):
+    models = {
+        "unrefined": GreedyTreeISCA(refine_proba=False),
+        "default": GreedyTreeISCA(),
+        "CART": DecisionTreeClassifier(),
+    }
+    rows = {}
+    for name, (X, y) in load_tables(arguments.data, arguments.tables, arguments.half).items():
+        arrays = pd.get_dummies(X).to_numpy(dtype=float), pd.factorize(y, sort=True)[0]
+        X, _, y, _ = next(splits(*arrays, arguments.seeds))
+        turns = range(3 if X.size > 10**6 else 12)
+        seconds = [{own: seconds_to_fit(m, X, y) for own, m in models.items()} for _ in turns]
+        rows[name] = 1e3 * pd.DataFrame(seconds).min()
+    frame = pd.DataFrame(rows).T
+    frame["over CART"] = frame["unrefined"] / frame["CART"]
+    frame["default over unrefined"] = frame["default"] / frame["unrefined"]
+    frame.loc["geometric mean"], frame.loc["worst"] = np.exp(np.log(frame).mean()), frame.max()
+    print(frame.round(2).to_string())
+
+
+def fit(_):
     from lightgbm import LGBMClassifier
 
     (X, y), test = speed_problem(ROWS), speed_problem(ROWS, seed=1)
     models = {
         "GreedyTreeISCA": tree(),
+        "refine_proba='auto'": GreedyTreeISCA(max_leaf_nodes=LEAVES),
         "two threads": tree(n_jobs=2),
         "CART": DecisionTreeClassifier(max_leaf_nodes=LEAVES),
         "HistGradientBoosting": HistGradientBoostingClassifier(
@@ -51,7 +79,7 @@ def fit():
     for turn in range(12):  # in turns, so that all meet the machine in the same moods
         for name, model in models.items():
             if turn == 0 or name != "CART":
-                seconds[name] = min(seconds[name], best_seconds(lambda m=model: m.fit(X, y), 1))
+                seconds[name] = min(seconds[name], seconds_to_fit(model, X, y))
     for name, model in models.items():
         ratio, error = seconds[name] / seconds["GreedyTreeISCA"], 1 - model.score(*test)
         print(f"{name}: {seconds[name]:.3f} s, {ratio:.2f} times ours, test error {error:.4f}")
@@ -71,7 +99,7 @@ def seconds_in_new_process(before, timed, **environment):
     return float(subprocess.check_output(command, env=environment))
 
 
-def start():
+def start(_):
     before = (
         "from sklearn_isca import GreedyTreeISCA; from sklearn.datasets import load_breast_cancer;"
         "X, y = load_breast_cancer(return_X_y=True)"
@@ -92,7 +120,7 @@ def start():
     print(f"import: adds {own:.3f} s, {own / peer:.2f} times sklearn.tree's")
 
 
-def large():
+def large(_):
     with tempfile.TemporaryDirectory() as folder:
         path, labels = Path(folder) / "X.npy", []
         X = np.lib.format.open_memmap(path, "w+", np.float64, (10 * ROWS, 20))
@@ -109,8 +137,8 @@ def large():
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (fit, start, large)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", choices=studies)
+    studies = {study.__name__: study for study in (tables, fit, start, large)}
+    options = parser(__doc__)
+    options.add_argument("study", choices=studies)
     with threadpool_limits(1):
-        studies[parser.parse_args().study]()
+        studies[(arguments := options.parse_args()).study](arguments)

@@ -7,6 +7,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, LabelEncoder
+from sklearn.tree import DecisionTreeClassifier
 from tables import evaluate_all, is_numeric, load_tables, parser
 
 from sklearn_isca import GreedyTreeISCA, HoldoutCertifier
@@ -14,7 +15,7 @@ from sklearn_isca._binning.code_book import build_code_book
 from sklearn_isca._input.table import read_table
 from sklearn_isca._studies.cart import TunedCART
 
-DEPTH = 3
+DEPTH, LEAVES = 3, 16
 FIGURES = ["error", "bound", "steady_bound", "leaves", "log_loss", "auc", "seconds"]
 
 
@@ -51,6 +52,20 @@ class ShapeTree(TunedCART):
         return self.tree_.best_params_["max_leaf_nodes"]
 
 
+class SmallCART(TunedCART):
+    """``DecisionTreeClassifier`` on one-hot columns, with a given number of leaves."""
+
+    def fit(self, X, y):
+        table = read_table(X)
+        self.encoder_ = build_code_book(table, np.zeros(len(y), dtype=np.int16)).encoder
+        self.tree_ = DecisionTreeClassifier(max_leaf_nodes=LEAVES, random_state=self.random_state)
+        self.classes_ = self.tree_.fit(self._features(table), y).classes_
+        return self
+
+    def get_n_leaves(self):
+        return self.tree_.get_n_leaves()
+
+
 def with_categories(X):
     return X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
 
@@ -64,10 +79,15 @@ STUDIES = {
     },
     "modes": {
         "default": GreedyTreeISCA(),
-        "refine_proba": GreedyTreeISCA(refine_proba=True),
+        "unrefined": GreedyTreeISCA(refine_proba=False),
         "penalty=1": GreedyTreeISCA(penalty=1),
         "max_terms=None": GreedyTreeISCA(max_terms=None),
         "holdout": GreedyTreeISCA(bound="holdout"),
+    },
+    "small": {
+        "teacher": GreedyTreeISCA(**TAUGHT, max_leaf_nodes=LEAVES),
+        "all rows": GreedyTreeISCA(max_leaf_nodes=LEAVES),
+        "CART": SmallCART(),
     },
     "cart": {
         "tuned CART": TunedCART(),
@@ -80,7 +100,7 @@ STUDIES = {
     },
     "sgtlearn": {"sgtlearn": ShapeTree()},
     "exact": {
-        "greedy": GreedyTreeISCA(max_depth=DEPTH),
+        "default": GreedyTreeISCA(max_depth=DEPTH),
         "lookahead=2": GreedyTreeISCA(max_depth=DEPTH, lookahead=2),
         "STreeD": ExactTree(),
     },

@@ -16,7 +16,7 @@ from .._learners.training import Candidate, TrainingData
 from .._learners.tree.monotony import MOST_LEAVES, Monotony
 from .._learners.tree.partial import search_partial_tree
 from .._learners.tree.prior import TreePrior
-from .._learners.tree.refinement import refine
+from .._learners.tree.refinement import is_worth_refining, refine
 from .._learners.tree.search import TreeSettings, price_tree, search_full_tree, shortlist_trees
 from .._models.model import Model
 from .._models.tree import Tree
@@ -52,9 +52,9 @@ class GreedyTreeISCA(TreeClassifier):
         The impurity that splits reduce. The first two are the same. ``"error"`` is the count of
         errors, as in Gat (2000).
     max_leaf_nodes : int, optional
-        The most leaves that are grown.
+        The most leaves. Up to 128, the tree is refitted to make the best use of them.
     max_depth : int, optional
-        The most splits on a path.
+        The most splits on a path. Up to 7, the tree is refitted likewise.
     min_samples_split : int or float, default=2
         The fewest training rows in a node that is split, or their share of the rows searched.
     min_samples_leaf : int or float, default=1
@@ -72,9 +72,10 @@ class GreedyTreeISCA(TreeClassifier):
         For two classes: 1 where the second class may only grow likelier as a column rises, and
         -1 where only less likely. Give an entry for each column, or a dict by column name. It
         binds ``predict`` and ``predict_proba``, and limits the tree to 2,048 leaves.
-    refine_proba : bool, default=False
+    refine_proba : "auto" or bool, default="auto"
         Splits further under each leaf, for ``predict_proba`` alone. ``predict``, ``apply``, the
-        rules and the certificate stay as they are.
+        rules and the certificate stay as they are. ``"auto"`` does so where the tree has too few
+        leaves to rank rows, unless many classes or columns would make it slow.
     max_bins : int or None, default=255
         The most bins of a numeric column. With ``None`` every data point is a cut, paid for
         by naming its row.
@@ -85,7 +86,13 @@ class GreedyTreeISCA(TreeClassifier):
         Columns that are categories although they hold numbers. Strings and ``category``
         columns always are.
     class_weight : dict or "balanced", optional
-        Weights of the classes in the search. The bound is on the unweighted error rate.
+        Weights of the classes in the search and in ``predict_proba``. The bound is on the
+        unweighted error rate.
+    cost_matrix : array-like of shape (n_classes, n_classes), optional
+        The cost of each decision, with a row for each true class and a column for each predicted
+        one, in the order of ``classes_``. The tree is grown, pruned and labelled for the least
+        cost, and ``predict_proba`` stays the population's. The certificate then limits the mean
+        cost too. It cannot be combined with ``class_weight``.
     reference_size : "auto", int or float, default="auto"
         How many rows, or what share, build the code book of cuts and prices. They are drawn
         at random; the search learns from them, and the bound does not count them. ``"auto"`` is
@@ -144,11 +151,12 @@ class GreedyTreeISCA(TreeClassifier):
         "max_terms": rules.integer(1) | rules.NONE,
         "teacher": rules.TEACHER,
         "monotonic_cst": rules.MONOTONIC_CST,
-        "refine_proba": rules.BOOLEAN,
+        "refine_proba": rules.one_of("auto") | rules.BOOLEAN,
         "max_bins": rules.MAX_BINS | rules.NONE,
         "lookahead": rules.integer(1, 3),
         "categorical_features": rules.CATEGORICAL_FEATURES,
         "class_weight": rules.CLASS_WEIGHT,
+        "cost_matrix": rules.COST_MATRIX,
         "n_jobs": rules.N_JOBS,
     }
 
@@ -169,11 +177,12 @@ class GreedyTreeISCA(TreeClassifier):
         max_terms: int | None = 1,
         teacher: Any = None,
         monotonic_cst: Any = None,
-        refine_proba: bool = False,
+        refine_proba: bool | str = "auto",
         max_bins: int | None = 255,
         lookahead: int = 1,
         categorical_features: Any = None,
         class_weight: Any = None,
+        cost_matrix: Any = None,
         reference_size: str | float = "auto",
         holdout_size: str | float = "auto",
         inequality: str = "binomial",
@@ -197,6 +206,7 @@ class GreedyTreeISCA(TreeClassifier):
         self.lookahead = lookahead
         self.categorical_features = categorical_features
         self.class_weight = class_weight
+        self.cost_matrix = cost_matrix
         self.reference_size = reference_size
         self.holdout_size = holdout_size
         self.inequality = inequality
@@ -228,6 +238,7 @@ class GreedyTreeISCA(TreeClassifier):
             "max_terms above 1 adds weighted sums": self.max_terms != 1,
             "lookahead above 1 judges a split by later ones": self.lookahead != 1,
             "class_weight reweighs the errors": self.class_weight is not None,
+            "cost_matrix reweighs the errors": self.cost_matrix is not None,
         }
         return [words for words, applies in obstacles.items() if applies]
 
@@ -242,15 +253,19 @@ class GreedyTreeISCA(TreeClassifier):
         return [Candidate(t, assumptions=assumptions, survives_rescaling=is_plain) for t in trees]
 
     def _with_probabilities(self, tree: Tree, searched: TrainingData) -> Tree:
-        monotony, tree = self._monotony(searched), smoothed(tree)
+        monotony = self._monotony(searched)
+        tree = smoothed(tree if searched.costs is None else replace(tree, by_cost=True))
+        refines = (
+            is_worth_refining(tree, searched) if self.refine_proba == "auto" else self.refine_proba
+        )
         mend = monotony.mend_probabilities if monotony else lambda tree: tree
-        refined = mend(refine(tree, searched, monotony)) if self.refine_proba else None
+        refined = mend(refine(tree, searched, monotony)) if refines else None
         return replace(mend(tree), refined=refined)
 
     def _reprice(self, model: Model, training: TrainingData) -> Candidate:
         assert isinstance(model, Tree)
-        monotony = self._monotony(training)
-        if monotony and not np.array_equal(monotony.mend_labels(model).label, model.label):
+        monotony, weights = self._monotony(training), training.class_weights
+        if monotony and not np.array_equal(monotony.mend_labels(model, weights).label, model.label):
             raise ValueError("The tree does not obey monotonic_cst.")
         prior = TreePrior(training.book, max_terms=self.max_terms or math.inf)
         return price_tree(model, training, prior)

@@ -19,7 +19,7 @@ from .._description.wording import Wording
 from .._models.conditions import Condition, Sum
 from .._models.decisions import Sign
 from .._models.splits import CategorySet
-from .._models.tree import Tree
+from .._models.tree import Tree, shares_that_favour
 from .._render.canvas import LONGEST_NAME
 from .float32 import Float32Survey, float32_thresholds
 from .sklearn_encoder import encode_for_sklearn
@@ -45,7 +45,7 @@ def copy_tree(
     for name, field in _node_fields(tree, feature, survey).items():
         nodes[name] = field
     values = np.zeros((len(nodes), 1, len(classes)))
-    values[:, 0, class_places[: tree.counts.shape[1]]] = tree.probabilities
+    values[:, 0, class_places[: tree.counts.shape[1]]] = _probabilities(tree)
     state.update(nodes=nodes, values=values, node_count=len(nodes), max_depth=tree.depth)
     copy.tree_ = new_tree(*arguments)  # one that already has nodes would not make room for more
     copy.tree_.__setstate__(state)
@@ -54,6 +54,19 @@ def copy_tree(
     if names is not None:
         copy.feature_names_in_ = names.copy()
     return copy
+
+
+def _probabilities(tree: Tree) -> Array:
+    """The copy predicts the likeliest class, so a label that follows costs must become that."""
+    shares = tree.probabilities
+    if tree.by_cost and (shares.argmax(axis=1) != tree.label)[tree.is_leaf].any():
+        warnings.warn(
+            "A DecisionTreeClassifier predicts the likeliest class, and this tree the cheapest. "
+            "The copy's predict is the same, so its predict_proba differs where those two do.",
+            stacklevel=4,
+        )
+        return shares_that_favour(shares, tree.label)
+    return shares
 
 
 def _listed(wording: Wording, columns: Any) -> str:

@@ -4,22 +4,11 @@ import numpy as np
 
 from .._arrays import Bools, Floats, Ints
 from .compile import kernel
-from .impurity import ENTROPY, ERROR, add_class, impurity
+from .impurity import ENTROPY, ERROR, add_class_by_call, impurity_by_call
 
 NO_SPLIT = -np.inf
 
 _FEW_ENTRIES = 4
-
-
-# Not inlined by numba, which takes seconds for so many calls, but by LLVM.
-@kernel
-def _term(weight: float, criterion: int, table: Floats) -> float:
-    return add_class(0.0, weight, criterion, table)
-
-
-@kernel
-def _impurity(size: float, purity: float, criterion: int, table: Floats) -> float:
-    return impurity(size, purity, criterion, table)
 
 
 @kernel
@@ -54,7 +43,7 @@ def cut_gains(
     for node in range(n_nodes):
         rows, stop, last = class_rows[node], entries[node], entries[node + 1]
         n_present = n_rows = 0
-        total = purity = np.float64(0)
+        total = purity = 0.0
         is_plain = criterion == ENTROPY
         for k in range(width):
             is_plain &= class_weights[k] == 1
@@ -62,9 +51,9 @@ def cut_gains(
             n_present += rows[k] > 0
             n_rows += rows[k]
             total += rows[k] * class_weights[k]
-            whole[k] = _term(rows[k] * class_weights[k], criterion, table)
+            whole[k] = add_class_by_call(0.0, rows[k] * class_weights[k], criterion, table)
             purity = max(purity, whole[k]) if criterion == ERROR else purity + whole[k]
-        parent = _impurity(total, purity, criterion, table)
+        parent = impurity_by_call(total, purity, criterion, table)
         all_rows = table[min(n_rows, len(table) - 1)]
 
         for column in range(n_columns):
@@ -125,10 +114,10 @@ def cut_gains(
                     left[label] = held
                     n_left += counts[entry]
                     size += counts[entry] * weight
-                    term = _term(held * weight, criterion, table)
+                    term = add_class_by_call(0.0, held * weight, criterion, table)
                     left_purity += term - of_left[label]
                     of_left[label] = term
-                    term = _term((rows[label] - held) * weight, criterion, table)
+                    term = add_class_by_call(0.0, (rows[label] - held) * weight, criterion, table)
                     right_purity += term - of_right[label]
                     of_right[label] = term
                     if step < start or (step + 1 < missing and keys[step + 1] < (at + 1) * width):
@@ -140,8 +129,10 @@ def cut_gains(
                             right_purity = max(right_purity, of_right[present[k]])
                     gain = NO_SPLIT
                     if min(n_left, n_rows - n_left) >= min_leaf:
-                        gain = parent - _impurity(size, left_purity, criterion, table)
-                        gain -= _impurity(max(total - size, 0.0), right_purity, criterion, table)
+                        gain = parent - impurity_by_call(size, left_purity, criterion, table)
+                        gain -= impurity_by_call(
+                            max(total - size, 0.0), right_purity, criterion, table
+                        )
                     if moved == 0 or gain > gains[run] + 1e-9:
                         bins[run], gains[run], missing_left[run] = at, gain, moved > 0
                     run += 1

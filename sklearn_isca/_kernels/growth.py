@@ -1,6 +1,7 @@
 """Choose the splits of many nodes, and the order in which a tree takes them."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -62,7 +63,7 @@ def best_splits(
         for column in range(len(is_categorical)):
             place, last = node * len(is_categorical) + column, offsets[column + 1] - 2
             run, stop, prior_run = starts[place], starts[place + 1], prior_starts[place]
-            best, best_bin, top, floor = NO_SPLIT, np.int64(bins[run]), NO_SPLIT, 0.0
+            best, best_bin, top, floor = NO_SPLIT, bins[run] + 0, NO_SPLIT, 0.0
             for own in range(run, stop):
                 top = max(top, gains[np.uint64(own)])
             if top > NO_SPLIT and top + margin >= leader:
@@ -148,7 +149,7 @@ def add_children(
 
 
 @kernel
-def _may_split(node: Array, rate: float, penalty: float, exploration: int) -> bool:
+def _may_split(node: Any, rate: float, penalty: float, exploration: int) -> bool:
     """Under a penalty one split in a row need not pay, and otherwise two."""
     explores = exploration > 0 and node.errors >= _LEAST_ERRORS_TO_EXPLORE
     owed = CHEAPEST_SPLIT * rate * (_DEBT if node.unpaid and penalty else 1) + 1e-9

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from .._arrays import Floats
-from .compile import inlined
+from .compile import inlined, kernel
 
 ENTROPY, GINI, ERROR = range(3)
 CRITERIA = {"entropy": ENTROPY, "gini": GINI, "error": ERROR}
@@ -35,3 +35,14 @@ def impurity(size: float, purity: float, criterion: int, table: Floats) -> float
     if criterion == ENTROPY:
         return x_log_x(size, table) - purity
     return size - purity / max(size, 1e-300) if criterion == GINI else size - purity
+
+
+# For kernels with many calls, which numba would take long to paste. LLVM still inlines them.
+@kernel
+def add_class_by_call(purity: float, weight: float, criterion: int, table: Floats) -> float:
+    return add_class(purity, weight, criterion, table)
+
+
+@kernel
+def impurity_by_call(size: float, purity: float, criterion: int, table: Floats) -> float:
+    return impurity(size, purity, criterion, table)

@@ -7,7 +7,7 @@ import numpy as np
 from .._arrays import Bools, Floats, Ints
 from .compile import kernel
 from .gains import NO_SPLIT
-from .impurity import add_class, impurity
+from .impurity import add_class_by_call, impurity_by_call
 
 _MOST_ORDERS = 6  # categories are ordered by the share of each of this many classes
 
@@ -18,19 +18,19 @@ def _impurity_of(left: Floats, totals: Floats, criterion: int, table: Floats) ->
     n_left = n_right = of_left = of_right = 0.0
     for k in range(len(totals)):
         right = max(totals[k] - left[k], 0.0)
-        n_left, of_left = n_left + left[k], add_class(of_left, left[k], criterion, table)
-        n_right, of_right = n_right + right, add_class(of_right, right, criterion, table)
-    return impurity(n_left, of_left, criterion, table) + impurity(
+        n_left, of_left = n_left + left[k], add_class_by_call(of_left, left[k], criterion, table)
+        n_right, of_right = n_right + right, add_class_by_call(of_right, right, criterion, table)
+    return impurity_by_call(n_left, of_left, criterion, table) + impurity_by_call(
         n_right, of_right, criterion, table
     )
 
 
 @kernel
-def _argsort(keys: Floats, size: int, order: Ints) -> None:
+def _argsort(keys: Floats, order: Ints) -> None:
     """Shell's sort, with ties by place. NumPy's own takes seconds to compile."""
+    size = gap = len(keys)
     for i in range(size):
         order[i] = i
-    gap = size
     while gap > 1:
         gap = max(gap * 5 // 11, 1)
         for i in range(gap, size):
@@ -62,8 +62,8 @@ def _best_set(
     n_bins, n_classes = counts.shape
     other = n_bins - 2
     held, rows = np.zeros((n_bins, n_classes)), np.zeros(n_bins)
-    items, order = np.empty(n_bins, dtype=np.int64), np.empty(n_bins, dtype=np.int64)
-    keys, left = np.empty(n_bins), np.zeros(n_classes)
+    items, order = np.empty(n_bins, np.int64), np.empty(n_bins, np.int64)
+    keys, left = np.zeros(n_bins), np.zeros(n_classes)
     parent = _impurity_of(left, totals, criterion, table)
     n_items = n_named = 0
     n_rows = total = 0.0
@@ -94,7 +94,7 @@ def _best_set(
             for k in range(n_classes):
                 weight += held[items[i], k]
             keys[i] = (held[items[i], target] + shrink * totals[target] / total) / weight
-        _argsort(keys, n_items, order)
+        _argsort(keys[:n_items], order)
         for k in range(n_classes):
             left[k] = 0.0
         n_left, log_choose, named_left, other_left, best_size = 0.0, 0.0, 0, False, 0
@@ -154,7 +154,7 @@ def best_sets(
         for k in range(width):
             sizes[k] = -class_rows[node, k]
             n_classes += class_rows[node, k] > 0
-        _argsort(sizes, width, order)
+        _argsort(sizes, order)
         for k in range(n_classes):
             place[order[k]], weights[k] = k, class_weights[order[k]]
             totals[k] = weights[k] * class_rows[node, order[k]]

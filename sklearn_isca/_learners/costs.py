@@ -2,11 +2,31 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._arrays import Floats, Ints
+
+
+class Stakes(NamedTuple):
+    """As in ``TrainingData``."""
+
+    class_weights: Floats
+    costs: Floats | None = None
+
+    def losses(self, class_rows: Floats) -> Floats:
+        """What each label loses on rows that are counted by class along the last axis."""
+        if self.costs is not None:
+            return class_rows @ self.costs
+        weighted = class_rows * self.class_weights
+        return np.asarray(weighted.sum(axis=-1, keepdims=True) - weighted)
+
+    def of_label(self, label: int) -> Floats:
+        """What one label loses on a row of each class."""
+        if self.costs is not None:
+            return self.costs[:, label]
+        return np.asarray(self.class_weights * (np.arange(len(self.class_weights)) != label))
 
 
 def weigh_classes(class_weight: Any, classes: list[Any], counts: Ints) -> Floats:

@@ -36,11 +36,13 @@ def smoothed(tree: Tree, coarser: Tree | None = None) -> Tree:
         parents, nodes = nodes.repeat(2), tree.children[nodes].ravel()
         own = (weights[nodes] + _INHERITED_ROWS * proba[parents]) / (sizes[nodes] + _INHERITED_ROWS)
         proba[nodes] = proba[parents] + trust[parents] * (own - proba[parents])
-    return replace(tree, proba=_favouring(proba.clip(min=LEAST_PROBABILITY), tree.label))
+    proba = proba.clip(min=LEAST_PROBABILITY)
+    if not tree.by_cost:
+        _favour(proba, tree.label)
+    return replace(tree, proba=proba / proba.sum(axis=1, keepdims=True))
 
 
-def _favouring(proba: Floats, labels: Ints) -> Floats:
+def _favour(proba: Floats, labels: Ints) -> None:
     """Raise each label to just past the top. One that was nearer stays ahead, for the ranks."""
     own, top = (np.arange(len(labels)), labels), proba.max(axis=1)
     proba[own] = np.where(proba[own] < top, top + _LEAD * proba[own], top)
-    return np.asarray(proba / proba.sum(axis=1, keepdims=True))

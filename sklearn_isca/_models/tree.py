@@ -46,10 +46,12 @@ class Tree(Model):
     label: Ints
     counts: Ints  # (nodes, classes): the rows that the search saw
     class_weights: Floats
-    # These two serve `predict_proba` alone. `proba` is (nodes, classes), and replaces the shares
-    # of the counts. `refined` is this tree with further splits under its leaves.
+    # These serve `predict_proba` alone. `proba` is (nodes, classes), and replaces the shares of
+    # the counts. `refined` is this tree with further splits under its leaves. `by_cost` says that
+    # the labels follow costs, and so need not be the likeliest classes.
     proba: Floats | None = field(default=None, kw_only=True)
     refined: Tree | None = field(default=None, kw_only=True)
+    by_cost: bool | None = field(default=None, kw_only=True)
 
     @classmethod
     def assemble(
@@ -161,13 +163,13 @@ class Tree(Model):
         return replace(self.without_probabilities(), counts=counts, class_weights=class_weights)
 
     def without_probabilities(self) -> Self:
-        return replace(self, proba=None, refined=None)
+        return replace(self, proba=None, refined=None, by_cost=None)
 
     @cached_property
     def probabilities(self) -> Floats:
         """``proba``, or each node's weighted class shares. A node without rows has its parent's."""
         if self.proba is not None:
-            return shares_that_favour(self.proba, self.label)
+            return self.proba if self.by_cost else shares_that_favour(self.proba, self.label)
         weights = self.counts * self.class_weights
         parents = self.parents
         for node in np.flatnonzero(weights.sum(axis=1) == 0):

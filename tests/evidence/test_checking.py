@@ -41,6 +41,7 @@ Dyadic, Neighbor = isca.DyadicDecisionTreeClassifier, isca.BoundedNearestNeighbo
 Card, COSTS = isca.ScorecardISCA, [[0, 3], [1, 0]]
 REPRICED = {
     "greedy": Greedy(),
+    "for costs": Greedy(cost_matrix=COSTS, max_leaf_nodes=6),
     "named rows": Greedy(max_bins=None, reference_size=10),
     "sums": Greedy(max_terms=2),
     "weighted": Greedy(class_weight="balanced", random_state=None),

@@ -16,7 +16,9 @@ from sklearn_isca._sampling.copies import warn_of_copies
 from .samples import LABELS, blobs, twice, two
 
 # Some of these tables say nothing of their labels, and a scorecard is right to tell.
-pytestmark = pytest.mark.filterwarnings("error::sklearn_isca.InputWarning", "ignore:No rule pays")
+pytestmark = pytest.mark.filterwarnings(
+    "error::sklearn_isca.InputWarning", "ignore:No rule pays", "ignore:The model predicts"
+)
 
 AMOUNTS = np.arange(400) * 7.25 + 1000
 DAYS = pd.date_range("2021-03-01", periods=400)

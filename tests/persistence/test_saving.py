@@ -204,7 +204,7 @@ def test_arrays(array):
 
 @pytest.mark.parametrize("estimator", [*TREES_AND_TABLE, BoundedPerceptron()], ids=repr)
 def test_no_training_row_is_stored(estimator):
-    X, y = disc(2000)
+    X, y = disc(5000)
     arrays = clone(estimator).fit(X, y).__getstate__()["arrays"]
     assert sum(value.tobytes() in arrays for value in X.ravel()) <= 2  # a median, or a named cut
     assert len(arrays) < X.nbytes / 4

@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+import warnings
 
 import dask
 import dask.array as da
@@ -240,7 +241,8 @@ def test_rows_that_move_between_two_readings_are_refused(messy):
     restless = cut(X, 1000).map_partitions(lambda part: part.sample(frac=1), meta=X[:0])
     with pytest.raises(ValueError, match="X gave other rows, or another order"):
         GreedyTreeISCA().fit(restless, y)
-    assert GreedyTreeISCA().fit(restless.persist(), y).certificate_.verify()
+    with warnings.catch_warnings(action="ignore"):  # the rows have lost their labels
+        assert GreedyTreeISCA().fit(restless.persist(), y).certificate_.verify()
 
 
 def test_histograms_that_the_client_could_not_hold_are_refused(monkeypatch):

@@ -153,9 +153,10 @@ def groups_on_new_rows(seed):
         yield SIGNAL.margin(RULE, audit(RULE, X[rows], y[rows], RATES, groups=groups))
 
 
-def overfitted(population, n_rows, seed):
+def overfitted(population, n_rows, seed, **settings):
     X, y = population.sample(n_rows, seed)
-    return GreedyTreeISCA(penalty=0, max_leaf_nodes=8, random_state=seed).fit(X, y), X, y
+    model = GreedyTreeISCA(penalty=0, max_leaf_nodes=8, random_state=seed, **settings)
+    return model.fit(X, y), X, y
 
 
 def from_training_rows(population, seed, metrics, subgroup_of=None, **options):
@@ -175,6 +176,18 @@ def rates_and_subgroups_on_training_rows(seed):
 def cost_on_training_rows(seed):
     """the complexity is not paid"""
     return from_training_rows(NOISE, seed, "cost", cost_matrix=[[0, 2], [3, 0]])
+
+
+def cost_in_the_certificate(seed):
+    """the complexity is not paid"""
+    costs = [[0, 2], [3, 0]]
+    model, X, y = overfitted(NOISE, 400, seed, cost_matrix=costs)
+    says = np.eye(2)[model.predict(NOISE.points)]
+    truth = true_metric("cost", NOISE.chances.T @ says, costs)
+    with shifted_level(lambda _: math.log(DELTA)):
+        return model.certificate_.cost_bound - truth, bound_metrics(model, X, y, "cost")[
+            "cost"
+        ] - truth
 
 
 def balanced_accuracy_of_eight_classes_on_training_rows(seed):
@@ -257,6 +270,7 @@ STUDIES = {
         groups_on_new_rows,
         rates_and_subgroups_on_training_rows,
         cost_on_training_rows,
+        cost_in_the_certificate,
         balanced_accuracy_of_eight_classes_on_training_rows,
         groups_in_a_holdout,
         rules_by_their_paths,

@@ -21,8 +21,9 @@ class RuleClassifier(TableClassifier):
     def predict_proba(self, X: Any) -> Floats:
         """Estimate the class probabilities from the training rows in each row's leaf or cell.
 
-        The bound covers ``predict`` alone, and says nothing about these. The predicted class
-        always has the largest probability: it is raised where it would not.
+        The bound covers ``predict`` alone, and says nothing about these. Without a
+        ``cost_matrix``, the predicted class has the largest probability: it is raised where it
+        would not.
 
         Parameters
         ----------

@@ -36,7 +36,7 @@ from .certified import CertifiedClassifier, shared_fields
 from .progress import progress_of
 from .split_table import SplitTable
 from .subject import describe_fit, fingerprint_model
-from .training_checks import check_labels, check_training
+from .training_checks import check_labels, check_predictions, check_training
 
 
 class Plan(NamedTuple):
@@ -210,6 +210,7 @@ class TableClassifier(CertifiedClassifier):
             weights = training.class_weights[np.argsort(places)]
         tally, possible = training.tally(found), model.possible_labels
         tally = replace(tally, true=places[tally.true], predicted=places[tally.predicted])
+        check_predictions(self.classes_, tally, possible)
         costs = [] if table.cost_matrix is None else [Costs.of(table.cost_matrix, tally)]
         self.certificate_ = self._certify(
             [*found.ledger, *costs],

@@ -20,8 +20,10 @@ from ..._input.schema import Schema
 from ..._input.table import Table, read_any_table
 from ..._sampling.copies import warn_of_copies
 from ..._sampling.groups import read_groups
+from ...bounds._internal import Tally
 
 _NEARLY_ALL = 0.9
+_ROWS_TO_SEE_ONE_CLASS = 200
 _FEW_CLASSES, _LEAST_ROWS_FOR_A_CLASS = 20, 8  # past both, y is likely a quantity
 _AS_CATEGORIES = 'If they are categories, say so with column.astype("category").'
 
@@ -83,6 +85,20 @@ def check_labels(classes: Array, n_rows: int) -> None:
         warn_of_input(
             f"y holds both {pair[0]!r:.60} and {pair[1]!r:.60}, which count as two classes. If "
             "they are one, write them alike, for example with y.str.strip().str.lower()."
+        )
+
+
+def check_predictions(classes: Array, tally: Tally, possible: Ints | None) -> None:
+    """``possible`` holds the labels that the model's structure can predict, if that is known."""
+    is_constant = len(possible) == 1 if possible is not None else False
+    is_constant |= tally.count.sum() >= _ROWS_TO_SEE_ONE_CLASS and np.ptp(tally.predicted) == 0
+    if is_constant and len(classes) > 1:
+        warn_of_input(
+            f"The model predicts the class {classes.tolist()[tally.predicted[0]]!r:.60} for every "
+            "row, since it found no rows on which another decision pays. The bound holds, but says "
+            "only how common the other classes are. If one of them is rare and costly to miss, "
+            "say so in the cost_matrix of GreedyTreeISCA or ScorecardISCA. To rank the rows, use "
+            "predict_proba: where many weak signs add up, ScorecardISCA does that best."
         )
 
 

@@ -7,12 +7,12 @@ are known, the nodes that it missed are examined together, and it is played agai
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._arrays import Array, Floats, Ints
+from ..._arrays import Array, Bools, Floats, Ints
 from ..._binning.grid import Grid
 from ..._binning.histograms import Histogram, with_room
 from ..._binning.row_store import BinnedRows, Routing
@@ -31,6 +31,7 @@ from .splitter import Choices, Opening, Splitter
 _EXPLORATION = 32  # splits past patience in the whole tree, for patterns such as parity
 _MOST_COLUMNS_TO_EXPLORE = 200  # among more, a blind split seldom hits a pattern
 _PAIR_EVIDENCE = 5.0  # nats
+_SKETCHED_SCORE = 1e12  # puts the splits of a sketch before all others
 _REFINEMENTS = 3  # of the best opening, by the splits that its children chose
 
 
@@ -47,6 +48,14 @@ class Growth(NamedTuple):
     least_errors_per_nat: float  # pruning will charge this much,
     penalty: float  # or this share of the bound's own slope if that is more
     monotony: Monotony | None = None
+
+
+@dataclass
+class Sketch:
+    """A split on the grid for growth to start from, and the sketches below it."""
+
+    routing: Routing
+    below: list[Sketch | None]
 
 
 class GrownTree(NamedTuple):
@@ -83,6 +92,17 @@ class GrownTree(NamedTuple):
 
         return [None if node == LEAF else describe_next() for node in nodes.tolist()]
 
+    def sketch(self, is_split: Bools, node: int = 0) -> Sketch | None:
+        """Of the subtree in which these nodes are split."""
+        if not is_split[node]:
+            return None
+        below = [self.sketch(is_split, child) for child in self.children[node].tolist()]
+        if (split := self.splits[node])["node"] in self.others:
+            return Sketch(self.others[split["node"]][1], below)
+        goes_left = np.arange(*self.grid.bins.offsets[split["column"] :][:2]) <= split["bin"]
+        goes_left[-1] = split["missing_left"]
+        return Sketch(Routing(int(split["column"]), goes_left), below)
+
 
 class Grower:
     """A node has the same number here, in ``rows`` and in ``cells``."""
@@ -95,6 +115,7 @@ class Grower:
         class_weights: Floats,
         growth: Growth,
         name_nats: float,
+        sketch: Sketch | None = None,
     ) -> None:
         most_leaves = min(
             MAX_CELL_COUNTS // (2 * len(class_weights)),
@@ -110,6 +131,7 @@ class Grower:
             float(growth.max_depth),
         )
         self._others: dict[int, tuple[Split, Routing]] = {}
+        self._sketches = {0: sketch} if sketch else {}
         self._divided: set[int] = set()
         self._kept: dict[int, tuple[Ints, Ints]] = {}  # histograms
 
@@ -119,10 +141,10 @@ class Grower:
         self._plant(class_rows)
         explores = len(self._grid.bins.n_cuts) <= _MOST_COLUMNS_TO_EXPLORE
         rates = growth.gain_per_nat, growth.least_errors_per_nat, growth.penalty
-        rules = n_roots, *map(float, (growth.max_leaves, *rates)), _EXPLORATION * explores
-        counted_share = n_counted / int(class_rows.sum())
+        rules: Any = n_roots, *map(float, (growth.max_leaves, *rates)), _EXPLORATION * explores
+        rules += (n_counted / int(class_rows.sum()),)
         while True:
-            nodes, missed = grow_best_first(self._nodes[: self._n_nodes], *rules, counted_share)
+            nodes, missed = grow_best_first(self._nodes[: self._n_nodes], *rules)
             if not len(missed):
                 break
             report(f"{(len(nodes) + n_roots) // 2:,} leaves grown, {len(missed):,} open")
@@ -184,7 +206,7 @@ class Grower:
         """The larger child's histogram is its parent's, if that was kept, less its sibling's."""
         sizes, kept = self._nodes["size"], self._kept
         counted: dict[int, int] = {}
-        wholes, recipes = [], []
+        wholes, recipes = list[tuple[Ints, Ints]](), []
         for node, parent in zip(nodes.tolist(), self._nodes["parent"][nodes].tolist(), strict=True):
             if parent in kept:
                 left = int(self._nodes["child"][parent])
@@ -210,16 +232,51 @@ class Grower:
     def _choose(self, splitter: Splitter, lookahead: int) -> None:
         """Unasked, it looks ahead where one split gains little and a pair of columns gains much."""
         nodes, openings = splitter.nodes, {}
-        scores = self._settle(splitter, splitter.best())
+        scores = (
+            self._follow(splitter) if self._sketches else self._settle(splitter, splitter.best({}))
+        )
         errors, depths = self._nodes["errors"], self._nodes["depth"]
         for place, (node, score) in enumerate(zip(nodes.tolist(), scores.tolist(), strict=True)):
             is_stuck = NO_SPLIT < score < _PAIR_EVIDENCE and errors[node] / 8 > _PAIR_EVIDENCE
-            if (lookahead > 1 or is_stuck) and depths[node] + 1 < self._growth.max_depth:
+            is_asked = lookahead > 1 and score != _SKETCHED_SCORE
+            if (is_asked or is_stuck) and depths[node] + 1 < self._growth.max_depth:
                 pairs = splitter.pairs(place)
                 if lookahead > 1 or (pairs and pairs.evidence > _PAIR_EVIDENCE):
                     openings[place] = splitter.openings(place, pairs)
         if openings:
             self._look_ahead(splitter, openings, max(lookahead, 2))
+
+    def _follow(self, splitter: Splitter) -> Floats:
+        """Take the sketched splits where they are allowed. Elsewhere the growth is free again.
+
+        A weighted sum must be on its own cell's menu, so it is chosen anew.
+        """
+        nodes = splitter.nodes.tolist()
+        sketches = {p: self._sketches.pop(n) for p, n in enumerate(nodes) if n in self._sketches}
+        given = {place: own.routing for place, own in sketches.items() if not own.routing.sums}
+        choices = splitter.best(given)
+        scores = self._settle(splitter, choices)
+        for place, sketch in sketches.items():
+            _, child, _, column = choices.splits[place].tolist()[:4]
+            own, below = sketch.routing, sketch.below
+            made = (
+                choices.others[place][1]
+                if place in choices.others
+                else own._replace(column=column, sums=None)
+            )
+            if scores[place] > NO_SPLIT and (made.column, not made.sums) == (
+                own.column,
+                not own.sums,
+            ):
+                scores[place] = self._nodes["score"][nodes[place]] = _SKETCHED_SCORE
+                is_turned = (
+                    place in choices.others
+                    and not own.sums
+                    and splitter.is_turned(place, own, made)
+                )
+                sides = enumerate(below[::-1] if is_turned else below, child)
+                self._sketches.update((node, side) for node, side in sides if side)
+        return scores
 
     def _settle(self, splitter: Splitter, choices: Choices) -> Floats:
         """Make these the nodes' splits, and return their scores."""
@@ -273,7 +330,7 @@ class Grower:
         scores = self._settle(splitter, splitter.describe(places, *np.array([*trials.values()]).T))
         parents = splitter.nodes[places]
         self._divide(parents[scores > NO_SPLIT].tolist())
-        children = (splitter.children[places[scores > NO_SPLIT], None] + (0, 1)).ravel()
+        children: Ints = (splitter.children[places[scores > NO_SPLIT], None] + (0, 1)).ravel()
         below: dict[int, list[tuple[float, Opening]]] = {node: [] for node in parents.tolist()}
         for own in self._splitters(children[self._nodes["can_split"][children]], is_trial=True):
             if lookahead == 1:

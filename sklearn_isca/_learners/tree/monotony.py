@@ -31,12 +31,14 @@ class Monotony:
 
     def allows(self, terms: Iterable[tuple[int, float]], left_rows: Ints, class_rows: Ints) -> bool:
         """Whether class 1 is commoner where it has to be, for a cut of these weighted columns."""
-        rise = class_rows[1:].sum() / class_rows.sum() - left_rows[1:].sum() / left_rows.sum()
+        rise = class_rows[1:].sum() / class_rows.sum() - left_rows[1:].sum() / max(
+            left_rows.sum(), 1
+        )
         return all(rise * self.signs.get(column, 0) * weight >= 0 for column, weight in terms)
 
-    def mend_labels(self, tree: Tree) -> Tree:
+    def mend_labels(self, tree: Tree, class_weights: Floats) -> Tree:
         """Change the labels that cost the fewest errors, and join the leaves that then agree."""
-        leaves, weighted = np.flatnonzero(tree.is_leaf), tree.counts * tree.class_weights
+        leaves, weighted = np.flatnonzero(tree.is_leaf), tree.counts * class_weights
         stake = np.abs(weighted[:, -1] - weighted[:, 0]) + 1e-3
         label = tree.label.copy()
         gains = np.where(label == 1, stake, -stake)[leaves]
@@ -44,16 +46,18 @@ class Monotony:
         return _join_leaves(replace(tree, label=label))
 
     def mend_probabilities(self, tree: Tree) -> Tree:
-        """The nearest monotone ones that favour the labels, which must be monotone already."""
+        """The nearest monotone ones that favour the labels, unless those follow costs."""
         assert tree.proba is not None
         if tree.n_classes == 1:
             return tree
         leaves, proba = np.flatnonzero(tree.is_leaf), tree.proba.copy()
         weights = tree.counts[leaves] @ tree.class_weights + 1
         fitted = isotonic_fit(proba[leaves, 1], weights, self._order(tree))
-        above, below = fitted.clip(min=0.5 + _LEAD), fitted.clip(max=0.5 - _LEAD)
+        if not tree.by_cost:
+            above, below = fitted.clip(min=0.5 + _LEAD), fitted.clip(max=0.5 - _LEAD)
+            fitted = np.where(tree.label[leaves] == 1, above, below)
         # On this grid the two probabilities add up to exactly 1, so normalising moves neither.
-        steps = np.round(np.where(tree.label[leaves] == 1, above, below) * 2**52)
+        steps = np.round(fitted * 2**52)
         proba[leaves, 1] = steps.clip(1, 2**52 - 1) / 2**52
         proba[leaves, 0] = 1 - proba[leaves, 1]
         return replace(tree, proba=proba)

@@ -67,7 +67,7 @@ class TreePrior:
         bins, self.table, self.labels = book.bins, book.table, book.labels
         if not (informed or self.has_sums) and book.n_rows > _MOST_BLIND_ROWS:
             rows = np.arange(_MOST_BLIND_ROWS) * book.n_rows // _MOST_BLIND_ROWS
-            self.table, self.labels = book.table.take(rows), book.labels[rows]
+            self.table, self.labels = book.table.view(rows), book.labels[rows]
         self.binned = bin_table(bins, book.encoder, self.table, self.labels, book.n_classes)
         self.scorer = Scorer(bins, np.ones(self.binned.n_classes), Scorer.listed_in(bins))
         self.reader = ColumnReader(book.encoder, self.table)
@@ -181,8 +181,8 @@ class Cells:
         evidence[nodes] = cuts.evidence
         for place in is_read.nonzero()[0].tolist() if sums else ():
             node, rows = nodes[place], self.rows.of(nodes[place])
-            is_large = sums is not None and len(rows) >= prior.least_sum_rows
-            if is_large and (menu := sums.menu(rows, self._class_rows[node], cuts, place)):
+            is_large = len(rows) >= prior.least_sum_rows
+            if sums and is_large and (menu := sums.menu(rows, self._class_rows[node], cuts, place)):
                 menus[place], evidence[node] = menu, max(evidence[node], menu.cuts.evidence[0])
         return Offers(cuts, columns, menus)
 
@@ -210,7 +210,7 @@ class Cells:
         divide_cells(
             *(splits, self.rows.rows, self.rows.spans, prior.binned.labels, cuts.reaches),
             *(book.bins.offsets, book.has_missing, prior.follower_nats),
-            *(self.records, self._class_rows, self._expected, costs),
+            *(self.records, self._class_rows, self._expected, costs),  # type: ignore[arg-type]
         )
         for i, place in enumerate(places.tolist()) if offers.sums else ():
             if place in offers.sums:
@@ -258,7 +258,8 @@ class Cells:
             rows = np.zeros((len(nodes), n_known), dtype=np.int64)
             expected = np.full(rows.shape, 1 / max(n_known, 1))
         costs = np.where(children[:, :1] == LEAF, 0.0, self.costs.take(nodes, axis=0))
-        return TreeCost(self.book, children, costs, *np.logaddexp(0, [odds, -odds]), rows, expected)
+        stop_nats, go_nats = np.logaddexp(0, [odds, -odds])
+        return TreeCost(self.book, children, costs, stop_nats, go_nats, rows, expected)
 
     def categories(self, node: int, column: int) -> Categories:
         """Missing and unlisted categories are items only if a reference row has one."""

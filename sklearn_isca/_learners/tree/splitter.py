@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -60,7 +61,7 @@ class Splitter:
     def __post_init__(self) -> None:
         self.gains = self.scorer.gains(self.histogram, self.class_rows)
         self._n_columns = len(self.grid.bins.is_categorical)
-        self._sum_gains, self._ranked = dict[int, Gains](), None
+        self._sum_gains: dict[int, Gains] = {}
         for place, counts in self.sum_histograms.items():
             scorer = replace(self.scorer, bins=self.offers.sums[place].sums.bins, n_listed=None)
             self._sum_gains[place] = scorer.gains(counts, self.class_rows[[place]])
@@ -71,13 +72,31 @@ class Splitter:
         best = np.arange(len(scores)), scores.argmax(axis=1)
         return scores[best], best[1], bins[best]
 
-    def best(self) -> Choices:
-        scores, bins = self._scores(math.inf if self.monotony else 0.0)
+    def best(self, given: Mapping[int, Routing]) -> Choices:
+        """A node takes the split that is ``given`` for its place, if that is allowed."""
+        scores, bins = self._scores(math.inf if self.monotony or given else 0.0)
+        for place, (column, goes_left, _) in given.items():
+            first, stop = self.grid.bins.offsets[column : column + 2]
+            if self.grid.bins.is_categorical[column]:
+                self.gains.sides[place, first:stop] = goes_left
+            else:
+                runs = slice(*self.gains.starts[place * self._n_columns + column :][:2])
+                self.gains.missing_left[runs] = goes_left[-1]
+                bins[place, column] = first + np.count_nonzero(goes_left[:-1]) - 1
+            scores[place, column] = math.inf
         places = np.arange(len(scores))
         while True:
             best = places, scores.argmax(axis=1)
-            choices, is_possible = self.describe(*best, bins[best]), scores[best] > NO_SPLIT
-            if not self.monotony or not (barred := is_possible & (choices.gains == NO_SPLIT)).any():
+            choices = self.describe(*best, bins[best])
+            if given:
+                n_left = choices.left_rows.sum(axis=1)
+                smaller = np.minimum(n_left, self.class_rows.sum(axis=1) - n_left)
+                choices.gains[smaller < self.scorer.min_leaf] = NO_SPLIT
+            elif not self.monotony:
+                choices.gains[scores[best] == NO_SPLIT] = NO_SPLIT
+                return choices
+            is_possible = scores[best] > NO_SPLIT
+            if not (barred := is_possible & (choices.gains == NO_SPLIT)).any():
                 choices.gains[~is_possible] = NO_SPLIT
                 return choices
             scores[places[barred], best[1][barred]] = NO_SPLIT
@@ -103,6 +122,12 @@ class Splitter:
             if not self._is_monotone(choices, i):
                 choices.gains[i] = NO_SPLIT
         return choices
+
+    def is_turned(self, place: int, given: Routing, made: Routing) -> bool:
+        """Whether a set became its complement, so that new categories go right."""
+        first, stop = self.grid.bins.offsets[given.column :][:2]
+        held = self.histogram.table(first, stop, place).any(axis=1)
+        return bool((given.goes_left != made.goes_left)[held].all())
 
     def divide_cells(self, choices: Choices) -> tuple[Floats, Floats]:
         """Return the splits' scores and nats. Their free routes are settled too."""
@@ -150,7 +175,6 @@ class Splitter:
 
     def openings(self, place: int, pairs: Pairs | None) -> list[Opening]:
         """The splits that look-ahead starts from. A pattern may hide any gain of its own."""
-        self._ranked = self._ranked or self._scores(math.inf)
         (scores, at), bins = (own[place] for own in self._ranked), self.cells.book.bins
         order = np.argsort(-scores[: self._n_columns], kind="stable")[:_BEST_OPENINGS].tolist()
         order += range(self._n_columns, len(scores))
@@ -162,6 +186,10 @@ class Splitter:
             first, stop = self.grid.bins.offsets[column : column + 2].tolist()
             openings.append((column, first + int((self.grid.book_bin[first:stop] == low).argmax())))
         return openings
+
+    @cached_property
+    def _ranked(self) -> tuple[Floats, Ints]:
+        return self._scores(math.inf)
 
     def _likeliest_columns(self, place: int) -> Ints:
         low, high, _ = self.offers.cuts.reaches[place]
@@ -222,7 +250,7 @@ class Splitter:
             self.histogram.table(first, stop, place),
             self.cells.categories(node, column),
         )
-        listed, is_free = len(known.alive) - 2, ~counts.any(axis=1)
+        listed, is_free = len(known.alive) - 2, counts.sum(axis=1) == 0
         is_free[listed:-1] = is_free[listed:-1].all()  # unlisted categories move as one
         goes_left[is_free] = known.usual_side(np.concatenate([goes_left[:listed], goes_left[-2:]]))
         if goes_left[-2]:  # new categories go right

@@ -13,6 +13,7 @@ from ..._binning.histograms import Histogram
 from ..._binning.row_store import BinnedRows, Routing
 from ..._binning.sums import Sums
 from ..._models.tree import Tree
+from ..costs import Stakes
 from ..teacher.lesson import Lesson
 from ..training import TrainingData
 from .grower import GrownTree, Growth
@@ -88,21 +89,20 @@ class TaughtPruner(Pruner):
     def __init__(
         self,
         grown: GrownTree,
-        class_weights: Floats,
+        stakes: Stakes,
         name_nats: float,
         lesson: Lesson,
         growth: Growth,
     ) -> None:
-        blank, parts = np.zeros(len(grown.children)), (grown.class_rows, class_weights)
+        blank, parts = np.zeros(len(grown.children)), (grown.class_rows, stakes.class_weights)
         whole = Tree.assemble(grown.grid.encoder, grown.describe(), grown.children, blank, *parts)
         leaves = whole.apply(lesson.table)
         real = grown.class_rows - whole.count_by_node(leaves, lesson.labels)
-        super().__init__(grown._replace(class_rows=real), class_weights, name_nats)
+        super().__init__(grown._replace(class_rows=real), stakes, name_nats, growth.max_leaves)
 
         sizes, expected = real.sum(axis=1), np.zeros(real.shape)
         np.add.at(expected, leaves, lesson.proba)
-        expected = whole.sum_upwards(expected) * class_weights * sizes[0] / len(leaves)
-        self._expected_loss = expected.sum(axis=1, keepdims=True) - expected
+        self._expected_loss = stakes.losses(whole.sum_upwards(expected) * sizes[0] / len(leaves))
         self._share = teachers_share(lesson, sizes[0])
         # At their defaults the limits are off: many good leaves hold made-up rows alone.
         self._too_small = (sizes < growth.min_leaf) & (growth.min_leaf > 1)

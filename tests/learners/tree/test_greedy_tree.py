@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 
 from sklearn_isca import GreedyTreeISCA
 from sklearn_isca._binning import histograms
-from sklearn_isca._learners.tree import grower, prior
+from sklearn_isca._learners.tree import grower, prior, refitting
 from sklearn_isca.bounds import NamedRows
 
 
@@ -127,7 +127,8 @@ def test_an_xor_among_twenty_columns_takes_four_leaves(kind):
     assert GreedyTreeISCA(lookahead=3, max_leaf_nodes=8).fit(X, y).score(X, y) > 0.98
 
 
-def test_lookahead_tries_every_column_where_reference_rows_are_few():
+def test_lookahead_tries_every_column_where_reference_rows_are_few(monkeypatch):
+    monkeypatch.setattr(refitting, "_MOST_LEAVES", 0)  # which looks ahead too
     X = np.random.default_rng(0).random((1000, 20)).round()
     y = X[:, 7] != X[:, 13]
     one, two = (GreedyTreeISCA(lookahead=k, max_leaf_nodes=4, reference_size=10) for k in (1, 2))
