@@ -7,9 +7,11 @@ which you must install. small: 400 rows with 40 events of each table. speed: a m
 import time
 import tracemalloc
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -68,9 +70,9 @@ def small(tables, args):
                 yield {"table": name, "model": label} | run
 
 
-def fit_card(X, y):
-    card = ScorecardISCA().fit(X, y)
-    return lambda new: card.points(new), len(card.export_rules())
+def fit_card(name, X, y):
+    card = clone(MODELS[name]).fit(X, y)
+    return card.points, len(card.export_rules())
 
 
 def fit_optbinning(X, y):
@@ -105,7 +107,8 @@ def fit_fasterrisk(X, y):
 
 
 def peers(tables, args):
-    fits = {"card": fit_card, "optbinning": fit_optbinning, "fasterrisk": fit_fasterrisk}
+    fits = {name: partial(fit_card, name) for name in MODELS}
+    fits |= {"optbinning": fit_optbinning, "fasterrisk": fit_fasterrisk}
     for name, (X, y) in tables.items():
         for X_train, X_test, y_train, y_test in splits(X, (y == y.max()).to_numpy(int), args.seeds):
             for model in args.models:
@@ -140,9 +143,12 @@ def main():
     warnings.simplefilter("ignore", InputWarning)
     tables = load_tables(args.data, args.tables, args.half)
     tables = {name: (X, y) for name, (X, y) in tables.items() if y.nunique() == 2}
-    warm = speed_problem(500)
+    X, y = speed_problem(500, 5)
+    X = pd.DataFrame(X, columns=list("abcde")).assign(f=np.where(X[:, 0] > 0, "high", "low"))
     for model in MODELS["tree"], MODELS["full"]:  # load the compiled loops
-        model.fit(*warm)
+        model.fit(X, y)
+    if "optbinning" in args.models:
+        fit_optbinning(X, y)
     runs = pd.DataFrame(studies[args.study](tables, args))
     by_table = runs.groupby(["model", "table"], sort=False).mean()
     for figure in by_table.columns.intersection(["auc", "bound", "seconds"]):
