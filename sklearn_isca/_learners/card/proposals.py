@@ -15,6 +15,7 @@ from ..._models.splits import CategorySet, ColumnSplit, Cut, IsMissing
 from .logistic import RIDGE
 from .rows import CardRows
 
+_LARGEST_SET = 25  # categories in one condition, so that the card stays short
 _POOL = 12  # columns, or pairs of a rule and a column, that are judged exactly at each step
 
 
@@ -33,6 +34,9 @@ class Proposer:
         of_cuts = np.log(np.maximum(bins.n_cuts[self._column], 1)) * bins.is_cut
         self._nats = np.where(self._is_category, of_sets, of_cuts) + math.log(len(rows.columns))
         self._charges, self._flat_bins = rate * self._nats, dict[ColumnSplit, int]()
+        self._charges[self._is_category & (np.minimum(size, n_items - size) > _LARGEST_SET)] = (
+            np.inf
+        )
 
     def nats(self, premise: Premise) -> float:
         """The logarithm of the number of conditions from which this rule's were chosen."""
