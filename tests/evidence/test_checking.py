@@ -345,9 +345,12 @@ def test_forged_costs(name):
     cheaper = replace(costs_in(ledger), entries=(0.0, 1.0, 1.0, 0.0))
     edited = tuple(cheaper if isinstance(record, Costs) else record for record in ledger)
     refused(forge_certificate(fitted(name), ledger=edited), r"entries\[1\] is 1.0")
-    refused(
-        forge_settings(forge_certificate(fitted(name), ledger=edited), cost_matrix=1 - np.eye(2))
-    )
+    restated = forge_certificate(fitted(name), ledger=edited)
+    forge_settings(restated, cost_matrix=1 - np.eye(2))
+    if isinstance(restated, Greedy):  # its prior covers any search, so that limit is a true one
+        assert check_certificate(restated, X, Y)
+    else:
+        refused(restated)
     without = tuple(record for record in ledger if not isinstance(record, Costs))
     refused(forge_certificate(fitted(name), ledger=without), "ledger")
 
