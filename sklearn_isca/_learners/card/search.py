@@ -25,7 +25,9 @@ from .stepwise import Limits, Stepwise, allowed_sign
 _RATE, _RATE_WHEN_GUIDED = 0.8, 0.2
 _SMOOTH_SHARE, _TEACHERS_SHARE = 0.7, 0.7  # of the targets' weight
 _EVENTS = 3000  # rows of the rarer class, at which the smooth model's share has halved
-_ODDS_OF_SMOOTH = 5.0  # nats by which a smooth truth is likelier beforehand than a few steps
+# The shares of a model's nats that are added to its loss: to say which model will do better on new
+# rows, and whether there is any trend at all. The smooth model overstates its own nats.
+_TO_FORECAST, _TO_SHOW_TRENDS = 0.4, 0.92
 _FINE_POINTS = 100  # on the way to a lender's scale
 
 
@@ -46,22 +48,20 @@ def search_card(
 ) -> Card:
     """``strictness`` scales the charge for each rule.
 
-    A first card learns from the labels alone. It stands if a few steps explain them better than
-    smooth trends do, and gives way to the empty card if nothing explains them. Otherwise a second
-    learns from the smooth model too, whose probabilities are less noisy and so repay more rules.
+    A first card learns from the labels alone. It stands if its few steps promise to predict
+    better than smooth trends, and gives way to the empty card if neither explains the labels.
+    Otherwise a second learns from the smooth model too, whose probabilities are less noisy and
+    so repay more rules.
     """
     rows = CardRows.draw(training, bins, settings.positive)
     strict = Stepwise(rows, settings.limits, _RATE * strictness)
     draft = strict.run(training.report)
-    chances, smooth_nats = fit_smooth(rows)
-    card_nats, labels_share = strict.nats(draft), 1.0
-    if (
-        lesson is None
-        and strictness >= 1
-        and strict.nats(strict.blank) < min(card_nats, smooth_nats)
-    ):
+    chances, smooth_loss, smooth_nats = fit_smooth(rows)
+    card_loss, card_nats, labels_share = draft.fit.loss, strict.nats(draft), 1.0
+    explained = min(card_loss + card_nats, smooth_loss + _TO_SHOW_TRENDS * smooth_nats)
+    if lesson is None and strictness >= 1 and strict.blank.fit.loss <= explained:
         draft = strict.blank
-    elif smooth_nats < card_nats + _ODDS_OF_SMOOTH:
+    elif smooth_loss - card_loss < _TO_FORECAST * (card_nats - smooth_nats):
         events = min(rows.sizes @ rows.targets, rows.sizes @ (1 - rows.targets))
         labels_share -= _SMOOTH_SHARE / (1 + (events / _EVENTS) ** 2)
         rows = replace(rows, targets=labels_share * rows.targets + (1 - labels_share) * chances)

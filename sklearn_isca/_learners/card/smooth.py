@@ -20,8 +20,8 @@ _FIRST_SHARES = (1.2, 1.0, 0.7, 0.1)  # as so many weights seen beforehand
 _LEAST_CURVATURE, _HIGHEST_SHAPE = 0.01, 8.0  # these keep the steps from overshooting
 
 
-def fit_smooth(rows: CardRows) -> tuple[Floats, float]:
-    """Each row's probability, and about the nats that the labels cost under the model's prior."""
+def fit_smooth(rows: CardRows) -> tuple[Floats, float, float]:
+    """Each row's probability, the log loss, and about the nats that the weights cost."""
     (terms, shapes), targets, sizes = _terms(rows), rows.targets, rows.sizes
     priors = np.empty((2, len(shapes), len(_VARIANCES)))
     priors[0], shares = _VARIANCES, np.zeros(priors.shape[1:])
@@ -38,7 +38,7 @@ def fit_smooth(rows: CardRows) -> tuple[Floats, float]:
         )
         log_odds += change
     loss = np.sum(sizes * ((1 - targets) * log_odds - log_expit(log_odds)))
-    return expit(log_odds), float(loss + excess)
+    return expit(log_odds), float(loss), excess
 
 
 def _terms(rows: CardRows) -> tuple[Ints, Floats]:

@@ -74,9 +74,9 @@ class Stepwise:
         return draft
 
     def nats(self, draft: Draft) -> float:
-        """About what the labels cost under a prior of cards: the loss, the rules, their weights."""
+        """About what the rules and their weights cost under a prior of cards."""
         choices = sum(map(self._proposer.nats, draft.premises)) - math.lgamma(len(draft.members))
-        return float(draft.fit.loss + choices + np.linalg.slogdet(draft.fit.hessian[1:, 1:])[1] / 2)
+        return float(choices + np.linalg.slogdet(draft.fit.hessian[1:, 1:])[1] / 2)
 
     def _charges(self, premises: list[Premise]) -> Floats:
         rate, nats = self._rate, self._proposer.nats

@@ -84,7 +84,7 @@ def test_the_smooth_model_helps_where_many_weak_trends_add_up(monkeypatch):
         return np.mean([auc(card, *draw(trends, seed=9)) for card in cards])
 
     guided = mean_auc()
-    monkeypatch.setattr(search, "_ODDS_OF_SMOOTH", -math.inf)
+    monkeypatch.setattr(search, "_SMOOTH_SHARE", 0)
     assert guided > mean_auc() + 0.02
 
 
