@@ -209,7 +209,7 @@ def test_saving_keeps_the_threshold(kind, route, n_rows):
         (CertifiedThresholdClassifier(GaussianNB(), target=95), "'target'.*between 0 and 1"),
         (CertifiedThresholdClassifier(GaussianNB(), pos_label="ill"), r"'ill'.*\[0, 1\]"),
         (CertifiedThresholdClassifier(FrozenEstimator(GaussianNB())), "not fitted"),
-        (CertifiedThresholdClassifier(OTHER_LABELS), r"\['a', 'b'\].*no score for 1"),
+        (CertifiedThresholdClassifier(OTHER_LABELS), "such as 0.*such as 'a'. Encode y"),
         (SelectiveClassifier(GaussianNB(), max_error=0), "'max_error'"),
         (SelectiveClassifier(OutputCodeClassifier(GaussianNB())), "predict_proba or decision"),
     ],

@@ -197,11 +197,18 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
             last_step(frozen).fit(X, self.classes_)  # it must be fitted; a log notes the classes
             return frozen
         y = self.classes_[labels[rows]]
-        if (y == y[0]).all() and not is_frozen(last_step(self.estimator)):
-            return _OneClass().fit(np.zeros((len(y), 1)), y)
+        own = take_fit_parameters(params, rows, len(labels))
+        weights = own.get("sample_weight")
+        weighed = y[np.asarray(weights) != 0] if np.shape(weights) == y.shape else y
+        if (
+            len(weighed)
+            and (weighed == weighed[0]).all()
+            and not is_frozen(last_step(self.estimator))
+        ):
+            return _OneClass().fit(np.zeros((len(weighed), 1)), weighed)
         estimator = seeded_clone(self.estimator, seed)
         with stoppable():
-            estimator.fit(take_rows(X, rows), y, **take_fit_parameters(params, rows, len(labels)))
+            estimator.fit(take_rows(X, rows), y, **own)
         return estimator
 
     def _predict_places(self, fitted: Any, X: Any) -> Ints:
