@@ -68,8 +68,10 @@ def test_a_route_gives_every_reading_that_it_promises_and_they_hold(name):
 def test_a_leak_in_a_route_is_caught(name):
     """The planted fault: the model learns from copies of the counted rows."""
     route, problem = overfitting(ROUTES[name], 1)
-    n = 50 if name == "best of 10 seeds" else 12  # its 18 counted rows show only a larger leak
-    route, total = route._replace(copies=(n, n), passes_groups=False), 0
+    if "holdout_size" in (grid := getattr(route.model, "param_grid", ())):  # too small to show it
+        usual = clone(route.model).set_params(param_grid={**grid, "holdout_size": ["auto"]})
+        route = route._replace(model=usual)
+    route, total = route._replace(copies=(12, 12), passes_groups=False), 0
     for seed in range(N_RUNS):
         total += surprise(margin_at(route, problem, fit_once(route, problem, seed)), "bound")
         if total > most_surprise(N_RUNS):
