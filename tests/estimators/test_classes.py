@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 
@@ -84,3 +85,13 @@ def test_a_theorem_without_class_bounds_leaves_none_behind(screening):
     assert tree.class_bounds_ is None
     assert tree.certificate_.class_bounds is None
     assert "guessing the majority class" in words(tree.certificate_)
+
+
+@pytest.mark.usefixtures("one_key")
+def test_a_class_that_only_held_out_rows_have_moves_no_score(data):
+    X, y = data
+    tree = GreedyTreeISCA(bound="holdout").fit(X, y)
+    held_out = np.flatnonzero(tree._record().counted_rows(X, y).split.counted)
+    other = clone(tree).fit(X, np.where(np.arange(len(y)) == held_out[0], 2, y))
+    assert np.array_equal(other.predict_proba(X)[:, :2], tree.predict_proba(X))
+    assert other.predict_proba(X)[:, 2].min() > 0

@@ -38,6 +38,8 @@ from .split_table import SplitTable
 from .subject import describe_fit, fingerprint_model
 from .training_checks import check_labels, check_predictions, check_training
 
+_UNSEEN_PROBABILITY = 1e-15  # too small to show in a sum
+
 
 class Plan(NamedTuple):
     """What an estimator's settings fix before any row is read. A hold-out does not use it."""
@@ -273,8 +275,10 @@ class TableClassifier(CertifiedClassifier):
 
     def _lay_out(self, proba: Floats) -> Floats:
         """A hold-out's search may not have seen every class. Format 1 was not smoothed."""
-        unseen = LEAST_PROBABILITY * (self.certificate_.format_version > 1)
-        proba = self._in_class_order(proba, unseen)
+        version = self.certificate_.format_version
+        if version > 2:  # scaling to a sum of 1 would let held-out labels move the scores
+            return self._in_class_order(proba, _UNSEEN_PROBABILITY)
+        proba = self._in_class_order(proba, LEAST_PROBABILITY * (version > 1))
         is_whole = self._model_.n_classes == len(self.classes_)
         return proba if is_whole else np.asarray(proba / proba.sum(axis=1, keepdims=True))
 
