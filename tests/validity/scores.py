@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_isca import GreedyTreeISCA, LoggedClassifier, ScorecardISCA, audit, bound_metrics
 
-from .statements import DELTA, NOISE, SIGNAL, shifted_level
+from .statements import DELTA, NOISE, SIGNAL, shifted_level, unshared
 
 MODEL, RIVAL = LoggedClassifier("said", "risk"), LoggedClassifier("other", "other_risk")
 COSTS = np.array([[0, 1], [5, 0]])
@@ -149,9 +149,8 @@ def brier_that_is_confidently_wrong_on_one_event_in_20(seed):
     )
 
 
-def with_level(factor):
-    """As it is, and then with so many times the level."""
-    for context in nullcontext(), shifted_level(lambda level: level + math.log(factor)):
+def shared_and_not():
+    for context in nullcontext(), unshared():
         with context:
             yield
 
@@ -160,7 +159,7 @@ def bands_of_risk(seed):
     """delta is not shared among the bands"""
     log = population(0.85)
     X, y = log.sample(3000, seed)
-    return [log.margin(audit(MODEL, X, y, bands=EDGES)) for _ in with_level(16)]
+    return [log.margin(audit(MODEL, X, y, bands=EDGES)) for _ in shared_and_not()]
 
 
 def selection_rates_with_their_gap_and_ratio(seed):
@@ -168,7 +167,7 @@ def selection_rates_with_their_gap_and_ratio(seed):
     log, name = population(0.85), "selection_rate"
     X, y = log.sample(2000, seed)
     rates = [log.truth((name, site)) for site in range(8)]
-    for _ in with_level(16):
+    for _ in shared_and_not():
         bounds = audit(MODEL, X, y, name, by="site", two_sided=True)
         between = [
             (np.ptp(rates), *bounds.gap(name)),
@@ -183,7 +182,7 @@ def precision_of_every_class(seed):
     said = rng.integers(12, size=2400)
     X, y = pd.DataFrame({"said": said}), np.where(rng.random(2400) < 0.7, said, (said + 1) % 12)
     model = LoggedClassifier("said", classes=range(12))
-    return [0.7 - max(audit(model, X, y, "precision").values()) for _ in with_level(12)]
+    return [0.7 - max(audit(model, X, y, "precision").values()) for _ in shared_and_not()]
 
 
 def difference_of_models_that_seldom_disagree(seed):

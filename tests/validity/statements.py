@@ -101,6 +101,11 @@ def shifted_level(shift):
     return patch.object(workflow, "_state", lambda *a: state(*a[:4], shift(a[4]), *a[5:]))
 
 
+def unshared():
+    """The planted fault: each limit gets the whole level."""
+    return patch.object(_means.Sample, "shared", lambda sample, _: sample)
+
+
 def audited(population, n_rows, seed, metrics, fault, subgroup_of=None):
     X, y = population.sample(n_rows, seed)
     for context in nullcontext(), fault:
@@ -116,9 +121,7 @@ def rates_on_new_rows(seed):
 
 def subgroups_on_new_rows(seed):
     """delta is not shared among the subgroups"""
-    return audited(
-        SIGNAL, 800, seed, "error", shifted_level(lambda _: math.log(16 * DELTA)), eighths
-    )
+    return audited(SIGNAL, 800, seed, "error", unshared(), eighths)
 
 
 def balanced_accuracy_on_new_rows(seed):
