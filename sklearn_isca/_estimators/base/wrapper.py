@@ -198,7 +198,7 @@ class WrapperClassifier(MetaEstimatorMixin, CertifiedClassifier):
             return frozen
         y = self.classes_[labels[rows]]
         own = take_fit_parameters(params, rows, len(labels))
-        weights = own.get("sample_weight")
+        weights = own.get("sample_weight", ())
         weighed = y[np.asarray(weights) != 0] if np.shape(weights) == y.shape else y
         if (
             len(weighed)
