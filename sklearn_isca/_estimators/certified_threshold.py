@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.utils import Tags
 
 from .._arrays import Array, Floats, Ints
-from .._fits.record import Target, WrappedFit
-from .._fits.route import is_frozen, last_step
+from .._fits.record import TableFit, Target, WrappedFit
+from .._fits.route import is_frozen, last_step, route_to
 from .._fits.unchecked import own_bound
 from .._input.containers import take_rows
 from .._parameters import FRACTION, Constraint, one_of
@@ -41,7 +41,8 @@ class CertifiedThresholdClassifier(ScoringWrapper):
     target : float, default=0.95
         The least value of ``metric`` that is acceptable.
     pos_label : label, optional
-        The class of the rows to flag. By default it is the second of ``classes_``.
+        The class of the rows to flag. By default it is that of a wrapped scorecard, or else the
+        second of ``classes_``.
     delta : float, default=0.05
         The chance that ``metric_bound_`` fails, and likewise ``generalization_bound_``.
     holdout_size : "auto", int or float, default="auto"
@@ -122,6 +123,9 @@ class CertifiedThresholdClassifier(ScoringWrapper):
         is_auto = self.holdout_size == "auto" and not is_frozen(self.estimator)
         size = _AUTO_SHARE if is_auto else self.holdout_size
         fitted, split, held = self._hold_out(rows, draw, size, params)
+        inner = route_to(fitted).fit
+        if self.pos_label is None and isinstance(inner, TableFit) and inner.pos_label is not None:
+            self._positive_ = self.classes_.tolist().index(inner.pos_label)
         scores = self._scores(fitted, take_rows(X, held))
 
         # Specificity and NPV are the recall and precision of the other class.

@@ -59,8 +59,8 @@ class ScorecardISCA(TableClassifier):
     delta : float, default=0.05
         The chance that the bound fails, all told.
     penalty : float, default=0.25
-        Under ``bound="full"``, a larger one gives fewer rules, and usually a tighter bound. A
-        hold-out's card does not depend on it. Tuning it on the same rows costs nothing.
+        Under ``bound="full"``, a larger one gives fewer rules, and usually a tighter bound. In a
+        hold-out it matters only beside a teacher of your own. Tuning it costs nothing.
     bound : {"holdout", "full"}, default="holdout"
         ``"holdout"`` searches on some rows and tests on the rest. ``"full"`` learns from every
         row and pays for the card's description, so it ranks a little better and proves less.

@@ -19,6 +19,7 @@ from sklearn_isca import (
     CertifiedThresholdClassifier,
     ErrorMonitor,
     GreedyTreeISCA,
+    ScorecardISCA,
     SelectiveClassifier,
     audit,
     bound_metrics,
@@ -249,3 +250,12 @@ def test_metrics_and_monitors_are_about_the_thresholds_own_class(data):
     monitor = ErrorMonitor(screen, limits={"recall": 0.8})
     monitor.update(X_new[screen.predict(X_new) == 1], np.zeros(screen.predict(X_new).sum(), int))
     assert any("recall" in str(alarm) for alarm in monitor.alarms_)
+
+
+def test_a_threshold_flags_the_class_that_its_scorecard_is_about(data):
+    X, y = data
+    for given, flagged in (None, 0), (1, 1):
+        card = ScorecardISCA(pos_label=0)
+        screen = CertifiedThresholdClassifier(card, target=0.9, pos_label=given).fit(X, y)
+        assert bound_metrics(screen, X, y, ["recall"]).pos_label == flagged
+        assert (screen.predict(X)[y == flagged] == flagged).mean() > 0.9

@@ -167,6 +167,9 @@ def _points_table(table: PointsTable, columns: Columns, value: Value) -> _Case:
     results = dict(enumerate(map(value, table.answers), table.lowest))
     *ends, (_, last) = (list(run)[-1] for _, run in groupby(results.items(), lambda pair: pair[1]))
     if len(ends) > _MOST_COMPARISONS:
+        if columns.dialect.name == "duckdb":  # it would work the total out anew for each WHEN
+            listed = ",\n  ".join(results.values())
+            return _Case(f"[{listed}][{total} - ({table.lowest - 1})]")
         return _listed(total, results, last)
     return _Case(last, deque((f"{total} <= {end}", _Case(result)) for end, result in ends))
 
