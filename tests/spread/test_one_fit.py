@@ -203,7 +203,7 @@ def test_counts_may_pass_32_bits(monkeypatch):
     monkeypatch.setattr(DaskStore, "class_counts", lambda *a: class_counts(*a) << 24)
     X = numbers(2000)[0]
     y = (X[:, 3] > 0.5) & (X[:, 1] < 0)
-    tree = GreedyTreeISCA(max_leaf_nodes=3).fit(da.from_array(X, chunks=(700, -1)), y)
+    tree = GreedyTreeISCA().fit(da.from_array(X, chunks=(700, -1)), y)
     assert tree._model_.counts[0].sum() == 2000 << 24
     assert tree.score(X, y) > 0.99
 
